@@ -1,0 +1,1 @@
+"""The two backends, and the choice between them."""

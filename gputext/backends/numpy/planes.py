@@ -1,0 +1,48 @@
+"""Many small images in one buffer, so that one compiled call serves them all."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gputext.backends.numpy.jit import LANES
+from gputext.tables import Array
+
+MARGIN = 3  # around each plane, so that a loop may look past the edge without a test
+
+
+class Planes(NamedTuple):
+    """Pixel (x, y) of a plane is `pixels[start + y * stride + x]`. Layers have margins of zero."""
+
+    pixels: Array
+    frames: Array  # a row a plane: start, stride, width, height
+
+    def view(self, index: int) -> Array:
+        start, stride, width, height = self.frames[index]
+        return self.pixels[start : start + height * stride].reshape(height, stride)[:, :width]
+
+    def blank(self) -> "Planes":
+        return Planes(np.zeros(len(self.pixels), np.uint8), self.frames)
+
+
+def allocate(width: Array, height: Array) -> Planes:
+    """Planes of these sizes, all zero."""
+    frames = np.empty((len(width), 4), np.int64)
+    frames[:, 1] = stride = width + 2 * MARGIN
+    frames[:, 2] = width
+    frames[:, 3] = height
+    size = stride * (height + 2 * MARGIN) + 2 * LANES  # a vector may overshoot the last pixel
+    frames[:, 0] = size.cumsum() - size + MARGIN * (stride + 1)
+    return Planes(np.zeros(size.sum(), np.uint8), frames)
+
+
+def from_arrays(arrays: Sequence[Array]) -> Planes:
+    height, width = np.array([array.shape for array in arrays], np.int64).T
+    planes = allocate(width, height)
+    for index, array in enumerate(arrays):
+        planes.view(index)[...] = array
+    return planes
+
+
+def to_arrays(planes: Planes) -> list[Array]:
+    return [planes.view(index).copy() for index in range(len(planes.frames))]

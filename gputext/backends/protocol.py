@@ -1,0 +1,48 @@
+"""What a backend does: the work that touches pixels or needs a loop.
+
+A backend holds no threshold and makes no decision about text. Every operation takes a whole
+batch, works in integers, and gives the same bits on either backend. Columns are int64. A "sync"
+is a point where the host waits for the device; an operation has none unless it says so.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias
+
+from gputext.tables import Array, Table
+
+# Each backend has its own form of these, which only it looks into.
+Planes: TypeAlias = Any  # many uint8 images of one channel and of any sizes
+Labels: TypeAlias = Any  # the connected regions of some planes
+
+
+class Backend(Protocol):
+    name: str
+    xp: Any  # NumPy or CuPy
+
+    def planes(self, arrays: Sequence[Array]) -> Planes:
+        """Copy uint8 (H, W) arrays into planes."""
+
+    def arrays(self, planes: Planes) -> list[Array]:
+        """Copy planes into uint8 (H, W) arrays."""
+
+    def label(self, layers: Planes) -> tuple[Labels, Table]:
+        """Find and measure the 8-connected regions of equal, non-zero value. One sync.
+
+        The rows are ordered by plane, then by each region's first pixel. The columns are `plane`,
+        `layer` (the value), the half-open box `x0`, `y0`, `x1`, `y1`, `area`, `eroded` (the pixels
+        whose 8 neighbours are all in the region) and `runs` (the horizontal stretches).
+        """
+
+    def region_maps(self, labels: Labels) -> list[Array]:
+        """For each plane, an int32 array with each pixel's row in the table, or -1."""
+
+    def within(self, windows: Table, points: Table) -> tuple[Array, Array]:
+        """The rows (window, point) of every point that lies in a window of its group. One sync.
+
+        Windows have `group` and a half-open box, which may be empty or reach past the image.
+        Points have `group` (below 0 to take no part), and `x` and `y`, which are not negative.
+        The pairs come in no particular order.
+        """
+
+    def join(self, count: int, a: Array, b: Array, linked: Array) -> Array:
+        """Unite rows `a[i]` and `b[i]` where `linked[i]`; give each row its set's lowest row."""

@@ -1,0 +1,1 @@
+"""The methods: their parameters, and their steps in order."""
