@@ -6,6 +6,7 @@ is a point where the host waits for the device; an operation has none unless it 
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeAlias
 
 from gputext.tables import Array, Table
@@ -13,11 +14,24 @@ from gputext.tables import Array, Table
 # Each backend has its own form of these, which only it looks into.
 Planes: TypeAlias = Any  # many uint8 images of one channel and of any sizes
 Labels: TypeAlias = Any  # the connected regions of some planes
+Images: TypeAlias = Any  # a batch of grey or RGB images; `shapes` lists each (H, W)
 
 
 class Backend(Protocol):
     name: str
     xp: Any  # NumPy or CuPy
+
+    def placed(self, array: Array) -> AbstractContextManager[object]:
+        """Work on the device that holds `array`, if one does."""
+
+    def capacity(self) -> int:
+        """How many pixels of input make a good batch."""
+
+    def load(self, arrays: Sequence[Array]) -> Images:
+        """Take in C-contiguous uint8 (H, W) and (H, W, 3) arrays, which must not change in use."""
+
+    def download(self, arrays: Sequence[Array]) -> list[Array]:
+        """The arrays on the host. One sync."""
 
     def planes(self, arrays: Sequence[Array]) -> Planes:
         """Copy uint8 (H, W) arrays into planes."""

@@ -1,0 +1,20 @@
+"""A batch of input images, which the CPU reads where they lie."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gputext.tables import Array
+
+
+class Images(NamedTuple):
+    arrays: list[Array]  # C-contiguous uint8 (H, W) or (H, W, 3), perhaps read-only
+    shapes: list[tuple[int, int]]
+
+
+def load(arrays: Sequence[Array]) -> Images:
+    return Images(list(arrays), [array.shape[:2] for array in arrays])
+
+
+def capacity() -> int:
+    """Enough to spread Python's overhead over many small images, and still work in the cache."""
+    return 1 << 21
