@@ -11,3 +11,11 @@ class ImageError(Error, ValueError):
 
 class BackendUnavailable(Error, RuntimeError):
     """The backend that was asked for cannot run here."""
+
+
+class OptionError(Error, ValueError):
+    """An option has a value that it cannot take."""
+
+
+class NotKept(Error, ValueError):
+    """The mask or the ink was read from a result that was asked not to keep it."""

@@ -1,0 +1,63 @@
+"""Finding the text of one image."""
+
+from collections.abc import Collection
+from contextlib import closing
+from typing import Any
+
+from gputext import backends, pages
+from gputext.found import Mode
+from gputext.io.reading import DPI, MAX_PIXELS, name_of, naming, open_document, page_index
+from gputext.pipeline import Method
+from gputext.result import Result
+from gputext.settings import RASTERS, Settings, check_count
+
+
+def detect(
+    image: Any,
+    *,
+    method: str | Method = "contrast",
+    mode: Mode = "page",
+    backend: str = "auto",
+    explain: bool = False,
+    page: int | None = None,
+    dpi: float = DPI,
+    max_pixels: int = MAX_PIXELS,
+    max_side: int | None = None,
+    keep: Collection[str] = RASTERS,
+) -> Result:
+    """Find the text in an image.
+
+    Args:
+        image: A path, a file's bytes, an open binary file, a Pillow image, or an array (NumPy,
+            CuPy or DLPack) of shape (H, W) or (H, W, 1 to 4) in RGB order. It is never changed.
+        method: "contrast", "classic", or a `Contrast` or `Classic` with other parameters.
+        mode: What the image shows: a "page", one "line" or one "char".
+        backend: "cupy", "numpy", or "auto" for the GPU where one works. The results are the same.
+        explain: Also fill `Result.regions` with every region and the rule that dropped it.
+        page: The page of a TIFF or PDF, counted from 1.
+        dpi: The resolution at which a PDF is drawn.
+        max_pixels: Refuse a larger image, before decoding it.
+        max_side: Work on a copy no longer than this. The result keeps the input's coordinates.
+        keep: Which of "mask" and "ink" the result holds beside its boxes.
+
+    Raises:
+        ImageError: The input is no image, is damaged or too large, or needs `page`.
+        BackendUnavailable: The backend that was named cannot run here.
+
+    >>> from PIL import Image, ImageDraw
+    >>> image = Image.new("L", (260, 60), "white")
+    >>> ImageDraw.Draw(image).text((12, 12), "Open house", font_size=32)
+    >>> result = detect(image)
+    >>> len(result.lines), len(result.words)
+    (1, 2)
+    """
+    settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep)
+    check_count("page", page)
+    source = name_of(image)
+    with naming(source):
+        document = open_document(image, dpi, max_pixels)
+    with closing(document):
+        with naming(source):
+            index = page_index(document, page)
+        loaded = pages.load(document, index, source, settings)
+    return pages.examine([loaded], settings, backends.choose(backend))[0]

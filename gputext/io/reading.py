@@ -1,0 +1,127 @@
+"""Any accepted input to pixels."""
+
+import contextlib
+import io
+import os
+from collections.abc import Iterator
+from typing import IO, Any
+
+from PIL import Image
+
+from gputext.errors import ImageError
+from gputext.io.arrays import adopt, channels_last, is_array, to_pixels
+from gputext.io.document import Document, Picture, too_large
+from gputext.io.pdf import Pdf
+from gputext.io.pillow import ImageFile, OpenImage
+from gputext.tables import Array
+
+DPI = 200
+MAX_PIXELS = 250_000_000
+
+
+class Raster(Document):
+    def __init__(self, array: Array) -> None:
+        self.array = channels_last(adopt(array))
+        self.sizes = [(self.array.shape[1], self.array.shape[0])]
+
+    def read(self, index: int) -> Picture:
+        return Picture(to_pixels(self.array))
+
+
+def read(
+    image: Any, *, page: int | None = None, dpi: float = DPI, max_pixels: int = MAX_PIXELS
+) -> Array:
+    """The pixels of anything that `detect` takes: uint8 (H, W) or (H, W, 3), where it lay."""
+    with (
+        naming(name_of(image), page),
+        contextlib.closing(open_document(image, dpi, max_pixels)) as document,
+    ):
+        return read_page(document, page_index(document, page), max_pixels).pixels
+
+
+def name_of(image: Any) -> str | None:
+    if isinstance(image, str | os.PathLike):
+        return os.fsdecode(image)
+    name = getattr(image, "filename", None) or getattr(image, "name", None)
+    return os.fsdecode(name) if isinstance(name, str | os.PathLike) else None
+
+
+@contextlib.contextmanager
+def naming(source: object, page: int | None = None) -> Iterator[None]:
+    """Start each `ImageError` with the input that it is about."""
+    try:
+        yield
+    except ImageError as error:
+        if source is not None:
+            name = f"image {source}" if isinstance(source, int) else source
+            error.args = (f"{name}{f', page {page}' if page else ''}: {error}",)
+        raise
+
+
+def open_document(image: Any, dpi: float, max_pixels: int) -> Document:
+    """Read no more than the headers."""
+    if isinstance(image, Image.Image):
+        return OpenImage(image, max_pixels)
+    if isinstance(image, str | os.PathLike):
+        if os.path.isdir(image):
+            raise ImageError("this is a folder: pass it to detect_many")
+        return _open_file(open(image, "rb"), dpi, max_pixels)
+    if isinstance(image, bytes | bytearray | memoryview):
+        return _open_file(io.BytesIO(image), dpi, max_pixels)
+    if is_array(image):
+        return Raster(image)
+    if hasattr(image, "read"):
+        return _open_file(io.BytesIO(contents(image)), dpi, max_pixels)
+    raise ImageError(
+        f"a {type(image).__name__} is no image: pass a path, bytes, a binary file, a Pillow image "
+        "or an array, or several of them to detect_many"
+    )
+
+
+def contents(file: Any) -> bytes:
+    """All of the caller's file. As with Pillow, it is read from its start; it is left as it was."""
+    if isinstance(file, io.TextIOBase):
+        raise ImageError("the file is open as text: open it with mode 'rb'")
+    try:
+        position = file.tell()
+        file.seek(0)
+    except (AttributeError, OSError):  # a pipe, or a response
+        return file.read()
+    data = file.read()
+    file.seek(position)
+    return data
+
+
+def page_index(document: Document, page: int | None) -> int:
+    count = len(document.sizes)
+    if page is None and count > 1:
+        raise ImageError(f"it has {count} pages: pass page=1 to {count}, or use detect_many")
+    if page is not None and not 1 <= page <= count:
+        raise ImageError(f"there is no page {page}: pages are counted from 1, and it has {count}")
+    return 0 if page is None else page - 1
+
+
+def read_page(document: Document, index: int, max_pixels: int) -> Picture:
+    width, height = document.sizes[index]
+    if width * height > max_pixels:
+        raise too_large(width * height, max_pixels, f"{width} x {height} = ")
+    if width * height == 0:
+        raise ImageError(f"{width} x {height} is empty: pass at least one pixel")
+    return document.read(index)
+
+
+def _open_file(file: IO[bytes], dpi: float, max_pixels: int) -> Document:
+    try:
+        if not file.seekable():
+            with file as pipe:
+                file = io.BytesIO(pipe.read())
+        head = file.read(1024)
+        file.seek(0)
+        if not head:
+            raise ImageError("the file is empty: fetch or save it again")
+        if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-"):
+            return Pdf(file, dpi)
+        return ImageFile(file, max_pixels)
+    except BaseException:
+        file.close()
+        raise

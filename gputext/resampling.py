@@ -1,0 +1,85 @@
+"""Shrinking, enlarging, growing and turning pixels, in integers, on the host or the device."""
+
+import math
+
+import numpy as np
+
+from gputext.tables import Array, namespace
+
+
+def shrink(pixels: Array, max_side: int) -> Array:
+    """Average uint8 `pixels` by area, so that neither side is longer than `max_side`."""
+    longest = max(pixels.shape[:2])
+    if longest <= max_side:
+        return pixels
+    for axis in (0, 1):
+        pixels = _average(pixels, axis, max(1, round(pixels.shape[axis] * max_side / longest)))
+    return pixels
+
+
+def _average(pixels: Array, axis: int, new: int) -> Array:
+    xp, old = namespace(pixels), pixels.shape[axis]
+    starts = np.arange(new) * old  # in steps of which an old pixel has `new`, and a new one `old`
+    taps = starts // new + np.arange(-(-old // new) + 2)[:, None]
+    # Rounding the running total makes each pixel's weights add up to exactly 256.
+    weights = np.diff(((taps * new - starts).clip(0, old) * 256 + old // 2) // old, axis=0)
+    weights = weights.astype(np.uint16).reshape(-1, new, *[1] * (pixels.ndim - 1 - axis))
+    total: Array = 128
+    for tap, weight in zip(
+        xp.asarray(taps[:-1].clip(max=old - 1)), xp.asarray(weights), strict=True
+    ):
+        total += pixels.take(tap, axis) * weight
+    return xp.ascontiguousarray(total >> 8, np.uint8)
+
+
+def enlarge(raster: Array, shape: tuple[int, int]) -> Array:
+    """Repeat pixels up to `shape`."""
+    xp = namespace(raster)
+    for axis in (1, 0):
+        new = shape[axis]
+        raster = raster.take((2 * xp.arange(new) + 1) * raster.shape[axis] // (2 * new), axis)
+    return raster
+
+
+def enlarge_edges(edges: Array, old: int, new: int) -> Array:
+    """Where `enlarge` puts the edges between pixels."""
+    return ((2 * new * edges.astype(np.int64) + old - 1) // (2 * old)).astype(edges.dtype)
+
+
+def dilate(mask: Array, radius: int) -> Array:
+    """Grow by a square, in steps that double."""
+    grown = mask.copy()
+    for view in (grown, grown.T):
+        reach, goal = 0, min(radius, len(view) - 1)
+        while reach < goal:
+            step = min(reach + 1, goal - reach)
+            before = view.copy(order="K")
+            view[step:] |= before[:-step]
+            view[:-step] |= before[step:]
+            reach += step
+    return grown
+
+
+def level(ink: Array, degrees: float) -> Array:
+    """Undo a clockwise turn of dark-on-white `ink`, and trim it to what is not white."""
+    xp, (height, width) = namespace(ink), ink.shape
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    half_width = math.ceil((width * cos + height * abs(sin)) / 2) + 1
+    half_height = math.ceil((height * cos + width * abs(sin)) / 2) + 1
+    across = xp.arange(-half_width, half_width + 1)
+    down = xp.arange(-half_height, half_height + 1)[:, None]
+    # Positions in 256ths of a pixel, in the ink with a white border of one.
+    cos, sin = round(cos * 65536), round(sin * 65536)
+    x = (((across * cos - down * sin) >> 8) + (width + 1) * 128).clip(0, (width + 1) * 256 - 1)
+    y = (((across * sin + down * cos) >> 8) + (height + 1) * 128).clip(0, (height + 1) * 256 - 1)
+    dark = xp.zeros((height + 2, width + 2), np.uint8)
+    dark[1:-1, 1:-1] = ~ink
+    first, x, y = (y >> 8) * (width + 2) + (x >> 8), x & 255, y & 255
+    upper, lower = (
+        dark.take(row) * (256 - x) + dark.take(row + 1) * x for row in (first, first + width + 2)
+    )
+    dark = ((upper * (256 - y) + lower * y + 32768) >> 16).astype(np.uint8)
+    rows, columns = dark.any(axis=1).nonzero()[0], dark.any(axis=0).nonzero()[0]
+    if not len(rows):
+        return ink
+    return ~dark[int(rows[0]) : int(rows[-1]) + 1, int(columns[0]) : int(columns[-1]) + 1]

@@ -1,0 +1,67 @@
+"""The options of a detection, checked once."""
+
+import dataclasses
+import importlib
+import math
+import numbers
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from gputext.errors import OptionError
+from gputext.found import Mode
+from gputext.io.reading import DPI, MAX_PIXELS
+
+METHODS = ("contrast", "classic")
+MODES = get_args(Mode)
+BACKENDS = ("auto", "cupy", "numpy")
+RASTERS = ("mask", "ink")
+
+
+@dataclass
+class Settings:
+    method: Any = "contrast"
+    mode: Mode = "page"
+    backend: str = "auto"
+    explain: bool = False
+    dpi: float = DPI
+    max_pixels: int = MAX_PIXELS
+    max_side: int | None = None
+    keep: Collection[str] = RASTERS
+
+    def __post_init__(self) -> None:
+        if isinstance(self.method, str | type) or not dataclasses.is_dataclass(self.method):
+            check_choice("method", self.method, METHODS)
+            module = importlib.import_module(f"gputext.methods.{self.method}")
+            self.method = getattr(module, self.method.title())()
+        check_choice("mode", self.mode, MODES)
+        check_choice("backend", self.backend, BACKENDS)
+        several = isinstance(self.keep, Iterable) and not isinstance(self.keep, str)
+        self.keep = tuple(self.keep if several else [self.keep])  # type: ignore[arg-type]
+        for name in self.keep:
+            check_choice("each of keep", name, RASTERS)
+        for name in ("dpi", "max_pixels"):
+            value = getattr(self, name)
+            if not (isinstance(value, numbers.Real) and 0 < float(value) < math.inf):
+                raise OptionError(f"{name} must be a number above 0, not {value!r}")
+        check_count("max_side", self.max_side)
+
+    def describe(self) -> dict[str, Any]:
+        """What decides a result, as JSON holds it. The backend does not."""
+        return {
+            "method": type(self.method).__name__.lower(),
+            "parameters": dataclasses.asdict(self.method),
+            "mode": self.mode,
+            "max_side": self.max_side,
+            "dpi": float(self.dpi),
+        }
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_count(name: str, value: object) -> None:
+    if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= 1):
+        raise OptionError(f"{name} must be a whole number from 1, or None, not {value!r}")
