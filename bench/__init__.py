@@ -1,0 +1,1 @@
+"""Benchmarks, and the drawn images that they use. Run each as `python -m bench.NAME`."""

@@ -1,0 +1,96 @@
+"""Random words, fonts, colours and noise, all from one seed."""
+
+import colorsys
+import random
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image
+
+from bench.cases.fonts import Font, installed
+
+Colour = tuple[int, int, int]
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+
+_ENGLISH = """
+a an and as at by for from in is it of on or the to up we with acorn almost barley beacon
+biscuit blanket breeze button cactus camera carpet castle cherry chimney cloud cotton crayon
+desert dolphin eagle eleven equal evening feather flute fox frozen ginger giraffe grape hammer
+hazel honey icy ivory jungle juniper kayak kitchen lagoon lily little magnet melon minute monkey
+morning napkin needle ocean olive onion otter oxygen parcel pepper pillow puzzle quick quilt
+rabbit railway rocket salmon school square sugar swim temple thirty tulip tunnel umbrella until
+violet voyage waffle whistle willow yesterday yoghurt zero zigzag
+"""
+_CHINESE = """
+春天 湖水 小路 灯火 村庄 白云 草原 月亮 门口 大雁 桃花 朋友 故事 图书 市场 火车 早餐 音乐 北方
+森林 阳光 田野 学校 回家 心情 时间 川流 儿童 八月 一起 三角 工人 城墙 咖啡 散步 晚霞 渔船 松树
+"""
+_DOTTED = """
+ink jail idiom jiggle ninja hiking join civil tiny mimic jujitsu vigil rigid finite pianist
+digit juice injury initial visit jinx lilies majority
+"""
+ENGLISH, CHINESE, DOTTED = _ENGLISH.split(), _CHINESE.split(), _DOTTED.split()
+
+
+class Dice(random.Random):
+    """A seeded source of everything that varies between two drawings of a case."""
+
+    def font(self, styles: str, smallest: int, largest: int) -> Font:
+        style = self.choice(styles.split())
+        return Font(self.choice(installed(style)), self.randint(smallest, largest))
+
+    def body(self, smallest: int = 19, largest: int = 26) -> Font:
+        return self.font("sans serif", smallest, largest)
+
+    def colour(self, saturation: tuple[float, float], value: tuple[float, float]) -> Colour:
+        rgb = colorsys.hsv_to_rgb(self.random(), self.uniform(*saturation), self.uniform(*value))
+        red, green, blue = (round(255 * channel) for channel in rgb)
+        return red, green, blue
+
+    def pale(self) -> Colour:
+        return self.colour((0.03, 0.16), (0.93, 1))
+
+    def dark(self) -> Colour:
+        return self.colour((0.4, 0.9), (0.12, 0.4))
+
+    def vivid(self) -> Colour:
+        """A strong colour on which white can be read."""
+        while np.dot(colour := self.colour((0.7, 1), (0.5, 0.95)), (0.299, 0.587, 0.114)) > 130:
+            pass
+        return colour
+
+    def word(self) -> str:
+        return self.choice(ENGLISH)
+
+    def words(self, count: int) -> str:
+        return " ".join(self.choices(ENGLISH, k=count)).capitalize()
+
+    def dotted(self) -> str:
+        if self.random() < 0.2:
+            return f"{self.randint(1, 99)}{self.choice('.:')}{self.randint(10, 59)}"
+        return self.choice(DOTTED) + self.choice(["", "", "", "", *",,.:;!?"])
+
+    def chinese(self, count: int) -> str:
+        return "".join(self.choices(CHINESE, k=count))[:count]
+
+    def line(
+        self, font: Font, width: float, word: Callable[[], str] | None = None, space: str = " "
+    ) -> str:
+        """Words that fill `width`, as far as a few tries at the last one allow."""
+        text, misses = "", 0
+        while misses < 3 or not text:
+            longer = f"{text}{space}{(word or self.word)()}".lstrip()
+            if font.width(longer) <= width:
+                text = longer
+            else:
+                misses += 1
+        return text[0].upper() + text[1:] if self.random() < 0.4 else text
+
+    def noise(self, shape: tuple[int, ...], grain: int = 1) -> np.ndarray:
+        """Gaussian noise of shape (H, W, 1), whose blobs are `grain` pixels across."""
+        height, width = shape[:2]
+        coarse = np.random.default_rng(self.getrandbits(64)).standard_normal(
+            (-(-height // grain), -(-width // grain)), np.float32
+        )
+        smooth = Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC)
+        return np.asarray(smooth)[..., None]
