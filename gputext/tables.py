@@ -80,9 +80,39 @@ class Groups:
     def any(self, chosen: Array) -> Array:
         return self.sum(chosen) > 0
 
+    def mean(self, values: Array, weights: Array) -> Array:
+        return ratio(self.sum(values * weights), self.sum(weights), 1)
+
+    def best(self, merit: Array) -> Array:
+        """Each group's row of greatest merit: the first such, and row 0 for an empty group."""
+        rows = self._xp.arange(len(self.of))
+        beaten = merit < self.max(merit).take(self.of)
+        return self.min(rows + beaten * len(rows), len(rows)) % max(len(rows), 1)
+
     def _reduce(self, ufunc: Any, values: Array, start: int) -> Array:
         out = self._xp.empty(self.count, np.int64)
         out.fill(start)
         if self.count and len(values):
             ufunc.at(out, self.of, values.astype(np.int64, copy=False))
         return out
+
+
+def numbered(first: Array, rows: Array | None = None) -> Groups:
+    """Number groups from 0, given which rows begin one. Row i belongs with `rows[i]`, if given.
+
+    On a device, where counting would be a sync, the groups end in empty ones.
+    """
+    number = first.cumsum() - 1
+    known = isinstance(first, np.ndarray) and len(first)
+    count = int(number[-1]) + 1 if known else len(first)
+    return Groups(number if rows is None else number.take(rows), count)
+
+
+def sets(root: Array) -> Groups:
+    """The groups that `Backend.join` made."""
+    return numbered(root == namespace(root).arange(len(root)), root)
+
+
+def ratio(part: Array, whole: Array, scale: int = 100) -> Array:
+    """`part / whole` in hundredths, or other fractions. An empty whole counts as 1."""
+    return part * scale // namespace(whole).maximum(whole, 1)
