@@ -1,0 +1,60 @@
+"""Minimum, maximum, AND and OR over sliding windows, in passes that double the window."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from gputext.backends.numpy.jit import LANES, inner
+from gputext.tables import Array
+
+MIN, MAX, AND, OR = range(4)
+_VECTOR = ir.VectorType(ir.IntType(8), LANES)
+
+
+@intrinsic
+def _combine_lanes(_: Any, pixels: Any, i: Any, j: Any, operation: Any) -> Any:
+    """Combine the 64 bytes at `j` into those at `i`. They may overlap, which Numba would not risk."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(pixels)(context, builder, args[0]).data
+        at = [builder.bitcast(builder.gep(data, [k]), _VECTOR.as_pointer()) for k in args[1:3]]
+        a, b = (builder.load(address, align=1) for address in at)
+        least = builder.select(builder.icmp_unsigned("<", a, b), a, b)
+        most = builder.select(builder.icmp_unsigned(">", a, b), a, b)
+        result = least
+        for code, value in ((MAX, most), (AND, builder.and_(a, b)), (OR, builder.or_(a, b))):
+            chosen = builder.icmp_signed("==", args[3], args[3].type(code))
+            result = builder.select(chosen, value, result)
+        builder.store(result, at[0], align=1)
+
+    return types.none(pixels, types.int64, types.int64, types.int64), build
+
+
+@inner
+def slide(pixels: Array, size: int, step: int, length: int, operation: int) -> None:
+    """Combine `length` pixels, `step` apart, into the first of them, wherever all lie below `size`.
+
+    Touches up to 64 bytes past `size`.
+    """
+    covered = 1
+    while covered < length:
+        more = min(covered, length - covered)
+        covered += more
+        for at in range(0, size - (covered - 1) * step, LANES):
+            _combine_lanes(pixels, at, at + more * step, operation)
+
+
+@inner
+def copy(source: Array, start: int, target: Array, to: int, count: int) -> None:
+    source, target = source[start : start + count], target[to : to + count]
+    for i in range(count):
+        target[i] = source[i]
+
+
+@inner
+def fill(target: Array, start: int, count: int, value: int) -> None:
+    target = target[start : start + count]
+    for i in range(count):
+        target[i] = value
