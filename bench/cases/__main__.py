@@ -24,9 +24,7 @@ def main() -> None:
         [*itertools.product(range(args.variations), args.kinds)], disable=None
     ):
         case, name = draw(kind, number, args.seed), f"{kind}-{number}"
-        case.encode(case.image()).save(
-            args.out / "images" / f"{name}.{case.suffix}", **case.options
-        )
+        case.save(args.out / "images" / name)
         Image.fromarray(case.mask).convert("L").save(args.out / "masks" / f"{name}.png")
         truth = json.dumps(case.lines, ensure_ascii=False)
         (args.out / "boxes" / f"{name}.json").write_text(truth, "utf-8")

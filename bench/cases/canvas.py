@@ -4,6 +4,7 @@ import cmath
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +21,7 @@ class Canvas:
     """Float RGB `pixels`, the `mask` of glyphs, and `lines` of boxes in the order of drawing.
 
     A pixel is in the mask where glyphs cover at least half of it, and boxes are tight around the
-    mask. `encode`, `suffix` and `options` say how the picture is to be stored.
+    mask. `stored_as` says how `save` is to write the picture.
     """
 
     def __init__(self, width: int, height: int, paper: Colour = WHITE) -> None:
@@ -36,8 +37,14 @@ class Canvas:
         encode: Callable[[Image.Image], Image.Image] = Image.Image.copy,
         **options: Any,
     ) -> Self:
-        self.suffix, self.encode, self.options = suffix, encode, options
+        self._suffix, self._encode, self._options = suffix, encode, options
         return self
+
+    def save(self, stem: Path) -> Path:
+        """Write the picture, and return its path, which is `stem` with the format's suffix."""
+        path = stem.with_suffix(f".{self._suffix}")
+        self._encode(self.image()).save(path, **self._options)
+        return path
 
     def image(self) -> Image.Image:
         return Image.fromarray(self.pixels.round().clip(0, 255).astype(np.uint8))
