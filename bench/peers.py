@@ -1,0 +1,73 @@
+"""The finders that gputext is compared with, each with its own defaults and on one thread.
+
+Each takes a uint8 (H, W, 3) RGB array. They need the extra `bench`, and the `tesseract` program.
+"""
+
+import os
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+SPARSE_TEXT = "--psm 11"  # Tesseract's mode for text anywhere in a picture
+
+os.environ["OMP_THREAD_LIMIT"] = "1"  # Tesseract has no option for it
+
+
+@dataclass
+class Found:
+    """What a finder returns; None for whatever it does not offer. `ink` is its image for OCR."""
+
+    mask: np.ndarray | None = None
+    words: np.ndarray | None = None
+    lines: np.ndarray | None = None
+    ink: np.ndarray | None = None
+    text: str | None = None
+
+
+def tesseract(image: np.ndarray) -> Found:
+    """Tesseract's English model: the words that it could read, their lines, and the text."""
+    import pytesseract
+
+    table = pytesseract.image_to_data(image, config=SPARSE_TEXT, output_type="dict")
+    x, y, width, height = np.array([table[key] for key in ("left", "top", "width", "height")])
+    boxes = np.column_stack([x, y, x + width, y + height])
+    texts = [str(text).strip() for text in table["text"]]
+    is_word, is_line = np.array(texts) != "", np.array(table["level"]) == 4
+    # A line's row comes before the rows of its words.
+    with_words = np.unique(is_line.cumsum()[is_word]) - 1
+    return Found(words=boxes[is_word], lines=boxes[is_line][with_words], text=" ".join(texts))
+
+
+@cache
+def _rapidocr() -> Any:
+    import cv2
+    from rapidocr_onnxruntime import RapidOCR
+
+    cv2.setNumThreads(1)
+    return RapidOCR(intra_op_num_threads=1, inter_op_num_threads=1)
+
+
+def ppocr(image: np.ndarray) -> Found:
+    """PP-OCRv4's trained detector, which gives lines only."""
+    bgr = np.ascontiguousarray(image[..., ::-1])
+    quadrilaterals, _ = _rapidocr()(bgr, use_cls=False, use_rec=False)
+    corners = np.reshape(quadrilaterals or [], (-1, 4, 2))
+    return Found(lines=np.hstack([corners.min(axis=1), corners.max(axis=1)]).round().astype(int))
+
+
+def isauvola(image: np.ndarray) -> Found:
+    """The ISauvola binarisation of documents, which gives a mask only."""
+    from doxapy import Binarization
+
+    grey = np.array(Image.fromarray(image).convert("L"))
+    binary = np.empty_like(grey)
+    method = Binarization(Binarization.Algorithms.ISAUVOLA)
+    method.initialize(grey)
+    method.to_binary(binary, {})
+    return Found(mask=binary == 0)
+
+
+PEERS = {"tesseract": tesseract, "pp-ocr": ppocr, "isauvola": isauvola}
