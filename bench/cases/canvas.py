@@ -166,7 +166,7 @@ class Canvas:
 
     def _record(self, text: str, boxes: list[list[int] | None]) -> None:
         chars = [box for box in boxes if box]
-        line = _entry(text, chars) | {"chars": chars}
+        line: dict[str, Any] = _entry(text, chars) | {"chars": chars}
         if max(text) < "\u3000":  # Chinese has no words
             line["words"], start = [], 0
             for word in text.split(" "):

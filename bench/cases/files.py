@@ -57,7 +57,7 @@ def grey_16bit(dice: Dice) -> Canvas:
 def cmyk_jpeg(dice: Dice) -> Canvas:
     def encode(image: Image.Image) -> Image.Image:
         *colours, _ = image.convert("CMYK").split()
-        black = Image.fromarray(np.min(colours, 0))
+        black = Image.fromarray(np.array(colours).min(axis=0))
         return Image.merge("CMYK", [*(ImageChops.subtract(c, black) for c in colours), black])
 
     return _headed(dice, (20, 20, 20)).stored_as("jpg", encode, quality=92)
