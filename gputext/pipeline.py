@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, cast
 
 import numpy as np
 
-from gputext.backends.protocol import Backend, Images
+from gputext.backends.protocol import Backend, DeviceBackend, Images
 from gputext.found import Explanation, Found, Mode, raster_starts
 from gputext.rasters import Packed
 from gputext.tables import Array, Table, namespace
@@ -90,12 +90,15 @@ def find(
 
 def _batches(arrays: Sequence[Array], capacity: int) -> deque[list[Array]]:
     batches: deque[list[Array]] = deque()
-    room = 0
+    room = tallest = widest = 0
     for array in arrays:
-        pixels = array.shape[0] * array.shape[1] + _IMAGE_OVERHEAD
-        if pixels > room:
+        height, width = array.shape[:2]
+        pixels = height * width + _IMAGE_OVERHEAD
+        tallest, widest = max(tallest, height), max(widest, width)
+        # A tall strip and a wide one would need a vast canvas between them.
+        if pixels > room or tallest * widest > capacity:
             batches.append([])
-            room = capacity
+            room, tallest, widest = capacity, height, width
         batches[-1].append(array)
         room -= pixels
     return batches
@@ -117,7 +120,7 @@ def _share_out(
 
     images = xp.arange(len(shapes) + 1)
     firsts = [table.image.searchsorted(images) for table in found.layout]
-    packing = backend.pack(mask, ink, shapes) if to_host else None
+    packing = cast(DeviceBackend, backend).pack(mask, ink, shapes) if to_host else None
     counts = backend.download([*firsts, packing.firsts] if packing else firsts)
     columns = [
         column

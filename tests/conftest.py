@@ -83,3 +83,9 @@ def counting(cupy):
     if REAL_GPU:
         pytest.skip("only the emulation counts; run with CUDA_VISIBLE_DEVICES= to use it")
     return hostcupy.counting
+
+
+@pytest.fixture
+def xp(backend):
+    """The array module of each backend in turn."""
+    return importlib.import_module(backend)

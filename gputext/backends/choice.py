@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gputext.backends.cupy.probe import Probe, probe
 from gputext.backends.protocol import Backend
-from gputext.errors import BackendUnavailable
+from gputext.errors import BackendUnavailable, OptionError
 
 NAMES = ("auto", "cupy", "numpy")
 _VARIABLE = "GPUTEXT_BACKEND"
@@ -43,7 +43,7 @@ def backend_info() -> BackendInfo:
 def choose(name: str = "auto") -> Backend:
     """The backend of this name. Only "auto" falls back on NumPy."""
     if name not in NAMES:
-        raise ValueError(f"backend must be one of {', '.join(NAMES)}, not {name!r}")
+        raise OptionError(f"backend must be one of {', '.join(NAMES)}, not {name!r}")
     if name == "auto":
         name = _named_by_environment()
     if name == "auto":

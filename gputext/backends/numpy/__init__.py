@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from gputext.backends.numpy import images, regions, search, sets
+from gputext.backends.numpy import contacts, images, levels, painting, regions, search, sets
 from gputext.backends.numpy.planes import from_arrays, to_arrays
 
 
@@ -18,7 +18,15 @@ class NumpyBackend:
     download = staticmethod(list)
     planes = staticmethod(from_arrays)
     arrays = staticmethod(to_arrays)
+    grey = staticmethod(levels.grey)
+    histograms = staticmethod(levels.histograms)
+    look_up = staticmethod(levels.look_up)
     label = staticmethod(regions.label)
     region_maps = staticmethod(regions.region_maps)
+    border_pixels = staticmethod(contacts.border_pixels)
+    join_touching = staticmethod(contacts.join_touching)
+    crowded = staticmethod(contacts.crowded)
+    paint = staticmethod(painting.paint)
+    paint_halved = staticmethod(painting.paint_halved)
     within = staticmethod(search.within)
     join = staticmethod(sets.join)

@@ -1,32 +1,65 @@
 """How the loops are compiled, and the vector and bit instructions that Numba lacks."""
 
+import contextlib
+import functools
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core import event
 from numba.extending import intrinsic
 
 LANES = 64
 
-kernel: Callable[..., Any] = numba.njit(nogil=True, cache=True, error_model="numpy")
+logger = logging.getLogger(__name__)
+
+
+@functools.cache
+def _announce() -> None:
+    logger.warning("Compiling gputext for this CPU. This takes some seconds, the first time only.")
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a loop that Python calls, at first use, and keep the result on disk."""
+    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    # Numba tries the package's folder, then the user's cache, and raises if neither is writable.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
 # For loops that only other loops call: leaving out the Python wrapper halves the time to compile.
 inner: Callable[..., Any] = numba.njit(
     error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
 
-_VECTOR = ir.VectorType(ir.IntType(8), LANES)
+
+class _Announcer(event.Listener):
+    """Numba raises this event only when the cache has nothing to offer."""
+
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            _announce()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
+    vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
 @intrinsic
 def equal_lanes(_: Any, pixels: Any, i: Any, j: Any) -> Any:
-    """Bit k says whether `pixels[i + k] == pixels[j + k]`, for 64 bytes."""
+    """Bit k says whether `pixels[i + k] == pixels[j + k]`, for 64 pixels."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         a, b = (

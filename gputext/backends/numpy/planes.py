@@ -1,7 +1,7 @@
 """Many small images in one buffer, so that one compiled call serves them all."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Planes(NamedTuple):
         return Planes(np.zeros(len(self.pixels), np.uint8), self.frames)
 
 
-def allocate(width: Array, height: Array) -> Planes:
+def allocate(width: Array, height: Array, dtype: Any = np.uint8) -> Planes:
     """Planes of these sizes, all zero."""
     frames = np.empty((len(width), 4), np.int64)
     frames[:, 1] = stride = width + 2 * MARGIN
@@ -33,12 +33,12 @@ def allocate(width: Array, height: Array) -> Planes:
     frames[:, 3] = height
     size = stride * (height + 2 * MARGIN) + 2 * LANES  # a vector may overshoot the last pixel
     frames[:, 0] = size.cumsum() - size + MARGIN * (stride + 1)
-    return Planes(np.zeros(size.sum(), np.uint8), frames)
+    return Planes(np.zeros(size.sum(), dtype), frames)
 
 
 def from_arrays(arrays: Sequence[Array]) -> Planes:
     height, width = np.array([array.shape for array in arrays], np.int64).T
-    planes = allocate(width, height)
+    planes = allocate(width, height, arrays[0].dtype)
     for index, array in enumerate(arrays):
         planes.view(index)[...] = array
     return planes

@@ -35,7 +35,7 @@ def label(layers: Planes) -> tuple[Runs, Table]:
     room = _count_changes(*layers) + 2
     rows = np.empty(layers.frames[:, 3].sum() + 1, np.int64)
     x0, x1, region = np.empty((3, room), np.int32)
-    count = _connect(*layers, rows, x0, x1, np.empty(room, np.uint8), region)
+    count = _connect(*layers, rows, x0, x1, np.empty(room, layers.pixels.dtype), region)
     columns = np.empty((count, len(_COLUMNS)), np.int64)
     _measure(
         *layers,

@@ -21,6 +21,12 @@ def unite(parent: Array, a: int, b: int) -> None:
     parent[np.uint64(max(a, b))] = min(a, b)
 
 
+@inner
+def flatten(parent: Array) -> None:
+    for i in range(len(parent)):
+        parent[i] = parent[parent[i]]
+
+
 def join(count: int, a: Array, b: Array, linked: Array) -> Array:
     parent = np.arange(count)
     _join(parent, np.ascontiguousarray(a), np.ascontiguousarray(b), linked)
@@ -32,5 +38,4 @@ def _join(parent: Array, a: Array, b: Array, linked: Array) -> None:
     for i in range(len(a)):
         if linked[i]:
             unite(parent, a[i], b[i])
-    for i in range(len(parent)):
-        parent[i] = parent[parent[i]]
+    flatten(parent)

@@ -1,0 +1,49 @@
+"""The GPU backend's operations, gathered under the protocol's names."""
+
+from contextlib import AbstractContextManager
+
+import cupy
+
+from gputext.backends.cupy import contacts, levels, painting, regions, search, sets, transfers
+from gputext.backends.cupy.packing import Packing
+from gputext.backends.cupy.planes import from_arrays, to_arrays
+from gputext.backends.cupy.probe import refuse_after_fork
+from gputext.tables import Array
+
+_BYTES_A_PIXEL = 128  # of input: several times what a page needs, since noise needs more
+_MOST_PIXELS = 96 << 20  # larger batches gain nothing, and their canvases near the limit
+
+
+class CupyBackend:
+    name = "cupy"
+    xp = cupy
+
+    load = staticmethod(transfers.load)
+    download = staticmethod(transfers.download)
+    pack = staticmethod(Packing)
+    planes = staticmethod(from_arrays)
+    arrays = staticmethod(to_arrays)
+    grey = staticmethod(levels.grey)
+    histograms = staticmethod(levels.histograms)
+    look_up = staticmethod(levels.look_up)
+    label = staticmethod(regions.label)
+    region_maps = staticmethod(regions.region_maps)
+    border_pixels = staticmethod(contacts.border_pixels)
+    join_touching = staticmethod(contacts.join_touching)
+    crowded = staticmethod(contacts.crowded)
+    paint = staticmethod(painting.paint)
+    paint_halved = staticmethod(painting.paint_halved)
+    within = staticmethod(search.within)
+    join = staticmethod(sets.join)
+
+    def __init__(self) -> None:
+        refuse_after_fork()
+
+    def placed(self, array: Array) -> AbstractContextManager[object]:
+        refuse_after_fork()
+        # A new Device object, as each remembers what to switch back to and threads share arrays.
+        return cupy.cuda.Device(array.device.id if isinstance(array, cupy.ndarray) else None)
+
+    def capacity(self) -> int:
+        free = cupy.cuda.runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes()
+        return min(free // _BYTES_A_PIXEL, _MOST_PIXELS)

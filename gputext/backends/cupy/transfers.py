@@ -1,0 +1,76 @@
+"""Moves arrays between the host and the device, through pinned memory."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cupy
+import cupyx
+import numpy as np
+
+from gputext.tables import Array
+
+_ALIGNMENT = 64
+
+
+@dataclass(frozen=True)
+class Images:
+    shapes: list[tuple[int, int]]
+    table: Array  # a row an image: address, width, height, bytes a pixel
+    owner: Any  # keeps the pixels alive
+    arrived: Any  # the event that ends their upload, if there was one
+
+    def fields(self) -> tuple[Array]:
+        # Waiting at first use, not in `load`, lets the batch before this one run meanwhile.
+        if self.arrived:
+            cupy.cuda.get_current_stream().wait_event(self.arrived)
+        return (self.table,)
+
+
+def load(arrays: Sequence[Array]) -> Images:
+    """Device arrays stay where they are. Host arrays set off in one copy, on a side stream."""
+    shapes = [array.shape[:2] for array in arrays]
+    if isinstance(arrays[0], np.ndarray):
+        pinned, views = _pinned_like(arrays)
+        for view, array in zip(views, arrays, strict=True):
+            view[...] = array
+        side = _side_stream(cupy.cuda.Device().id)
+        # The pool may hand the side stream a block that kernels queued earlier still read.
+        side.wait_event(cupy.cuda.get_current_stream().record())
+        with side:
+            owner = cupy.asarray(pinned)  # CuPy holds on to `pinned` until the copy is done
+        arrived = side.record()
+        addresses = [owner.data.ptr + view.ctypes.data - pinned.ctypes.data for view in views]
+    else:
+        owner, arrived = list(arrays), None
+        addresses = [array.data.ptr for array in arrays]
+    rows = [
+        (address, width, height, array.nbytes // (width * height))
+        for address, (height, width), array in zip(addresses, shapes, arrays, strict=True)
+    ]
+    return Images(shapes, cupy.asarray(rows, np.int64), owner, arrived)
+
+
+def download(arrays: Sequence[Array]) -> list[Array]:
+    _, views = _pinned_like(arrays)
+    try:
+        for view, array in zip(views, arrays, strict=True):
+            array.get(out=view, blocking=False)
+    finally:  # the pinned block must not go back to its pool while a copy is under way
+        cupy.cuda.get_current_stream().synchronize()
+    return [view.copy() for view in views]  # pinned memory is too scarce to keep results in
+
+
+def _pinned_like(arrays: Sequence[Array]) -> tuple[Array, list[Array]]:
+    starts = np.cumsum([0, *(-(-array.nbytes // _ALIGNMENT) * _ALIGNMENT for array in arrays)])
+    pinned = cupyx.empty_pinned(max(int(starts[-1]), 1), np.uint8)
+    return pinned, [
+        pinned[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+        for start, array in zip(starts, arrays, strict=False)
+    ]
+
+
+@functools.cache
+def _side_stream(device: int) -> Any:
+    return cupy.cuda.Stream(non_blocking=True)

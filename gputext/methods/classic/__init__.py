@@ -1,0 +1,5 @@
+"""The classic method, as Su Jianlin published it. docs/classic.md numbers its steps."""
+
+from gputext.methods.classic.method import Classic
+
+__all__ = ["Classic"]
