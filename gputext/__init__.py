@@ -1,17 +1,36 @@
 """Find the text in images, on the GPU or the CPU, with no trained weights."""
 
+from gputext import classic
 from gputext.api import detect
 from gputext.backends import backend_info
+from gputext.batch.many import detect_many
 from gputext.boxes import Boxes
+from gputext.classic import measure_regions
 from gputext.errors import BackendUnavailable, Error, ImageError
+from gputext.io.coco import write_coco
+from gputext.io.parquet import to_dataframes, write_parquet
+from gputext.io.records import read_json
+from gputext.methods.classic import Classic
+from gputext.methods.contrast import Contrast
 from gputext.result import Result
+
+__version__ = "0.1.0"
 
 __all__ = [
     "BackendUnavailable",
     "Boxes",
+    "Classic",
+    "Contrast",
     "Error",
     "ImageError",
     "Result",
     "backend_info",
+    "classic",
     "detect",
+    "detect_many",
+    "measure_regions",
+    "read_json",
+    "to_dataframes",
+    "write_coco",
+    "write_parquet",
 ]

@@ -19,3 +19,19 @@ class OptionError(Error, ValueError):
 
 class NotKept(Error, ValueError):
     """The mask or the ink was read from a result that was asked not to keep it."""
+
+
+class WorkerKilled(Error, RuntimeError):
+    """Every Dask worker that took this input died."""
+
+
+class FormatError(Error, ValueError):
+    """A file of results is damaged, or is not one."""
+
+
+class OutputError(Error):
+    """Writing there would destroy something else."""
+
+
+class MissingExtra(Error, ImportError):
+    """An optional dependency is not installed."""

@@ -20,20 +20,21 @@ from gputext.tables import Array, namespace
 class Page(NamedTuple):
     source: Any
     number: int | None
+    of: int | None
     shape: tuple[int, int]  # of the input; `pixels` may be smaller
     dpi: tuple[float, float] | None
     pixels: Array
 
 
 def load(document: Document, index: int, source: Any, settings: Settings) -> Page:
-    number = index + 1 if document.paged else None
+    number, of = document.numbering(index)
     with naming(source, number):
         pixels, dpi = read_page(document, index, settings.max_pixels)
     shape = pixels.shape[:2]
     if settings.max_side:
         with device_of(pixels):
             pixels = resampling.shrink(pixels, settings.max_side)
-    return Page(source, number, shape, dpi, pixels)
+    return Page(source, number, of, shape, dpi, pixels)
 
 
 def examine(pages: Sequence[Page], settings: Settings, backend: Backend) -> list[Result]:
@@ -47,7 +48,7 @@ def examine(pages: Sequence[Page], settings: Settings, backend: Backend) -> list
         explain=settings.explain,
     )
     return [
-        Result(_contents(page, found), page.source, page.number, page.dpi, backend.name)
+        Result(_contents(page, found), page.source, page.number, page.of, page.dpi, backend.name)
         for page, found in zip(pages, detections, strict=True)
     ]
 

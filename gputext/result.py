@@ -3,7 +3,7 @@
 import copy
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,9 +39,9 @@ class Contents:
 class Result:
     """The text of one image: its mask, its boxes and its ink, in the upright frame.
 
-    The arrays are CuPy's if the image was on the GPU, and NumPy's otherwise. `source`, `page`
-    (from 1; None but in documents) and `dpi` describe the input, and `backend` names what ran it.
-    If `error` is set, reading what was found raises it.
+    The arrays are CuPy's if the image was on the GPU, and NumPy's otherwise. `source`, `dpi`
+    and, for documents, `page` (from 1) and `page_count` describe the input. `backend` names what
+    ran it. If `error` is set, reading what was found raises it.
 
     >>> import gputext
     >>> from PIL import Image, ImageDraw
@@ -57,6 +57,7 @@ class Result:
     _contents: Contents | None
     source: Any = None
     page: int | None = None
+    page_count: int | None = None
     dpi: tuple[float, float] | None = None
     backend: str | None = None
     error: Exception | None = None
@@ -105,8 +106,9 @@ class Result:
     def ink(self) -> Array:
         """Uint8 (H, W): each line dark on white with its anti-aliasing, for an OCR engine."""
         ink = self._dense("ink")
+        held = ink is self._found.ink
         with device_of(ink):
-            return ink.copy() if ink is self._found.ink else ink
+            return ink.copy() if held else ink
 
     def removal_mask(self, grow: int | None = None) -> Array:
         """The mask grown over halos and outlines, for inpainting.
@@ -227,4 +229,4 @@ class Result:
                 raster = getattr(contents, name)
                 if not (raster is None or isinstance(raster, Packed)):
                     setattr(contents, name, convert(raster))
-        return Result(contents, self.source, self.page, self.dpi, self.backend, self.error)
+        return replace(self, _contents=contents)

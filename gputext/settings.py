@@ -1,20 +1,21 @@
 """The options of a detection, checked once."""
 
 import dataclasses
-import importlib
 import math
 import numbers
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from gputext.backends.choice import NAMES
 from gputext.errors import OptionError
 from gputext.found import Mode
 from gputext.io.reading import DPI, MAX_PIXELS
+from gputext.methods.classic import Classic
+from gputext.methods.contrast import Contrast
 
-METHODS = ("contrast", "classic")
+METHODS = {"contrast": Contrast(), "classic": Classic()}
 MODES = get_args(Mode)
-BACKENDS = ("auto", "cupy", "numpy")
 RASTERS = ("mask", "ink")
 
 
@@ -30,14 +31,15 @@ class Settings:
     keep: Collection[str] = RASTERS
 
     def __post_init__(self) -> None:
-        if isinstance(self.method, str | type) or not dataclasses.is_dataclass(self.method):
+        if not isinstance(self.method, Contrast | Classic):
             check_choice("method", self.method, METHODS)
-            module = importlib.import_module(f"gputext.methods.{self.method}")
-            self.method = getattr(module, self.method.title())()
+            self.method = METHODS[self.method]
         check_choice("mode", self.mode, MODES)
-        check_choice("backend", self.backend, BACKENDS)
-        several = isinstance(self.keep, Iterable) and not isinstance(self.keep, str)
-        self.keep = tuple(self.keep if several else [self.keep])  # type: ignore[arg-type]
+        check_choice("backend", self.backend, NAMES)
+        keep: Any = self.keep
+        self.keep = (
+            tuple(keep) if isinstance(keep, Iterable) and not isinstance(keep, str) else (keep,)
+        )
         for name in self.keep:
             check_choice("each of keep", name, RASTERS)
         for name in ("dpi", "max_pixels"):

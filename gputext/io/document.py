@@ -16,11 +16,19 @@ class Document:
     sizes: Sequence[tuple[int, int]]  # each page's width and height
     paged = False  # whether its results carry page numbers
 
+    @property
+    def pixels(self) -> int:
+        return sum(width * height for width, height in self.sizes)
+
     def read(self, index: int) -> Picture:
         raise NotImplementedError
 
     def close(self) -> None:
         """Release the file, if there is one."""
+
+    def numbering(self, index: int) -> tuple[int | None, int | None]:
+        """Page so many, of so many."""
+        return (index + 1, len(self.sizes)) if self.paged else (None, None)
 
 
 def too_large(pixels: int, max_pixels: int, size: str = "") -> ImageError:

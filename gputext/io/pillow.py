@@ -68,13 +68,13 @@ class ImageFile(Document):
 
 
 class OpenImage(Document):
-    """The caller's Pillow image, at the frame where it stands."""
+    """The caller's Pillow image. If they have moved it to a later frame, that is the one meant."""
 
     def __init__(self, image: Image.Image, max_pixels: int) -> None:
         self._image = image
         self._max_pixels = max_pixels
         with _decoding():
-            pages = _pages(image)
+            pages = {image.tell(): image.size} if image.tell() else _pages(image)
         self._frames = list(pages)
         self.sizes = list(pages.values())
         self.paged = len(pages) > 1
@@ -135,7 +135,7 @@ def _array(image: Image.Image) -> Array:
 
 def _orientation(image: Image.Image) -> int:
     try:
-        value = image.getexif().get(ExifTags.Base.Orientation)
+        value = image.getexif().get(ExifTags.Base.Orientation, 1)
     except Exception:  # viewers show a picture whose metadata is broken, as it is stored
         return 1
     return int(value) if value in range(1, 9) else 1

@@ -60,10 +60,13 @@ def naming(source: object, page: int | None = None) -> Iterator[None]:
 
 def open_document(image: Any, dpi: float, max_pixels: int) -> Document:
     """Read no more than the headers."""
+    if isinstance(image, Document):
+        return image
     if isinstance(image, Image.Image):
         return OpenImage(image, max_pixels)
     if isinstance(image, str | os.PathLike):
         if os.path.isdir(image):
+            os.scandir(os.fsdecode(image)).close()  # one that cannot be listed says that instead
             raise ImageError("this is a folder: pass it to detect_many")
         return _open_file(open(image, "rb"), dpi, max_pixels)
     if isinstance(image, bytes | bytearray | memoryview):

@@ -1,0 +1,1 @@
+"""Many images: streaming on threads or on Dask, and runs that resume."""

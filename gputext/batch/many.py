@@ -1,0 +1,79 @@
+"""Finding the text of many images."""
+
+import os
+from collections.abc import Collection, Generator, Iterable, Sized
+from contextlib import closing
+from typing import Any, Literal
+
+from gputext import backends
+from gputext.batch import cluster, local
+from gputext.batch.ahead import cores
+from gputext.batch.items import Item, itemise
+from gputext.batch.progress import tracked
+from gputext.found import Mode
+from gputext.io.reading import DPI, MAX_PIXELS
+from gputext.pipeline import Method
+from gputext.result import Result
+from gputext.settings import RASTERS, Settings, check_choice, check_count
+
+
+def detect_many(
+    sources: Any,
+    *,
+    method: str | Method = "contrast",
+    mode: Mode = "page",
+    backend: str = "auto",
+    explain: bool = False,
+    dpi: float = DPI,
+    max_pixels: int = MAX_PIXELS,
+    max_side: int | None = None,
+    keep: Collection[str] = RASTERS,
+    workers: int | None = None,
+    client: Any = None,
+    progress: bool | None = None,
+    on_error: Literal["record", "raise"] = "record",
+) -> Generator[Result, None, None]:
+    """Yield what `detect` gives for each image or page: lazily, in order, and in flat memory.
+
+    Args:
+        sources: A folder (searched recursively, sorted), a glob, one (N, H, W[, C]) array, or any
+            iterable of what `detect` takes or of `(key, image)` pairs. A result's `source` is the
+            key, else the path, else the position.
+        workers: The number of threads. By default, one for each core that the process may use.
+        client: A `dask.distributed.Client`, whose workers then read the files and do the work.
+        progress: Whether to show a bar. By default, in terminals and notebooks.
+        on_error: "record" gives a failed item a result with `error` set; "raise" stops at it.
+
+    The other options are those of `detect`.
+
+    >>> import numpy as np
+    >>> blank = np.zeros((20, 30), np.uint8)
+    >>> for result in detect_many([("blank", blank), ("cut off", b"")]):
+    ...     print(result.error or result)
+    <Result of 'blank': 30 x 20, 0 lines, 0 words, 0 chars>
+    cut off: the file is empty: fetch or save it again
+    """
+    settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep)
+    check_count("workers", workers)
+    check_choice("on_error", on_error, ("record", "raise"))
+    results = stream(itemise(sources, settings), settings, workers, client)
+    counted = isinstance(sources, Sized) and not isinstance(sources, str | bytes | os.PathLike)
+    return _deliver(results, len(sources) if counted else None, progress, on_error == "raise")
+
+
+def stream(
+    items: Iterable[Item], settings: Settings, workers: int | None, client: Any
+) -> Generator[Result, None, None]:
+    if client is not None:
+        return cluster.stream(items, settings, client, workers)
+    return local.stream(items, settings, backends.choose(settings.backend), workers or cores())
+
+
+def _deliver(
+    results: Generator[Result, None, None], total: int | None, progress: bool | None, strict: bool
+) -> Generator[Result, None, None]:
+    with closing(results):
+        for result in tracked(results, total, progress):
+            if strict and result.error:
+                raise result.error
+            yield result

@@ -1,0 +1,145 @@
+"""The command line."""
+
+import contextlib
+import dataclasses
+import json
+import platform
+import sys
+from importlib import metadata
+from typing import Annotated, Any, Literal
+
+import typer
+from tqdm import tqdm
+from typer import Argument, Option
+
+import gputext
+from gputext import backends
+from gputext.batch.plan import PICTURES, Plan
+from gputext.batch.run import Run, Tally
+from gputext.errors import Error, OptionError
+from gputext.extras import require
+from gputext.io.reading import DPI, MAX_PIXELS
+from gputext.settings import METHODS, Settings, check_choice
+
+_PACKAGES = ("numpy", "numba", "pillow", "cupy", "cucim", "pypdfium2", "pyarrow", "distributed")
+
+app = typer.Typer(
+    help="Find the text in images, on the GPU or the CPU, with no trained weights.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def detect(
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders or globs.")],
+    out: Annotated[str, Option("--out", "-o", metavar="OUT", help="The folder to write to.")],
+    method: Annotated[Literal["contrast", "classic"], Option(help="The method.")] = "contrast",
+    parameter: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Set one of its parameters.")
+    ] = None,
+    mode: Annotated[Literal["page", "line", "char"], Option(help="What an image shows.")] = "page",
+    backend: Annotated[Literal["auto", "cupy", "numpy"], Option(help="GPU or CPU.")] = "auto",
+    dpi: Annotated[float, Option(help="The resolution at which a PDF is drawn.")] = DPI,
+    max_pixels: Annotated[int, Option(min=1, help="Refuse larger images.")] = MAX_PIXELS,
+    max_side: Annotated[int | None, Option(min=1, help="Work on a copy this small.")] = None,
+    ink: Annotated[bool, Option("--ink", help="Also write the OCR-ready image.")] = False,
+    removal: Annotated[
+        bool, Option("--removal-mask", help="Also the mask for inpainting.")
+    ] = False,
+    overlay: Annotated[bool, Option("--overlay", help="Also the boxes over the image.")] = False,
+    coco: Annotated[bool, Option("--coco", help="Also one COCO file for the run.")] = False,
+    tables: Annotated[bool, Option("--tables", help="Also Parquet tables for the run.")] = False,
+    tables_only: Annotated[bool, Option("--tables-only", help="The tables alone.")] = False,
+    workers: Annotated[int | None, Option(min=1, help="Threads. [default: one a core]")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Dask.")] = None,
+    progress: Annotated[bool | None, Option(help="Show a bar. [default: in a terminal]")] = None,
+) -> None:
+    """Write each image's boxes and mask under OUT. Run it again to do what is missing."""
+    if tables_only and (ink or removal or overlay or coco):
+        raise typer.BadParameter("--tables-only writes nothing else: use --tables")
+    pictures = [
+        kind for kind, asked in zip(PICTURES, (True, ink, removal, overlay), strict=True) if asked
+    ]
+    tally = Tally(_complain)
+    with contextlib.ExitStack() as stack:
+        try:
+            settings = Settings(
+                _method(method, parameter or []),
+                mode,
+                backend,
+                dpi=dpi,
+                max_pixels=max_pixels,
+                max_side=max_side,
+                keep=[] if tables_only else ["mask", *["ink"] * ink],
+            )
+            plan = Plan(paths, out, json.dumps([gputext.__version__, settings.describe()]))
+            client = None
+            if scheduler:
+                client = stack.enter_context(require("distributed", "dask").Client(scheduler))
+            else:
+                backends.choose(backend)
+            run = Run(
+                plan, settings, tally, None if tables_only else pictures, tables or tables_only
+            )
+        except (Error, OSError, ValueError) as error:
+            _complain(str(error))
+            raise typer.Exit(2) from None
+        try:
+            run.detect(workers, client, progress)
+            if coco:
+                run.export_coco()
+        except (Error, OSError) as error:
+            _complain(str(error))
+            raise typer.Exit(1) from None
+        finally:
+            typer.echo(tally)
+    raise typer.Exit(1 if tally.causes else 0)
+
+
+@app.command()
+def info() -> None:
+    """Show the versions, the backend, and why it was chosen."""
+    typer.echo(f"gputext {gputext.__version__}\npython {platform.python_version()}")
+    installed = {package.name.lower(): package.version for package in metadata.distributions()}
+    for wanted in _PACKAGES:  # CuPy and cuCIM have a package for each CUDA
+        found = [f"{name} {v}" for name, v in installed.items() if name.split("-cu")[0] == wanted]
+        typer.echo(", ".join(found) or f"{wanted} is not installed")
+    try:
+        typer.echo(f"backend: {gputext.backend_info()}")
+    except Error as error:
+        _complain(str(error))
+        raise typer.Exit(1) from None
+
+
+def main() -> None:
+    """Run the command, with wrong usage told in one line."""
+    try:
+        sys.exit(app(prog_name="gputext", standalone_mode=False))
+    except typer.TyperException as error:
+        typer.echo(f"{'gputext: ' * bool(sys.argv[1:])}{error.format_message()}", err=True)
+        sys.exit(error.exit_code)
+
+
+def _method(name: str, assignments: list[str]) -> Any:
+    method: Any = METHODS[name]
+    changes = {}
+    for assignment in assignments:
+        field, _, value = assignment.partition("=")
+        check_choice("the NAME of --set", field, [each.name for each in dataclasses.fields(method)])
+        try:
+            changes[field] = json.loads(value.lower().replace("none", "null"))
+        except ValueError:
+            raise OptionError(f"--set {field} takes a number, not {value!r}") from None
+    try:
+        return dataclasses.replace(method, **changes)
+    except TypeError as error:
+        raise OptionError(str(error)) from None
+
+
+def _complain(message: str) -> None:
+    """One line, above the progress bar, whatever characters a file's name holds."""
+    line = "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in message)
+    tqdm.write(f"gputext: {line}", sys.stderr, nolock=True)

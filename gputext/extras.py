@@ -1,0 +1,14 @@
+"""Optional dependencies."""
+
+import importlib
+from typing import Any
+
+from gputext.errors import MissingExtra
+
+
+def require(module: str, extra: str) -> Any:
+    """Import `module`, or say which extra installs it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtra(f"this needs {module}: pip install 'gputext[{extra}]'") from error
