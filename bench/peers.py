@@ -52,8 +52,13 @@ def _rapidocr() -> Any:
 
 def ppocr(image: np.ndarray) -> Found:
     """PP-OCRv4's trained detector, which gives lines only."""
+    from rapidocr_onnxruntime.utils.process_img import ResizeImgError
+
     bgr = np.ascontiguousarray(image[..., ::-1])
-    quadrilaterals, _ = _rapidocr()(bgr, use_cls=False, use_rec=False)
+    try:
+        quadrilaterals, _ = _rapidocr()(bgr, use_cls=False, use_rec=False)
+    except ResizeImgError:  # it shrinks a long strip to no height, and so finds nothing in it
+        quadrilaterals = []
     corners = np.reshape(quadrilaterals or [], (-1, 4, 2))
     return Found(lines=np.hstack([corners.min(axis=1), corners.max(axis=1)]).round().astype(int))
 
