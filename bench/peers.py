@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 SPARSE_TEXT = "--psm 11"  # Tesseract's mode for text anywhere in a picture
+SAUVOLA_WINDOW = 75  # doxapy's default
 
 os.environ["OMP_THREAD_LIMIT"] = "1"  # Tesseract has no option for it
 
@@ -67,12 +68,15 @@ def isauvola(image: np.ndarray) -> Found:
     """The ISauvola binarisation of documents, which gives a mask only."""
     from doxapy import Binarization
 
-    grey = np.array(Image.fromarray(image).convert("L"))
+    height, width = image.shape[:2]
+    # doxapy writes out of bounds on an image much smaller than its window.
+    padding = [(0, max(SAUVOLA_WINDOW - side, 0)) for side in (height, width)]
+    grey = np.pad(np.asarray(Image.fromarray(image).convert("L")), padding, "edge")
     binary = np.empty_like(grey)
     method = Binarization(Binarization.Algorithms.ISAUVOLA)
     method.initialize(grey)
     method.to_binary(binary, {})
-    return Found(mask=binary == 0)
+    return Found(mask=binary[:height, :width] == 0)
 
 
 PEERS = {"tesseract": tesseract, "pp-ocr": ppocr, "isauvola": isauvola}
