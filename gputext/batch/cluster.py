@@ -4,6 +4,7 @@ import os
 import pickle
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,8 @@ def stream(
             yield from land()
         if fault:
             raise fault
+    except CancelledError as error:
+        raise ConnectionError(f"the cluster dropped the run: {error}") from error
     finally:
         if flying and client.status == "running":
             client.cancel([future for future, _ in flying])

@@ -100,12 +100,14 @@ def _at_rest(image: Image.Image) -> Iterator[None]:
 def _pages(image: Any) -> dict[int, tuple[int, int]]:
     """The size of each frame that is a page. A TIFF's thumbnails are not."""
     pages = {}
-    if image.format == "TIFF" and image.is_animated:
+    if image.format == "TIFF":
         with _at_rest(image):
             for frame in range(image.n_frames):
                 image.seek(frame)
                 if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1:
                     pages[frame] = image.size
+            if image.tag_v2.next:  # Pillow takes a cut-off directory for the last one
+                raise EOFError(f"the directory of page {image.n_frames} breaks off")
     return pages or {image.tell(): image.size}
 
 
