@@ -1,10 +1,10 @@
 """Runs a method over arrays in batches, and shares out what it finds among the images."""
 
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Protocol, TypeAlias, cast
+from itertools import pairwise, repeat
+from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
@@ -61,31 +61,34 @@ def find(
         with arrays[0].device:
             return [_uploaded(detection, home) for detection in done]
 
-    detections: list[Detection] = []
+    def run(images: Images) -> list[Detection]:
+        found = method.find(backend, images, mode=mode, keep=keep, explain=explain)
+        return _share_out(backend, found, images.shapes, keep, to_host=home is not backend.xp)
+
     with backend.placed(arrays[0]):
-        waiting = _batches(arrays, backend.capacity())
-        loaded: deque[Images] = deque()
-        ahead = 2
-        while waiting:
-            try:
-                while len(loaded) < min(ahead, len(waiting)):
-                    loaded.append(backend.load(waiting[len(loaded)]))
-                shapes = loaded[0].shapes
-                found = method.find(backend, loaded[0], mode=mode, keep=keep, explain=explain)
-                detections += _share_out(backend, found, shapes, keep, home is not backend.xp)
-            except MemoryError:
-                if ahead == 1 and len(waiting[0]) == 1:
-                    raise
-                batch = waiting.popleft()
-                half = len(batch) // 2
-                waiting.extendleft(part for part in (batch[half:], batch[:half]) if part)
-                loaded.clear()
-                ahead = 1
-            else:
-                waiting.popleft()
-                loaded.popleft()
-            found = None  # frees its memory for the next batch
-    return detections
+        return list(_in_turn(run, backend, _batches(arrays, backend.capacity())))
+
+
+def _in_turn(
+    run: Callable[[Images], list[Detection]], backend: Backend, waiting: deque[list[Array]]
+) -> Iterator[Detection]:
+    """Run each batch while the next one loads. If memory runs out, halve it and load no others."""
+    loaded: deque[Images] = deque()
+    at_once = 2
+    while waiting:
+        try:
+            while len(loaded) < min(at_once, len(waiting)):
+                loaded.append(backend.load(waiting[len(loaded)]))
+            yield from run(loaded.popleft())
+            waiting.popleft()
+        except MemoryError:
+            if len(waiting[0]) == 1 and min(at_once, len(waiting)) == 1:
+                raise
+            batch = waiting.popleft()
+            half = len(batch) // 2
+            waiting.extendleft(part for part in (batch[half:], batch[:half]) if part)
+            loaded.clear()
+            at_once = 1
 
 
 def _batches(arrays: Sequence[Array], capacity: int) -> deque[list[Array]]:
@@ -121,44 +124,49 @@ def _share_out(
     images = xp.arange(len(shapes) + 1)
     firsts = [table.image.searchsorted(images) for table in found.layout]
     packing = cast(DeviceBackend, backend).pack(mask, ink, shapes) if to_host else None
-    counts = backend.download([*firsts, packing.firsts] if packing else firsts)
+    counts = [
+        c.tolist() for c in backend.download([*firsts, packing.firsts] if packing else firsts)
+    ]
     columns = [
         column
         for table, count, above in zip(found.layout, counts, [*firsts[1:], None], strict=False)
-        for column in _columns(table, int(count[-1]), above)
+        for column in _columns(table, count[-1], above)
     ]
+
+    starts = raster_starts(shapes).tolist()
+    spans = [(start, start + h * w) for start, (h, w) in zip(starts, shapes, strict=False)]
+    masks: Iterable[Any] = repeat(None)
+    inks: Iterable[Any] = repeat(None)
     if packing:
-        arrived = backend.download([*columns, *packing.finish(int(counts[-1][-1]))])
-        columns, (mask, ink, values) = arrived[:-3], arrived[-3:]
+        arrived = backend.download([*columns, *packing.finish(counts[-1][-1])])
+        *columns, mask_bits, ink_bits, values = arrived
+        spans = [(start // 8, -(-stop // 8)) for start, stop in spans]
+        if mask is not None:
+            masks = map(Packed, shapes, _pieces(mask_bits, spans))
+        if ink is not None:
+            own_values = _pieces(values, list(pairwise(counts[-1])))
+            inks = map(Packed, shapes, _pieces(ink_bits, spans), own_values)
+    else:
+        if mask is not None:
+            masks = map(xp.reshape, _pieces(mask, spans), shapes)
+        if ink is not None:
+            inks = map(xp.reshape, _pieces(ink, spans), shapes)
 
-    def own(array: Array, start: int, stop: int) -> Array:
-        # A view would keep the whole batch alive, but on a device a copy would cost a launch.
-        shared = len(shapes) > 1 and isinstance(array, np.ndarray)
-        return array[start:stop].copy() if shared else array[start:stop]
+    chars, words, lines = (
+        zip(
+            *(_pieces(column, list(pairwise(count))) for column in columns[at : at + 4]),
+            strict=True,
+        )
+        for at, count in zip((0, 4, 8), counts, strict=False)
+    )
+    explanations = found.explanations or repeat(None)
+    return list(map(Detection, chars, words, lines, masks, inks, explanations))
 
-    levels = [
-        [tuple(own(column, *rows) for column in columns[at : at + 4]) for rows in pairwise(first)]
-        for at, first in zip((0, 4, 8), (count.tolist() for count in counts), strict=False)
-    ]
-    detections = []
-    for index, (shape, start) in enumerate(zip(shapes, raster_starts(shapes), strict=False)):
-        stop = start + shape[0] * shape[1]
-        own_mask = own_ink = None
-        if packing:
-            span = start // 8, -(-stop // 8)
-            if "mask" in keep:
-                own_mask = Packed(shape, own(mask, *span))
-            if "ink" in keep:
-                own_ink = Packed(shape, own(ink, *span), own(values, *counts[-1][index:][:2]))
-        else:
-            own_mask, own_ink = (
-                None if raster is None else own(raster, start, stop).reshape(shape)
-                for raster in (mask, ink)
-            )
-        chars, words, lines = (level[index] for level in levels)
-        explanation = found.explanations[index] if found.explanations else None
-        detections.append(Detection(chars, words, lines, own_mask, own_ink, explanation))
-    return detections
+
+def _pieces(array: Array, spans: Sequence[tuple[int, int]]) -> list[Array]:
+    # A view keeps the whole batch alive, but on a device each copy would cost a launch.
+    copy = len(spans) > 1 and isinstance(array, np.ndarray)
+    return [array[start:stop].copy() if copy else array[start:stop] for start, stop in spans]
 
 
 def _columns(table: Table, count: int, first_above: Array | None) -> Columns:

@@ -1,4 +1,4 @@
-"""The classic method a second time, slowly and obviously: a region at a time, in exact fractions."""
+"""The classic method again, slowly and obviously: a region at a time, in exact fractions."""
 
 from dataclasses import dataclass
 from fractions import Fraction

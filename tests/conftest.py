@@ -1,5 +1,6 @@
 """Runs each test for both backends: CuPy on the GPU if one works, and else on host memory."""
 
+import importlib.metadata
 import importlib.util
 import os
 import shutil
@@ -32,10 +33,11 @@ def _gpu_works():
 def _obstacle_to_emulation():
     if sys.platform != "linux":
         return "this is not Linux"
-    if not all(map(importlib.util.find_spec, ["cupy", "cucim"])):
-        return "CuPy and cuCIM are not installed"
     if not shutil.which("g++"):
         return "g++ is not installed"
+    hooked = importlib.metadata.distributions(name="cupy-cuda13x")
+    if [each.version for each in hooked] != ["14.2.0"] or not importlib.util.find_spec("cucim"):
+        return "cupy-cuda13x 14.2.0 and cuCIM are not both installed"
     version = subprocess.run(["g++", "-dumpversion"], capture_output=True, text=True).stdout
     return "g++ is older than 12" if int(version.split(".")[0]) < 12 else None
 

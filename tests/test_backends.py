@@ -115,7 +115,7 @@ def test_border_pixels(engine, maps):
     assert engine.border_pixels(labels, len(table)).tolist() == wanted
 
 
-def test_join_touching_and_paint(engine, maps, rng):
+def test_touching_and_paint(engine, maps, rng):
     labels, table = engine.label(engine.planes(maps))
     regions, chosen = regions_in(maps), rng.random(len(table)) < 0.5
     masks = [np.zeros(layers.shape, bool) for layers in maps]
@@ -127,7 +127,7 @@ def test_join_touching_and_paint(engine, maps, rng):
         for row, (plane, r) in enumerate(regions)
     ]
     chosen = engine.xp.asarray(chosen)
-    assert engine.join_touching(labels, chosen).tolist() == wanted
+    assert engine.touching(labels, len(table))(chosen).tolist() == wanted
     assert_all_equal(split(engine.paint(labels, chosen), [mask.shape for mask in masks]), masks)
 
 
@@ -167,7 +167,7 @@ def test_paint_halved(engine, rng, votes):
 @pytest.mark.parametrize(("windows", "points"), [(60, 300), (0, 5), (5, 0), (1, 1)])
 def test_within(engine, rng, windows, points):
     x0, y0 = rng.integers(-20, 90, (2, windows))
-    x1, y1 = [x0, y0] + rng.integers(-3, 60, (2, windows))
+    x1, y1 = np.array([x0, y0]) + rng.integers(-3, 60, (2, windows))
     x, y = rng.integers(0, 80, (2, points))
     group, own = rng.integers(0, 4, windows), rng.integers(-1, 3, points)
     up = engine.xp.asarray

@@ -223,12 +223,14 @@ def test_explain_gives_every_verdict(backend):
 
 
 def test_explain_is_in_the_inputs_coordinates(backend):
-    image = canvas((20, 30), (200, 4, 6, 12, 14))
-    method = Classic(power=1, smoothing=1000)
+    image = canvas((20, 30), (200, 4, 6, 12, 14))  # enlarged, 14 x 14 pixels stay at 200
+    method = Classic(max_resistance=500, smoothing=0)
     regions = gputext.detect(image, method=method, backend=backend, explain=True).regions
-    assert [regions[name][1] for name in ("x0", "y0", "x1", "y1")] == [4, 6, 12, 14]
-    assert (regions["verdict"][1], regions["limit"][1]) == ("high density", 16)
-    assert regions["area"][1] == 64
+    square = {name: column[regions["layer"].argmax()] for name, column in regions.items()}
+    assert [square[name] for name in ("x0", "y0", "x1", "y1", "area")] == [4, 6, 12, 14, 49]
+    assert square["erosion_resistance"] == 144 / 196
+    assert square["verdict"] == "high erosion resistance"
+    assert (square["value"], square["limit"]) == (735, 500)
 
 
 def test_sweep_labels_once_and_equals_detect(monkeypatch):

@@ -5,7 +5,7 @@ batch, works in integers, and gives the same bits on either backend. Columns are
 is a point where the host waits for the device; an operation has none unless it says so.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeAlias
 
@@ -68,8 +68,8 @@ class Backend(Protocol):
     def border_pixels(self, labels: Labels, count: int) -> Array:
         """How many pixels each of the `count` regions has on its plane's border."""
 
-    def join_touching(self, labels: Labels, chosen: Array) -> Array:
-        """Unite the chosen regions that touch, as `join` does."""
+    def touching(self, labels: Labels, count: int) -> Callable[[Array], Array]:
+        """A function that unites the chosen regions that touch, as `join` does, for any choice."""
 
     def crowded(self, labels: Labels, chosen: Array, windows: Table) -> Array:
         """Whether each window holds a pixel of a chosen region other than its own.

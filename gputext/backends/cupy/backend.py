@@ -29,7 +29,7 @@ class CupyBackend:
     label = staticmethod(regions.label)
     region_maps = staticmethod(regions.region_maps)
     border_pixels = staticmethod(contacts.border_pixels)
-    join_touching = staticmethod(contacts.join_touching)
+    touching = staticmethod(contacts.touching)
     crowded = staticmethod(contacts.crowded)
     paint = staticmethod(painting.paint)
     paint_halved = staticmethod(painting.paint_halved)

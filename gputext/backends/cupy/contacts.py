@@ -1,5 +1,7 @@
 """What regions touch or lie near: the border, and each other."""
 
+from collections.abc import Callable
+
 import cupy
 import numpy as np
 
@@ -17,10 +19,14 @@ def border_pixels(labels: Labels, count: int) -> Array:
     return out
 
 
-def join_touching(labels: Labels, chosen: Array) -> Array:
-    parent = cupy.arange(len(chosen))
-    _kernels.per_pixel("unite_touching", labels, chosen, parent)
-    return roots(parent)
+def touching(labels: Labels, count: int) -> Callable[[Array], Array]:
+    # Listing the contacts would cost a sync, and a pass over the pixels is cheap here.
+    def join_chosen(chosen: Array) -> Array:
+        parent = cupy.arange(count)
+        _kernels.per_pixel("unite_touching", labels, chosen, parent)
+        return roots(parent)
+
+    return join_chosen
 
 
 def crowded(labels: Labels, chosen: Array, windows: Table) -> Array:

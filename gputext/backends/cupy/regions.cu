@@ -1,18 +1,19 @@
-// Whether the 2 x 2 block that ends at each pixel of the canvas lies in one region.
-KERNEL mark_uniform_blocks(Planes layers, const int* marks, bool* uniform) {
+// Whether each pixel of the canvas is in the same region as those above and below it.
+KERNEL mark_uniform_columns(Planes layers, const int* marks, bool* uniform) {
   const Pixel pixel = layers.pixel();
-  const int at = pixel.at, above = at - layers.stride, mark = marks[at];
-  uniform[at] = mark && pixel.x && pixel.y && marks[at - 1] == mark && marks[above] == mark &&
-                marks[above - 1] == mark;
+  const int at = pixel.at, mark = marks[at];
+  uniform[at] =
+      mark && pixel.y && marks[at - layers.stride] == mark && marks[at + layers.stride] == mark;
 }
 
 // The columns of `sums` are the plane, any one pixel, the eroded area and the number of runs.
-KERNEL measure_regions(
-    Planes layers, const int* marks, const bool* eroded, Extents extents, i64* sums) {
+KERNEL measure_regions(Planes layers, const int* marks, bool* eroded, Extents extents, i64* sums) {
   const Pixel pixel = layers.pixel();
   const int mark = marks[pixel.at];
   const i64 row = mark - 1, count = extents.count;
-  const bool survives = eroded[pixel.at];
+  const bool starts = mark && (!pixel.x || marks[pixel.at - 1] != mark);
+  const bool survives = eroded[pixel.at] && !starts && marks[pixel.at + 1] == mark;
+  if (eroded[pixel.at] && !survives) eroded[pixel.at] = false;
 
   // Most of a huge region is whole tiles, which say nothing new about its box.
   if (__syncthreads_and(survives)) {
@@ -25,7 +26,7 @@ KERNEL measure_regions(
   if (!__any_sync(WARP, mark)) return;
   const Peers peers(mark);
   const int survivors = peers.count(survives);
-  const int runs = peers.count(mark && (!pixel.x || marks[pixel.at - 1] != mark));
+  const int runs = peers.count(starts);
   if (!mark || !peers.leads()) return;
   if (pixel.y < *(volatile i64*)(extents.columns + count + row)) {  // true for at least one warp
     sums[row] = pixel.plane;

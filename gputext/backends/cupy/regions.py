@@ -46,10 +46,12 @@ class Extents:
 
 def label(layers: Planes) -> tuple[Labels, Table]:
     marks, count = measure.label(layers.pixels, return_num=True)
-    # One erosion serves every layer: 3 x 3 pixels agree where four 2 x 2 blocks each do.
+    # One erosion serves every layer: a pixel survives where three uniform columns stand side by
+    # side, and `measure_regions` finds them to be of one region. Eroding 2 x 2 blocks by 2 x 2
+    # would need no such test, but a footprint of even size costs cuCIM two syncs.
     uniform = cupy.empty(marks.shape, bool)
-    _kernels.per_pixel("mark_uniform_blocks", layers, marks, uniform)
-    eroded = morphology.binary_erosion(uniform, (2, 2), mode="min")
+    _kernels.per_pixel("mark_uniform_columns", layers, marks, uniform)
+    eroded = morphology.binary_erosion(uniform, (1, 3), mode="min")
     del uniform
 
     extents, sums = Extents(count), cupy.zeros((4, count), np.int64)

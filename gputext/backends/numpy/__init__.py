@@ -1,6 +1,6 @@
 """The CPU backend: NumPy arrays, with the loops compiled by Numba."""
 
-import contextlib
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from gputext.backends.numpy.planes import from_arrays, to_arrays
 
 class NumpyBackend:
     name = "numpy"
-    xp = np
+    xp: Any = np
 
-    placed = staticmethod(contextlib.nullcontext)
+    placed = staticmethod(images.placed)
     capacity = staticmethod(images.capacity)
     load = staticmethod(images.load)
-    download = staticmethod(list)
+    download = staticmethod(images.download)
     planes = staticmethod(from_arrays)
     arrays = staticmethod(to_arrays)
     grey = staticmethod(levels.grey)
@@ -24,7 +24,7 @@ class NumpyBackend:
     label = staticmethod(regions.label)
     region_maps = staticmethod(regions.region_maps)
     border_pixels = staticmethod(contacts.border_pixels)
-    join_touching = staticmethod(contacts.join_touching)
+    touching = staticmethod(contacts.touching)
     crowded = staticmethod(contacts.crowded)
     paint = staticmethod(painting.paint)
     paint_halved = staticmethod(painting.paint_halved)

@@ -1,8 +1,10 @@
 """What regions touch or lie near: the border, and each other."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from gputext.backends.numpy.jit import kernel
+from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.regions import Runs
 from gputext.backends.numpy.sets import flatten, unite
 from gputext.tables import Array, Table
@@ -16,11 +18,18 @@ def border_pixels(runs: Runs, count: int) -> Array:
     return out
 
 
-def join_touching(runs: Runs, chosen: Array) -> Array:
-    parent = np.arange(len(chosen))
-    picked = np.empty(len(runs.region), np.uint32)
-    _join_touching(runs.layers.frames, *runs[1:], chosen, picked, parent)
-    return parent
+def touching(runs: Runs, count: int) -> Callable[[Array], Array]:
+    # A run averages at most 4 contacts to its left and above. Memory left untouched costs nothing.
+    pairs = np.empty((4 * len(runs.region), 2), np.int32)
+    recent = np.full((count, 2), -1, np.int32)
+    pairs = pairs[: _find_contacts(runs.layers.frames, *runs[1:], recent, pairs)].copy()
+
+    def join_chosen(chosen: Array) -> Array:
+        parent = np.arange(count)
+        _join_chosen(pairs, chosen, parent)
+        return parent
+
+    return join_chosen
 
 
 def crowded(runs: Runs, chosen: Array, windows: Table) -> Array:
@@ -50,39 +59,46 @@ def _count_border(
             row += 1
 
 
+@inner
+def _note(a: int, b: int, recent: Array, pairs: Array, count: int) -> int:
+    """Add a pair, unless it is one of the last two that its later region was in."""
+    low, high = min(a, b), max(a, b)
+    if (low == high) | (recent[u(high), 0] == low) | (recent[u(high), 1] == low):
+        return count
+    recent[u(high), 0], recent[u(high), 1] = low, recent[u(high), 0]
+    pairs[u(count), 0], pairs[u(count), 1] = low, high
+    return count + 1
+
+
 @kernel
-def _join_touching(
-    frames: Array,
-    rows: Array,
-    x0: Array,
-    x1: Array,
-    region: Array,
-    chosen: Array,
-    picked: Array,
-    parent: Array,
-) -> None:
-    row = 0
+def _find_contacts(
+    frames: Array, rows: Array, x0: Array, x1: Array, region: Array, recent: Array, pairs: Array
+) -> np.int64:
+    row, count = 0, np.int64(0)
     for plane in range(len(frames)):
-        above = count = 0
-        for _ in range(frames[plane, 3]):
-            first = count
-            for run in range(rows[row], rows[row + 1]):
-                picked[u(count)] = run
-                count += chosen[u(region[u(run)])]
-            for at in range(first, count):
-                this = picked[u(at)]
-                own = np.int64(region[this])
-                if at > first and x1[picked[u(at - 1)]] == x0[this]:
-                    unite(parent, own, np.int64(region[picked[u(at - 1)]]))
-                while above < first and x1[picked[u(above)]] < x0[this]:
+        for y in range(frames[plane, 3]):
+            first = rows[row]
+            above = rows[row - 1] if y else first
+            for run in range(first, rows[row + 1]):
+                own = region[u(run)]
+                if run > first and x1[u(run - 1)] == x0[u(run)]:
+                    count = _note(own, region[u(run - 1)], recent, pairs, count)
+                while above < first and x1[u(above)] < x0[u(run)]:
                     above += 1
                 other = above
-                while other < first and x0[picked[u(other)]] <= x1[this]:
-                    if region[picked[u(other)]] != own:
-                        unite(parent, own, np.int64(region[picked[u(other)]]))
+                while other < first and x0[u(other)] <= x1[u(run)]:
+                    count = _note(own, region[u(other)], recent, pairs, count)
                     other += 1
-            above = first
             row += 1
+    return count
+
+
+@kernel
+def _join_chosen(pairs: Array, chosen: Array, parent: Array) -> None:
+    for pair in range(len(pairs)):
+        a, b = np.int64(pairs[pair, 0]), np.int64(pairs[pair, 1])
+        if chosen[u(a)] & chosen[u(b)]:
+            unite(parent, a, b)
     flatten(parent)
 
 

@@ -1,6 +1,7 @@
 """A batch of input images, which the CPU reads where they lie."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from gputext.tables import Array
@@ -13,6 +14,14 @@ class Images(NamedTuple):
 
 def load(arrays: Sequence[Array]) -> Images:
     return Images(list(arrays), [array.shape[:2] for array in arrays])
+
+
+def download(arrays: Sequence[Array]) -> list[Array]:
+    return list(arrays)
+
+
+def placed(array: Array) -> AbstractContextManager[object]:
+    return nullcontext()
 
 
 def capacity() -> int:

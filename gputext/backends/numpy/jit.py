@@ -8,13 +8,17 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import event
-from numba.extending import intrinsic
 
 LANES = 64
 
 logger = logging.getLogger(__name__)
+
+# Numba's own annotations leave out some options, and count an intrinsic's first parameter.
+_njit: Callable[..., Any] = numba.njit
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 
 @functools.cache
@@ -24,7 +28,7 @@ def _announce() -> None:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a loop that Python calls, at first use, and keep the result on disk."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    compiled = _njit(function, nogil=True, **_OPTIONS)
     # Numba tries the package's folder, then the user's cache, and raises if neither is writable.
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
@@ -32,9 +36,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 # For loops that only other loops call: leaving out the Python wrapper halves the time to compile.
-inner: Callable[..., Any] = numba.njit(
-    error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+inner: Callable[..., Any] = _njit(no_cpython_wrapper=True, **_OPTIONS)
 
 
 class _Announcer(event.Listener):
@@ -80,6 +82,14 @@ def count_bits(_: Any, bits: Any) -> Any:
 def lowest_bit(_: Any, bits: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), build
+
+
+@intrinsic
+def highest_bit(_: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(LANES - 1), builder.ctlz(args[0], ir.IntType(1)(0)))
 
     return types.int64(types.int64), build
 

@@ -2,12 +2,20 @@
 
 import numpy as np
 
-from gputext.backends.numpy.jit import kernel
+from gputext.backends.numpy.jit import (
+    count_bits,
+    first_lanes,
+    highest_bit,
+    inner,
+    kernel,
+    lowest_bit,
+)
 from gputext.backends.numpy.regions import Runs
 from gputext.found import raster_starts
-from gputext.tables import Array, Table
+from gputext.tables import HUGE, Array, Table
 
 u = np.uint64
+_EVEN = 0x5555_5555_5555_5555
 
 
 def paint(runs: Runs, chosen: Array) -> Array:
@@ -23,9 +31,10 @@ def paint_halved(runs: Runs, chosen: Array, votes: int) -> tuple[Array, Table]:
     starts = raster_starts((frames[:, 2:] // 2).tolist())
     mask = np.zeros(starts[-1], bool)
     parts = np.zeros((5, len(chosen)), np.int64)
+    parts[:2] = HUGE
     widest = frames[:, 2].max()
-    tally, picked = np.zeros(widest, np.uint8), np.empty(2 * widest, np.uint32)
-    _paint_halved(frames, *runs[1:], chosen, votes, tally, picked, starts, mask, parts)
+    bits, picked = np.zeros((3, widest // 64 + 1), np.int64), np.empty(2 * widest, np.uint32)
+    _paint_halved(frames, *runs[1:], chosen, votes, bits, picked, starts, mask, parts)
     return mask, Table(**dict(zip(("x0", "y0", "x1", "y1", "area"), parts, strict=True)))
 
 
@@ -51,6 +60,26 @@ def _paint(
             row += 1
 
 
+@inner
+def _span(word: int, left: int, right: int) -> int:
+    """The bits of one word of a row that lie from `left` to `right`."""
+    return first_lanes(right - 64 * word) & -1 << max(left - 64 * word, 0)
+
+
+@inner
+def _vote(top: int, bottom: int, votes: int) -> int:
+    """In the even bits, whether each 2 x 2 block of two rows has enough bits set."""
+    some_top, some_bottom = top | top >> 1, bottom | bottom >> 1
+    both_top, both_bottom = top & top >> 1, bottom & bottom >> 1
+    if votes == 1:
+        return _EVEN & (some_top | some_bottom)
+    if votes == 2:
+        return _EVEN & (both_top | both_bottom | some_top & some_bottom)
+    if votes == 3:
+        return _EVEN & (both_top & some_bottom | some_top & both_bottom)
+    return _EVEN & both_top & both_bottom
+
+
 @kernel
 def _paint_halved(
     frames: Array,
@@ -60,38 +89,40 @@ def _paint_halved(
     region: Array,
     chosen: Array,
     votes: int,
-    tally: Array,
+    bits: Array,
     picked: Array,
     starts: Array,
     mask: Array,
     parts: Array,
 ) -> None:
-    row = 0
+    """`bits` has room for two rows of chosen pixels, and for the outcome of their vote."""
+    row = -2
     for plane in range(len(frames)):
         for y in range(frames[plane, 3] >> 1):
-            origin, count = starts[plane] + y * (frames[plane, 2] >> 1), 0
+            row, count = row + 2, 0
             for run in range(rows[row], rows[row + 2]):
                 picked[u(count)] = run
                 count += chosen[u(region[u(run)])]
             for at in range(count):
-                left, right = np.int64(x0[picked[at]]), np.int64(x1[picked[at]])
-                x = left >> 1
-                while 2 * x < right:
-                    tally[u(x)] += min(2 * x + 2, right) - max(2 * x, left)
-                    x += 1
+                run = picked[at]
+                left, right = np.int64(x0[run]), np.int64(x1[run])
+                for word in range(left >> 6, (right + 63) >> 6):
+                    bits[u(run >= rows[row + 1]), u(word)] |= _span(word, left, right)
+            origin = starts[plane] + y * (frames[plane, 2] >> 1)
+            for word in range((frames[plane, 2] + 63) >> 6 if count else 0):
+                bits[2, word] = text = _vote(bits[0, word], bits[1, word], votes)
+                bits[0, word] = bits[1, word] = 0
+                while text:
+                    mask[u(origin + 32 * word + (lowest_bit(text) >> 1))] = True
+                    text &= text - 1
             for at in range(count):
-                x, area, left, right = np.int64(x0[picked[at]]) >> 1, 0, frames[plane, 2], 0
-                while 2 * x < x1[picked[at]]:
-                    if tally[u(x)] >= votes:
-                        mask[u(origin + x)] = True
-                        area, left, right = area + 1, min(left, x), x + 1
-                    tally[u(x)] = 0  # so that the run below does not count the pixel again
-                    x += 1
-                if area:
-                    r = u(region[picked[at]])
-                    if not parts[4, r]:
-                        parts[0, r], parts[1, r] = left, y
-                    parts[0, r], parts[2, r] = min(parts[0, r], left), max(parts[2, r], right)
-                    parts[3, r] = y + 1
-                    parts[4, r] += area
-            row += 2
+                run = picked[at]
+                left, right, r = np.int64(x0[run]) & ~1, np.int64(x1[run]), u(region[run])
+                for word in range(left >> 6, (right + 63) >> 6):
+                    text = bits[2, u(word)] & _span(word, left, right)
+                    if text:
+                        bits[2, u(word)] ^= text  # so that the run below does not count them again
+                        parts[0, r] = min(parts[0, r], 32 * word + (lowest_bit(text) >> 1))
+                        parts[2, r] = max(parts[2, r], 32 * word + (highest_bit(text) >> 1) + 1)
+                        parts[1, r], parts[3, r] = min(parts[1, r], y), y + 1
+                        parts[4, r] += count_bits(text)

@@ -46,7 +46,9 @@ def label(layers: Planes) -> tuple[Runs, Table]:
         columns,
         np.empty(layers.frames[:, 2].max(initial=0) // LANES + 2, np.int64),
     )
-    return Runs(layers, rows, x0, x1, region), Table(**dict(zip(_COLUMNS, columns.T, strict=True)))
+    return Runs(layers, rows, x0, x1, region), Table(
+        **dict(zip(_COLUMNS, columns.T.copy(), strict=True))
+    )
 
 
 def region_maps(runs: Runs) -> list[Array]:

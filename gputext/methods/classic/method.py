@@ -80,8 +80,8 @@ class Classic:
         if verdicts:
             verdicts.record([at_least("too few votes", parts.area, 1)])
             explanations = _explain(regions, verdicts, self.scale)
-        parts.image = regions.table.plane
-        del regions
+        parts = Table(image=regions.table.plane, **vars(parts))
+        del regions  # grouping has no use for the labels, which are large
         layout = arrange(backend, parts.where(parts.area > 0), mode)
         return Found(layout, mask if keep else None, None, explanations)
 

@@ -1,6 +1,6 @@
 """Steps 2 to 6: the regions, and the rules that judge them. Ratios are in thousandths."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -48,7 +48,7 @@ class Regions:
         return [low, at_most("high erosion resistance", rounded_up, method.max_resistance)]
 
     def pooling_rule(self, kept: Array, rows: Array) -> Rule:
-        pool = self.backend.join_touching(self.labels, kept).take(rows)
+        pool = self._join_touching(kept).take(rows)
         own = self.table[rows]
         wins, votes, most = _majority(Groups(pool, len(kept)), own.layer, own.area)
         return Rule("pooling", wins, votes, most)
@@ -71,9 +71,8 @@ class Regions:
         solid = own[asked]
         dx = (solid.x1 - solid.x0) * (method.neighbourhood - 1000) // 2000
         dy = (solid.y1 - solid.y0) * (method.neighbourhood - 1000) // 2000
-        windows = Table(plane=solid.plane, region=rows.take(asked))
-        windows.x0, windows.x1 = solid.x0 - dx, solid.x1 + dx
-        windows.y0, windows.y1 = solid.y0 - dy, solid.y1 + dy
+        grown = {"x0": solid.x0 - dx, "y0": solid.y0 - dy, "x1": solid.x1 + dx, "y1": solid.y1 + dy}
+        windows = Table(plane=solid.plane, region=rows.take(asked), **grown)
         passed[asked] = self.backend.crowded(self.labels, kept, windows)
         return Rule("isolation", passed, fill, method.max_isolated_fill)
 
@@ -86,6 +85,10 @@ class Regions:
             "fill": fill,
             "density": fill * (self.image_areas.take(table.plane) / box),
         }
+
+    @cached_property
+    def _join_touching(self) -> Callable[[Array], Array]:
+        return self.backend.touching(self.labels, len(self.table))
 
     @cached_property
     def _resistance(self) -> tuple[Array, Array]:

@@ -1,0 +1,121 @@
+"""The shape of the GPU path: what it launches, waits for, copies and allocates."""
+
+import re
+
+import numpy as np
+import pytest
+from small_images import blotches
+from test_pipeline import find
+
+from gputext import classic
+from gputext.backends import choose
+from gputext.backends.protocol import LEVELS
+from gputext.found import raster_starts
+from gputext.rasters import pack
+
+
+def bars(height, width):
+    image = np.full((height, width, 3), 255, np.uint8)
+    image[5:9, [x for x in range(5, 20) if x % 5]] = 0
+    return image
+
+
+@pytest.mark.parametrize("on_device", [False, True])
+def test_launches_and_syncs_do_not_grow_with_the_batch(cupy, counting, on_device):
+    images = [bars(26 + i % 5, 50 + i % 7 * 3) for i in range(64)]
+    images = [cupy.asarray(image) for image in images] if on_device else images
+    engine = choose("cupy")
+    with counting() as one:
+        find(images[:1], engine)
+    with counting() as many:
+        detections = find(images, engine)
+    assert all(len(detection.chars[0]) for detection in detections)
+    assert many.syncs == one.syncs <= 12
+    assert many.uploads == one.uploads
+    assert many.kernels["cucim_skimage_measure_label_connect"] == 1
+    # CuPy's scans take a few more launches each time the rows grow 512-fold.
+    scan = re.compile("scan|bsum|nonzero")
+    own = [{k: n for k, n in c.kernels.items() if not scan.search(k)} for c in (one, many)]
+    assert many.launches < one.launches + 20
+    assert own[0] == own[1]
+    assert sum(n for name, n in many.kernels.items() if "binary_erosion" in name) == 1
+
+
+def test_only_counts_and_histograms_leave_the_device(cupy, counting):
+    image = cupy.asarray(bars(150, 200))
+    choose("cupy")
+    with counting() as counted:
+        find([image], "cupy")
+    assert counted.download_bytes - 4 * LEVELS < 200
+    assert counted.upload_bytes - LEVELS < 10_000
+
+
+def test_host_results_travel_as_bits(cupy, counting):
+    image, sent = bars(128, 256), {}
+    choose("cupy")
+    for keep in [(), ("mask",), ("ink",)]:
+        with counting() as counted:
+            (detection,) = find([image], "cupy", keep)
+        sent[keep] = counted.download_bytes
+    assert sent[()] - 4 * LEVELS < 1000
+    assert sent["mask",] - sent[()] == 256 * 128 // 8
+    assert sent["ink",] - sent["mask",] == (detection.ink.unpack() < 255).sum() > 0
+
+
+def test_text_mask_of_a_stack_costs_what_one_map_does(cupy, counting):
+    stack = cupy.asarray(np.stack([blotches(np.random.default_rng(n), 32, 64) for n in range(16)]))
+    choose("cupy")
+    with counting() as counted:
+        classic.text_mask(stack)
+    assert counted.syncs == 4
+    assert counted.download_bytes < 32
+    assert counted.kernels["measure_regions"] == counted.kernels["paint"] == 1
+
+
+def test_packing_matches_the_hosts_and_ignores_padding(cupy):
+    rng, shapes = np.random.default_rng(0), [(3, 7), (8, 8), (1, 1), (13, 50)]
+    starts = raster_starts(shapes)
+    ink = np.where(rng.random(starts[-1]) < 0.5, rng.integers(0, 255, starts[-1]), 255)
+    ink, mask = ink.astype(np.uint8), rng.random(starts[-1]) < 0.5
+    packing = choose("cupy").pack(cupy.asarray(mask), cupy.asarray(ink), shapes)
+    firsts = packing.firsts.get()
+    mask_bits, ink_bits, values = (array.get() for array in packing.finish(int(firsts[-1])))
+    for index, (shape, start) in enumerate(zip(shapes, starts, strict=False)):
+        for raster, bits in [(mask, mask_bits), (ink, ink_bits)]:
+            wanted = pack(raster[start:][: np.prod(shape)].reshape(shape))
+            assert bits[start // 8 :][: len(wanted.bits)].tolist() == wanted.bits.tolist()
+        assert values[firsts[index] : firsts[index + 1]].tolist() == wanted.values.tolist()
+
+
+@pytest.mark.parametrize(("where", "syncs"), [("host", 0), ("device", 1)])
+def test_planes_are_packed_closely_and_apart(cupy, counting, where, syncs):
+    from gputext.backends.cupy.planes import allocate
+
+    width, height = np.random.default_rng(1).integers(1, [[400], [60]], (2, 300))
+    sizes = [cupy.asarray(side) if where == "device" else side for side in (width, height)]
+    with counting() as counted:
+        planes = allocate(*sizes)
+    assert counted.syncs == syncs
+    owners = (
+        planes.plane_of_tile.get().reshape(len(planes.pixels) // 8, -1).repeat(8, 0).repeat(32, 1)
+    )
+    for plane, (left, top, w, h) in enumerate(planes.frames.tolist()):
+        assert (w, h) == (width[plane], height[plane])
+        assert (owners[top : top + h + 1, left : left + w + 1] == plane).sum() == (w + 1) * (h + 1)
+    assert planes.pixels.size < 1.7 * (width * height).sum()
+
+
+def test_a_canvas_past_the_limit_is_refused(cupy):
+    from gputext.backends.cupy.planes import allocate
+
+    with pytest.raises(MemoryError, match="max_side"):
+        allocate(np.array([50_000]), np.array([50_000]))
+
+
+def test_capacity_follows_free_memory(cupy, monkeypatch):
+    cupy.get_default_memory_pool().free_all_blocks()
+    engine, capacities = choose("cupy"), []
+    for free in (1 << 30, 4 << 30):
+        monkeypatch.setattr(cupy.cuda.runtime, "memGetInfo", lambda free=free: (free, 8 << 30))
+        capacities.append(engine.capacity())
+    assert capacities[1] == pytest.approx(4 * capacities[0], 0.1)
