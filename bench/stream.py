@@ -100,6 +100,17 @@ def compare(paths: list[str], backend: str, rounds: int) -> None:
     print(f"A pickled result, with mask and ink: {size / 1000:.0f} kB")
 
 
+def receiving(paths: list[str], backend: str) -> str:
+    """What a cluster's client can take in: results of boxes alone, unpickled into tables."""
+    results = gputext.detect_many(paths, backend=backend, keep=(), progress=False)
+    sent = list(map(pickle.dumps, results)) * 20
+    with tempfile.TemporaryDirectory() as scratch:
+        gputext.write_parquet([], f"{scratch}/warm")
+        spent = timed(lambda: gputext.write_parquet(map(pickle.loads, sent), scratch))
+    size = statistics.mean(map(len, sent))
+    return f"Pickled boxes ({size / 1000:.0f} kB) into tables: {len(sent) / spent:.0f} images/s"
+
+
 def command(paths: list[str], backend: str, *options: str) -> str:
     """The command's own summary, and the bytes that it wrote."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -118,7 +129,7 @@ def main(
     folders: Annotated[list[str] | None, typer.Argument(help="By default it draws images.")] = None,
     backend: str = "auto",
     rounds: int = 3,
-    commands: Annotated[bool, typer.Option(help="Also time the command line.")] = False,
+    commands: Annotated[bool, typer.Option(help="Also time files and tables.")] = False,
 ) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if not folders:
@@ -128,6 +139,7 @@ def main(
         compare(paths, backend, rounds)
         if commands:
             print(command(paths, backend), command(paths, backend, "--tables-only"), sep="\n")
+            print(receiving(paths, backend))
 
 
 if __name__ == "__main__":

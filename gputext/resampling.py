@@ -6,30 +6,44 @@ import numpy as np
 
 from gputext.tables import Array, namespace
 
+_CACHED = 1 << 18  # samples in a band that stays in the CPU's cache
+
 
 def shrink(pixels: Array, max_side: int) -> Array:
     """Average uint8 `pixels` by area, so that neither side is longer than `max_side`."""
     longest = max(pixels.shape[:2])
     if longest <= max_side:
         return pixels
-    for axis in (0, 1):
-        pixels = _average(pixels, axis, max(1, round(pixels.shape[axis] * max_side / longest)))
-    return pixels
+    xp, (height, width) = namespace(pixels), pixels.shape[:2]
+    rows, columns = (max(1, round(side * max_side / longest)) for side in (height, width))
+    flat = pixels.reshape(height, -1)
+    down, down_weights = map(xp.asarray, _taps(height, rows, 1))
+    across, across_weights = map(xp.asarray, _taps(width, columns, flat.shape[1] // width))
+    small = xp.empty((rows, across.shape[1]), np.uint8)
+    step = max(1, _CACHED // flat.shape[1]) if xp is np else rows
+    for top in range(0, rows, step):
+        band = slice(top, top + step)
+        lower = _blend(flat, 0, down[:, band], down_weights[:, band, None])
+        small[band] = _blend(lower, 1, across, across_weights)
+    return small.reshape(rows, columns, *pixels.shape[2:])
 
 
-def _average(pixels: Array, axis: int, new: int) -> Array:
-    xp, old = namespace(pixels), pixels.shape[axis]
+def _taps(old: int, new: int, channels: int) -> tuple[Array, Array]:
+    """The old samples that each new one covers, and their weights in 256ths; a row a tap."""
     starts = np.arange(new) * old  # in steps of which an old pixel has `new`, and a new one `old`
     taps = starts // new + np.arange(-(-old // new) + 2)[:, None]
     # Rounding the running total makes each pixel's weights add up to exactly 256.
     weights = np.diff(((taps * new - starts).clip(0, old) * 256 + old // 2) // old, axis=0)
-    weights = weights.astype(np.uint16).reshape(-1, new, *[1] * (pixels.ndim - 1 - axis))
+    used = weights.any(axis=1)
+    samples = taps[:-1][used].clip(max=old - 1)[..., None] * channels + np.arange(channels)
+    return samples.reshape(len(samples), -1), weights[used].repeat(channels, 1).astype(np.uint16)
+
+
+def _blend(samples: Array, axis: int, taps: Array, weights: Array) -> Array:
     total: Array = 128
-    for tap, weight in zip(
-        xp.asarray(taps[:-1].clip(max=old - 1)), xp.asarray(weights), strict=True
-    ):
-        total += pixels.take(tap, axis) * weight
-    return xp.ascontiguousarray(total >> 8, np.uint8)
+    for tap, weight in zip(taps, weights, strict=True):
+        total += samples.take(tap, axis) * weight
+    return total >> 8
 
 
 def enlarge(raster: Array, shape: tuple[int, int]) -> Array:

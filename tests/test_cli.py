@@ -126,6 +126,7 @@ def test_failures_are_named_and_the_rest_is_done(run):
         "detect in -o out --set nonsense=1",
         "detect in -o out --tables-only --ink",
         "detect in -o in/0000.png",
+        "detect in -o in/0000.png/below",
         "detect in twin -o out",
         "detect in/0000.png twin/0000.png -o out",
         "detect in paged -o out",

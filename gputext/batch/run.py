@@ -41,9 +41,10 @@ class Tally:
             line = f"{source or error.filename or 'the output'}: {cause}"
         else:
             line = str(error) if isinstance(error, Error) else f"{source}: {error!r}"
-            cause = line.removeprefix(str(source or "")).partition(": ")[2]
+            detail = line.removeprefix(str(source or "")).partition(": ")[2]
+            cause = re.sub(r"\d[\d,]*", "N", re.split(r": | ?\(", detail)[0])
         self._report(line)
-        self.causes[re.sub(r"\d[\d,]*", "N", re.split(r": | \(", cause)[0])] += 1
+        self.causes[cause] += 1
 
     def __str__(self) -> str:
         seconds = time.perf_counter() - self._start
@@ -65,6 +66,7 @@ class Run:
         tables: bool,
     ) -> None:
         self._plan, self._settings, self._tally = plan, settings, tally
+        os.makedirs(plan.out, exist_ok=True)
         self._files = None if pictures is None else Files(plan.out, pictures, settings)
         self._ledger = Ledger(plan) if tables else None
 
@@ -148,6 +150,8 @@ class Run:
             if self._files and not result.error:
                 self._files.write(result)
         except (OSError, MemoryError, Error) as error:
+            if isinstance(error, OSError) and error.strerror:  # or it would blame the input
+                error.strerror = f"cannot write to {self._plan.out} ({error.strerror})"
             return failure(error, result.source, result.page, result.page_count)
         return result
 

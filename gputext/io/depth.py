@@ -73,10 +73,9 @@ def _is_widened(values: Array, bits: int) -> bool:
 
 def _spread(values: Array, black: float, white: float) -> Array:
     xp = namespace(values)
-    # Halved, so that no difference of finite values overflows.
+    gain = 127.5 / (white / 2 - black / 2 or math.inf)  # halved, or the difference may overflow
     scaled = values.astype(np.float32 if values.dtype.itemsize <= 4 else np.float64)
-    scaled *= 0.5
-    scaled -= black / 2
-    scaled /= white / 2 - black / 2 or 1
-    scaled *= 255
+    scaled *= gain
+    if black:
+        scaled -= black * gain
     return xp.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8)

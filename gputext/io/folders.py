@@ -90,10 +90,10 @@ def _walk(root: str, below: str, barred: set[tuple[int, int]]) -> Iterator[str]:
 
 
 def _is_image(path: str) -> bool:
+    if not os.path.isfile(path):  # a broken link should fail; a pipe would block the run
+        return bool(_EXTENSION.search(path)) and not os.path.exists(path)
     if _EXTENSION.search(path):
         return True
-    if not os.path.isfile(path):
-        return False
     try:
         with open(path, "rb", buffering=0) as file:
             return bool(_SIGNATURE.match(file.read(16)))
