@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from small_images import blotches
-from test_pipeline import find
+from test_pipeline import find, plain
 
 from gputext import classic
 from gputext.backends import choose
@@ -119,3 +119,14 @@ def test_capacity_follows_free_memory(cupy, monkeypatch):
         monkeypatch.setattr(cupy.cuda.runtime, "memGetInfo", lambda free=free: (free, 8 << 30))
         capacities.append(engine.capacity())
     assert capacities[1] == pytest.approx(4 * capacities[0], 0.1)
+
+
+def test_memory_a_pixel_and_a_full_device(cupy):
+    pool, images = cupy.cuda.MemoryPool(), [np.tile(bars(100, 100), (3, 3, 1))] * 4
+    wanted = plain(find(images, "numpy"))
+    with cupy.cuda.using_allocator(pool.malloc):
+        find(images[:1], "cupy")
+        peak = pool.total_bytes()  # a pool keeps all that it ever took
+        assert peak < 40 * 300 * 300
+        pool.set_limit(size=2 * peak)
+        assert plain(find(images, "cupy")) == wanted

@@ -43,7 +43,7 @@ class _Announcer(event.Listener):
     """Numba raises this event only when the cache has nothing to offer."""
 
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith(__package__):
+        if str(started.data["dispatcher"].py_func.__module__).startswith(__package__):
             _announce()
 
     def on_end(self, ended: Any) -> None:
