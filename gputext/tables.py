@@ -4,7 +4,7 @@ Nothing here makes the host wait for the device, except `Table.where`.
 """
 
 import sys
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -37,8 +37,9 @@ class Table:
         """The rows for which `chosen` is true. One sync."""
         return self[chosen.nonzero()[0]]
 
-    # Tells type checkers that any column may be added.
-    __setattr__: Any = object.__setattr__
+    if TYPE_CHECKING:
+
+        def __setattr__(self, name: str, column: Array) -> None: ...
 
 
 class _Rows(Table):

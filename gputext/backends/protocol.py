@@ -15,6 +15,8 @@ from gputext.tables import Array, Table
 Planes: TypeAlias = Any  # many uint8 images of one channel and of any sizes
 Labels: TypeAlias = Any  # the connected regions of some planes
 Images: TypeAlias = Any  # a batch of grey or RGB images; `shapes` lists each (H, W)
+Pyramids: TypeAlias = Any  # the planes of `plans.pyramid_plan`
+Strips: TypeAlias = Any  # lines cut out level, with the shade of each pixel
 
 LEVELS = 16 * 255 + 1
 
@@ -97,6 +99,92 @@ class Backend(Protocol):
 
     def join(self, count: int, a: Array, b: Array, linked: Array) -> Array:
         """Unite rows `a[i]` and `b[i]` where `linked[i]`; give each row its set's lowest row."""
+
+    def pyramids(self, images: Images) -> tuple[Pyramids, Table]:
+        """The pyramids, and their plan as a table on the device.
+
+        The channels are (77 R + 150 G + 29 B + 128) >> 8, (256 + R - G) >> 1 and
+        (512 + 2 B - R - G) >> 2. Each further level has the means of 2 x 2, rounded half up.
+        Past a plane's edge, all operations read its nearest pixel.
+        """
+
+    def local_layers(
+        self, pyramids: Pyramids, floor: int, colour_floor: int, rule_length: int
+    ) -> Planes:
+        """`LIGHT` where a pixel is above the middle of its 5 x 5 window's range, else `DARK`.
+
+        It is 0 where that range is under `floor`; in a colour plane, under `colour_floor` or half
+        the grey's range, rounded down. Then every level or upright stretch of `rule_length` or
+        more pixels of one layer (an even number, up to 128) becomes 0.
+        """
+
+    def side_steps(self, pyramids: Pyramids, labels: Labels, count: int) -> Table:
+        """For all regions, `outline_sums`' `sides`, and its `step` and `step2` over those alone."""
+
+    def outline_sums(self, pyramids: Pyramids, labels: Labels, count: int, rows: Array) -> Table:
+        """For the regions in `rows`, sums over the edges between their pixels and other layers'.
+
+        `edges` counts them, and `sides` the upright ones. `rim` counts the edges on the plane's
+        border, which take no further part. Light regions are read inverted. At an edge the ink is
+        the darker of the two pixels inside, and the paper the lighter of the two outside; of equals
+        the nearer. `step` is paper less ink, or 0, and `sharp` the difference of the two pixels
+        that meet. `inside` is the ink, and `outside` the lightest of three pixels. A 2 means
+        squared, but `ink0` to `paper2` are the channels at those places: never inverted, and the
+        colours less 128, or 0 in a grey image. `tint2` is the squares of the paper's two colours.
+        """
+
+    def margins(self, pyramids: Pyramids, bands: Table) -> Table:
+        """Compare the colours at `MARGIN_SAMPLES` evenly spaced points of two rows beside each band.
+
+        Bands have `MARGIN_FIELDS`, in the input's coordinates: the rows lie at `above` and `below`,
+        and are read from the level whose grey is `plane`. A difference is twice the sum over the
+        channels, but at most `contrast`. `across` sums those between the rows, and `along` those
+        between each point and the next.
+        """
+
+    def cut_strips(self, pyramids: Pyramids, table: Table) -> tuple[Strips, Planes]:
+        """Cut out strips of `width` x `height`, with `STRIP_FIELDS`; give their ink as 1. One sync.
+
+        Column u of a strip lies at `left` + u along the image, and starts across it at `top`, moved
+        by `slope` about `pivot` / 2. A value is (`w0`, `w1`, `w2`) times the channels, the colours
+        less 128, plus `offset`, over 256, held to 0..255. The paper is the values' closing, and the
+        ink their minimum, over squares of `paper_radius` and `ink_radius` within the strip. A shade
+        is 255 (paper - value) // span, and 0 outside the image. The span is paper - ink, but at
+        least paper x `dimming` >> 8, held between a quarter of `floor`, rounded up, and `floor`.
+
+        Ink is a shade of `threshold` or more. Rules then lose ink and shade: a column that is all
+        ink, and level stretches of `rule_length` in rows before `band0` or from `rule_from` on, but
+        for a column's stretch of such pixels that has other ink at both ends.
+        """
+
+    def measure_parts(self, strips: Strips, labels: Labels, count: int) -> Table:
+        """Each part's `peak` shade, its pixels in rows `band0` to `band1` (`inner`), and those with
+        no ink above them (`tops`).
+        """
+
+    def paint_parts(
+        self, strips: Strips, labels: Labels, fate: Array, shapes: Sequence[tuple[int, int]]
+    ) -> tuple[Array, Table]:
+        """The mask of the parts that are `WHOLE`, and of the inner pixels of those `CLIPPED`.
+
+        The table has the box of each part's painted pixels in the image, if it has any.
+        """
+
+    def paint_ink(
+        self,
+        strips: Strips,
+        labels: Labels,
+        fate: Array,
+        shapes: Sequence[tuple[int, int]],
+        style: Table,
+        tones: Array,
+    ) -> Array:
+        """White, with `tones[shade]` (uint8, on the host) for what is shown; the darkest counts.
+
+        Shown are the painted pixels, and the paper next to them. So are shades of `faint` or more
+        with no ink next to them, in rows `faint0` to `faint1`, and in columns that have painted
+        pixels or lie in a gap of under `bridge` between such. `style` has a row a strip.
+        """
 
 
 class Packing(Protocol):

@@ -30,7 +30,7 @@ def arrange(backend: Backend, parts: Table, mode: Mode) -> Layout:
     width, height = parts.x1 - parts.x0, parts.y1 - parts.y0
     if mode == "page":
         parts.group = parts.image
-        parts.stroke = ratio(parts.area, xp.maximum(width, height), 16)
+        parts.bar = (width >= 3 * height) & (2 * parts.area >= width * height)
         line, lines = chain(backend, parts, lambda a, b: a != b)
     else:
         line = numbered(parts.image != xp.concatenate([parts.image[:1] - 1, parts.image[:-1]]))

@@ -6,6 +6,7 @@ where it is `vertical`. It rises by `slope` / 1024 for each step along.
 
 from gputext.backends.protocol import Backend
 from gputext.tables import Array, Groups, Table, namespace, ratio
+from gputext.tune import T
 
 SLOPE_BITS = 10
 _STEEPEST = 340  # 18 degrees
@@ -27,6 +28,20 @@ def turned(boxes: Table, vertical: Array) -> Table:
         v0=where(vertical, boxes.x0, boxes.y0),
         v1=where(vertical, boxes.x1, boxes.y1),
     )
+
+
+def trim(bands: Table, groups: Groups, boxes: Table, weight: Array) -> None:
+    """Narrow bands to where most of their boxes lie, so that one stray box does not widen them."""
+    xp, of = namespace(groups.of), groups.of
+    lift = rise(bands[of], boxes.u0 + boxes.u1)
+    edges = []
+    for edge, sign in ((boxes.v0, -1), (boxes.v1, 1)):
+        edge = (edge - lift) * 16 * sign
+        mean = groups.mean(edge, weight)
+        spread = groups.mean(abs(edge - mean.take(of)), weight)
+        edges.append(sign * (mean + spread * T.trim(22) // 10 + 15 >> 4))
+    bands.v0, bands.v1 = xp.maximum(bands.v0, edges[0]), xp.minimum(bands.v1, edges[1])
+    bands.height = bands.v1 - bands.v0
 
 
 def fit(groups: Groups, boxes: Table) -> Table:

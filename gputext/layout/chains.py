@@ -14,7 +14,7 @@ Alike: TypeAlias = Callable[[Array, Array], Array]  # could these regions be of 
 def chain(backend: Backend, regions: Table, alike: Alike) -> tuple[Groups, Table]:
     """Each region's line, and the lines' bands. Two syncs.
 
-    Regions have a box, a `stroke` width in sixteenths, and a `group` that a line never leaves.
+    Regions have a box, `bar` if they are one level stroke, and a `group` that a line never leaves.
     """
     xp = backend.xp
     boxes = Table(u0=regions.x0, u1=regions.x1, v0=regions.y0, v1=regions.y1)
@@ -22,15 +22,13 @@ def chain(backend: Backend, regions: Table, alike: Alike) -> tuple[Groups, Table
     units = bands.fit(close, boxes)
     leader = close.best(regions.area)
     real = units.length > 0
-    units.bar = (units.length >= 3 * units.height) & (
-        units.height * 16 <= T.bar(24) * regions.stroke.take(leader) // 10
-    )
+    units.bar = regions.bar.take(leader) & (units.length >= 3 * units.height)
     units.size = xp.where(units.bar, xp.minimum(units.length, 20 * units.height), units.height)
     group = xp.where(real, regions.group.take(leader), -1)
     a, b, once = bands.near(backend, units, group, units.size * 3 >> 1, units.size * 5 >> 2)
     friends = once & alike(leader.take(a), leader.take(b))
 
-    stacks = sets(backend.join(len(units), a, b, friends & _stacked(units[a], units[b])))
+    stacks = sets(backend.join(len(units), a, b, _stacked(units, a, b, friends)))
     stack = Groups(stacks.of.take(close.of), stacks.count)
     units = bands.fit(stack, boxes)
     column = (stacks.size() > 1) & (units.height * 10 >= units.length * T.col(18))
@@ -39,7 +37,9 @@ def chain(backend: Backend, regions: Table, alike: Alike) -> tuple[Groups, Table
 
     line = Groups(lines.of.take(stack.of), lines.count)
     vertical = lines.any(column)
-    found = bands.fit(line, bands.turned(regions, vertical.take(line.of)))
+    boxes = bands.turned(regions, vertical.take(line.of))
+    found = bands.fit(line, boxes)
+    bands.trim(found, line, boxes, boxes.u1 - boxes.u0)
     found.vertical = vertical
     return line, found
 
@@ -53,7 +53,7 @@ def _close_neighbours(backend: Backend, regions: Table, alike: Alike) -> Groups:
         Table(
             group=regions.group,
             x0=regions.x0,
-            x1=regions.x1 + height * T.tight(50) // 100 + 1,
+            x1=regions.x1 + height * T.tight(40) // 100 + 1,
             y0=regions.y0 - slack,
             y1=regions.y1 + slack,
         ),
@@ -63,16 +63,32 @@ def _close_neighbours(backend: Backend, regions: Table, alike: Alike) -> Groups:
     low = xp.minimum(height.take(a), height.take(b))
     high = xp.maximum(height.take(a), height.take(b))
     shared = xp.minimum(first.y1, second.y1) - xp.maximum(first.y0, second.y0)
-    peers = (high * 10 <= low * T.r1(19)) & (shared * 100 >= low * T.o1(55))
+    peers = (high * 10 <= low * T.r1(19)) & (shared * 100 >= low * T.o1(70))
     return sets(backend.join(len(regions), a, b, peers & alike(a, b)))
 
 
-def _stacked(a: Table, b: Table) -> Array:
+def _stacked(units: Table, first: Array, second: Array, friends: Array) -> Array:
     """Whether units lie one on another: the parts of a character, or characters in a column."""
-    xp = namespace(a.u0)
+    xp, a, b = namespace(first), units[first], units[second]
     along, across = bands.overlap(a, b)
+    size = xp.maximum(a.size, b.size)
+    beside = friends & (across > 0) & ((a.length + b.length - along) * 10 > size * T.bs(13))
+    gap = xp.where(beside, -along, HUGE)
+    room = xp.minimum(Groups(first, len(units)).min(gap), Groups(second, len(units)).min(gap))
+    nearer = (
+        (
+            -across * T.nr(15)
+            < 10 * xp.minimum(room.take(first), room.take(second)).clip(-9999, 1 << 40)
+        )
+        | (a.bar & b.bar)
+        | (across >= 0)
+    )
+    squat = (a.length * 100 >= a.height * T.sqt(70)) | (b.length * 100 >= b.height * T.sqt(70))
+    friends = friends & nearer & squat
     narrow, wide = xp.minimum(a.length, b.length), xp.maximum(a.length, b.length)
-    compact = (a.length * 10 <= T.cmp(24) * a.size) & (b.length * 10 <= T.cmp(24) * b.size)
+    compact = (
+        friends & (a.length * 10 <= T.cmp(24) * a.size) & (b.length * 10 <= T.cmp(24) * b.size)
+    )
     reach = xp.minimum(wide, xp.maximum(a.size, b.size))
     gap = xp.where(a.bar & b.bar, 75, T.sg(55))
     return (

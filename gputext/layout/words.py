@@ -92,8 +92,8 @@ def _spaces(
     gap = xp.maximum(gap, 0) * 16
     usual = of_line.mean(xp.minimum(gap, size), inner).take(glyphs.line)
     usual = of_line.mean(gap, inner & (gap <= usual + T.wu(4))).take(glyphs.line)
-    limit = (size * T.ws(24) + usual * T.wg(110)) // 100 + T.wc(4)
-    limit = xp.minimum(limit, size * T.wm(90) // 100)
+    limit = (size * T.ws(19) + usual * T.wg(110)) // 100 + T.wc(4)
+    limit = xp.minimum(limit, size * T.wm(108) // 100)
     return inner & (gap > xp.where(square, xp.maximum(limit, height * 16 * T.wq(35) // 100), limit))
 
 

@@ -4,7 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from gputext.backends.numpy import contacts, images, levels, painting, regions, search, sets
+from gputext.backends.numpy import (
+    contacts,
+    images,
+    ink,
+    layers,
+    levels,
+    outlines,
+    painting,
+    pyramid,
+    regions,
+    search,
+    sets,
+    strips,
+)
 from gputext.backends.numpy.planes import from_arrays, to_arrays
 
 
@@ -30,3 +43,12 @@ class NumpyBackend:
     paint_halved = staticmethod(painting.paint_halved)
     within = staticmethod(search.within)
     join = staticmethod(sets.join)
+    local_layers = staticmethod(layers.local_layers)
+    side_steps = staticmethod(outlines.side_steps)
+    margins = staticmethod(outlines.margins)
+    outline_sums = staticmethod(outlines.outline_sums)
+    pyramids = staticmethod(pyramid.build)
+    cut_strips = staticmethod(strips.cut_strips)
+    measure_parts = staticmethod(strips.measure_parts)
+    paint_parts = staticmethod(ink.paint_parts)
+    paint_ink = staticmethod(ink.paint_ink)

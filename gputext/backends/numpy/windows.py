@@ -1,21 +1,21 @@
-"""Minimum, maximum, AND and OR over sliding windows, in passes that double the window."""
+"""Minimum, maximum and OR over sliding windows, in passes that double the window."""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from gputext.backends.numpy.jit import LANES, inner
+from gputext.backends.numpy.jit import LANES, inner, intrinsic
 from gputext.tables import Array
 
-MIN, MAX, AND, OR = range(4)
+MIN, MAX, OR = np.arange(3)  # not literals, for each of which Numba would compile anew
 _VECTOR = ir.VectorType(ir.IntType(8), LANES)
 
 
 @intrinsic
 def _combine_lanes(_: Any, pixels: Any, i: Any, j: Any, operation: Any) -> Any:
-    """Combine the 64 bytes at `j` into those at `i`. They may overlap, which Numba would not risk."""
+    """Combine the 64 bytes at `j` into those at `i`. Numba would not, as they may overlap."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(pixels)(context, builder, args[0]).data
@@ -24,8 +24,8 @@ def _combine_lanes(_: Any, pixels: Any, i: Any, j: Any, operation: Any) -> Any:
         least = builder.select(builder.icmp_unsigned("<", a, b), a, b)
         most = builder.select(builder.icmp_unsigned(">", a, b), a, b)
         result = least
-        for code, value in ((MAX, most), (AND, builder.and_(a, b)), (OR, builder.or_(a, b))):
-            chosen = builder.icmp_signed("==", args[3], args[3].type(code))
+        for code, value in ((MAX, most), (OR, builder.or_(a, b))):
+            chosen = builder.icmp_signed("==", args[3], args[3].type(int(code)))
             result = builder.select(chosen, value, result)
         builder.store(result, at[0], align=1)
 
@@ -58,3 +58,18 @@ def fill(target: Array, start: int, count: int, value: int) -> None:
     target = target[start : start + count]
     for i in range(count):
         target[i] = value
+
+
+@inner
+def square_filter(
+    source: Array, stride: int, width: int, height: int, radius: int, operation: int, out: Array
+) -> int:
+    """Combine each pixel's square window, as far as it lies in the plane. Gives `out`'s stride."""
+    wide = width + 2 * radius
+    size = wide * (height + 2 * radius)
+    fill(out, 0, size, 255 if operation == MIN else 0)
+    for y in range(height):
+        copy(source, y * stride, out, (y + radius) * wide + radius, width)
+    slide(out, size, wide, 2 * radius + 1, operation)
+    slide(out, wide * height, 1, 2 * radius + 1, operation)
+    return wide

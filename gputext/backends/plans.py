@@ -1,4 +1,4 @@
-"""Which planes make up the pyramids of a batch. Both backends build them to this plan."""
+"""What both backends must agree on for the contrast method: its planes, and its tables' columns."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,27 @@ import numpy as np
 from gputext.tables import Table
 
 CHANNELS = ("grey", "red-green", "blue-yellow")
+DARK, LIGHT = 1, 2
+DROPPED, CLIPPED, WHOLE = range(3)  # what becomes of a part of a strip
+MARGIN_SAMPLES = 12
+
+# The protocol says what these mean.
+OUTLINE_SUMS = (
+    *("edges", "sides", "rim", "step", "step2", "sharp", "inside", "inside2", "outside"),
+    *("outside2", "ink0", "ink1", "ink2", "paper0", "paper1", "paper2", "tint2"),
+)
+MARGIN_FIELDS = ("plane", "vertical", "u0", "u1", "above", "below", "slope", "contrast")
+STRIP_FIELDS = (
+    *("image", "plane", "vertical", "left", "top", "slope", "pivot", "w0", "w1", "w2", "offset"),
+    *("paper_radius", "ink_radius", "floor", "dimming", "threshold"),
+    *("band0", "band1", "rule_length", "rule_from"),
+)
+PAINT_FIELDS = ("faint", "faint0", "faint1", "bridge")
+
 _SHORTEST, _LONGEST = 6, 16  # a level with sides under these could hold no letter
 
 
-def plan(shapes: Sequence[tuple[int, ...]], coloured: Sequence[bool]) -> Table:
+def pyramid_plan(shapes: Sequence[tuple[int, int]], coloured: Sequence[bool]) -> Table:
     """On the host, a row a plane, ordered by `image`, `level` and `channel`.
 
     Each level halves the one before, rounding up. `channels` is 3, or 1 for a grey image.
