@@ -23,7 +23,10 @@ def nothing(backend: Backend) -> Layout:
 
 
 def arrange(backend: Backend, parts: Table, mode: Mode) -> Layout:
-    """Lay out regions that are all taken for text, from their `image`, box and `area`. Three syncs."""
+    """Lay out regions that are all taken for text. Three syncs.
+
+    They have an `image`, a box, an `area`, and `tops`: the length of their upward edges.
+    """
     if not len(parts):
         return nothing(backend)
     xp = backend.xp
@@ -38,8 +41,7 @@ def arrange(backend: Backend, parts: Table, mode: Mode) -> Layout:
     level = bands.turned(parts, lines.vertical.take(line.of))
     rise = bands.rise(lines[line.of], level.u0 + level.u1)
     level.v0, level.v1 = level.v0 - rise, level.v1 - rise
-    # With no outline to count on, guess the strokes that a column crosses from the parts alone.
-    level.layers = (level.u1 - level.u0) * 3 >> 1
+    level.tops = parts.tops
     lines.image = line.max(parts.image, 0)
     pieces = cut(level, line, mode, widest_gap=200)
     # Company is all that tells text from a stray shape here.
@@ -66,7 +68,8 @@ def assemble(backend: Backend, parts: Table, pieces: Pieces, origins: Table) -> 
     lines = _boxed(pieces.lines, words)
     origin = origins[pieces.origin]
     lines.image = xp.where(lines.x1 > 0, origin.image, _SPARE)
-    lines.score, lines.vertical, lines.height = origin.score, origin.vertical, origin.height
+    lines.trust, lines.vertical, lines.height = origin.score, origin.vertical, origin.height
+    lines.score = _score(lines)
     slant = xp.sign(origin.slope) * xp.asarray(_TENTHS_OF_A_DEGREE).take(abs(origin.slope))
     lines.angle = xp.where(origin.vertical, 900 - slant, slant)
     lines.parent = xp.full(len(lines), -1, np.int64)
@@ -91,5 +94,16 @@ def _below(boxes: Table, parent: Array, parents: Table, order: Array) -> tuple[T
     real, above = boxes.x1 > 0, parents[parent]
     boxes.parent = xp.where(real, place.take(parent), len(order))
     boxes.image = xp.where(real, above.image, _SPARE)
-    boxes.score, boxes.angle = above.score, above.angle
+    boxes.trust, boxes.height, boxes.angle = above.trust, above.height, above.angle
+    boxes.score = _score(boxes)
     return boxes, xp.argsort(boxes.parent, kind="stable")
+
+
+def _score(boxes: Table) -> Array:
+    """The line's score, less for a box that is small for it, as specks and stray marks are."""
+    xp, size = namespace(boxes.x0), boxes.height
+    width, height = boxes.x1 - boxes.x0, boxes.y1 - boxes.y0
+    bulk = xp.minimum(xp.minimum(width, height), size) + xp.minimum(
+        xp.maximum(width, height), 2 * size
+    )
+    return ratio(xp.minimum(boxes.trust, 1000) * (3 * size + bulk), 6 * size, 1)

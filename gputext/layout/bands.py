@@ -30,11 +30,11 @@ def turned(boxes: Table, vertical: Array) -> Table:
     )
 
 
-def trim(bands: Table, groups: Groups, boxes: Table, weight: Array) -> None:
+def trim(bands: Table, groups: Groups, boxes: Table) -> None:
     """Narrow bands to where most of their boxes lie, so that one stray box does not widen them."""
     xp, of = namespace(groups.of), groups.of
     lift = rise(bands[of], boxes.u0 + boxes.u1)
-    edges = []
+    edges, weight = [], boxes.u1 - boxes.u0
     for edge, sign in ((boxes.v0, -1), (boxes.v1, 1)):
         edge = (edge - lift) * 16 * sign
         mean = groups.mean(edge, weight)

@@ -39,7 +39,7 @@ def chain(backend: Backend, regions: Table, alike: Alike) -> tuple[Groups, Table
     vertical = lines.any(column)
     boxes = bands.turned(regions, vertical.take(line.of))
     found = bands.fit(line, boxes)
-    bands.trim(found, line, boxes, boxes.u1 - boxes.u0)
+    bands.trim(found, line, boxes)
     found.vertical = vertical
     return line, found
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gputext.found import Mode
 from gputext.layout.bands import hull
-from gputext.tables import Array, Groups, Table, namespace, numbered, ratio
+from gputext.tables import HUGE, Array, Groups, Table, namespace, numbered, ratio
 from gputext.tune import T
 
 _LINE_BITS = 30  # a position along a line fits below this, and the line's number above
@@ -28,8 +28,15 @@ def spans(group: Array, start: Array, end: Array) -> tuple[Array, Array]:
     base = group << _LINE_BITS + 1
     order = xp.argsort(base + start, kind="stable")
     # With the ends sorted on their own, a gap shows exactly where all earlier intervals have ended.
-    ends = xp.concatenate([xp.full(1, -2 << _LINE_BITS, xp.int64), xp.sort(base + end)[:-1]])
+    ends = _before(xp.sort(base + end), -2 << _LINE_BITS)
     return order, (base + start).take(order) - ends
+
+
+def _before(values: Array, first: int) -> Array:
+    """Each row's predecessor."""
+    out = namespace(values).empty(len(values), values.dtype)
+    out[:1], out[1:] = first, values[:-1]
+    return out
 
 
 def begins_group(gap: Array) -> Array:
@@ -53,12 +60,12 @@ def cut(parts: Table, line: Groups, mode: Mode, widest_gap: int) -> Pieces:
     glyphs.v0, glyphs.v1 = hull(stacks, sorted_parts.v0, sorted_parts.v1)
     glyphs.width = glyphs.u1 - glyphs.u0
     glyphs.parts = stacks.size()
-    glyphs.layers = stacks.sum(sorted_parts.layers)
+    glyphs.tops = stacks.sum(sorted_parts.tops)
     real = glyphs.parts > 0
     of_line = Groups(glyphs.line, line.count)
     first = stacks.any(begins_group(gap))
     inner = real & ~first
-    gap = (glyphs.u0 - xp.roll(glyphs.u1, 1)) * inner
+    gap = (glyphs.u0 - _before(glyphs.u1, 0)) * inner
     height = (bottom - top).take(glyphs.line)
 
     square = _square_script(glyphs, of_line, height).take(glyphs.line)
@@ -80,7 +87,7 @@ def cut(parts: Table, line: Groups, mode: Mode, widest_gap: int) -> Pieces:
 
 def _square_script(glyphs: Table, of_line: Groups, height: Array) -> Array:
     """Which lines are Chinese or the like: a column through them crosses many strokes."""
-    return ratio(of_line.sum(glyphs.layers), of_line.sum(glyphs.width)) >= T.sq(215)
+    return ratio(of_line.sum(glyphs.tops), of_line.sum(glyphs.width)) >= T.sq(215)
 
 
 def _spaces(
@@ -104,11 +111,11 @@ def _halves(glyphs: Table, joinable: Array, height: Array) -> Array:
     joined = xp.zeros(len(height), bool)
     for _ in range(2):  # up to four pieces, the tightest pair of each neighbourhood first
         chars = numbered(~joined)
-        u0, u1 = hull(chars, glyphs.u0, glyphs.u1)
+        u0, u1 = chars.min(glyphs.u0), chars.max(glyphs.u1)
         span = u1.take(chars.of) - u0.take(xp.maximum(chars.of - 1, 0))
         free = joinable & ~joined & (span * 100 <= height * 112)
-        cost = xp.where(free, span * len(rows) + rows, 1 << 62)
+        cost = xp.where(free, span * len(rows) + rows, HUGE)
         best = chars.min(cost)
-        wins = (best < xp.roll(best, 1)) & (best < xp.roll(best, -1))
+        wins = (best < _before(best, HUGE)) & (best < _before(best[::-1], HUGE)[::-1])
         joined |= free & wins.take(chars.of)
     return joined

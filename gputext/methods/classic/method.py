@@ -1,10 +1,7 @@
 """The classic method's parameters, and its steps in order."""
 
-import operator
 from collections.abc import Collection
 from dataclasses import dataclass
-
-import numpy as np
 
 from gputext.backends.protocol import Backend, Images
 from gputext.errors import OptionError
@@ -12,6 +9,7 @@ from gputext.found import Explanation, Found, Mode, Stage
 from gputext.layout import arrange
 from gputext.methods.classic.layers import prepare_and_split
 from gputext.methods.classic.steps import Regions
+from gputext.methods.parameters import check_ranges
 from gputext.methods.rules import Verdicts, at_least
 from gputext.tables import Array, Table
 
@@ -58,14 +56,7 @@ class Classic:
     min_votes: int = 2
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if not isinstance(value, int | np.integer) or not low <= value <= high:
-                raise OptionError(
-                    f"{name} must be a whole number from {low} to {high}, not {value!r}"
-                    + (" (it is in thousandths)" if 1000 <= high <= 100_000 else "")
-                )
-            object.__setattr__(self, name, operator.index(value))
+        check_ranges(self, _RANGES)
         if self.min_resistance > self.max_resistance:
             raise OptionError("min_resistance must not be above max_resistance")
 
@@ -80,7 +71,10 @@ class Classic:
         if verdicts:
             verdicts.record([at_least("too few votes", parts.area, 1)])
             explanations = _explain(regions, verdicts, self.scale)
-        parts = Table(image=regions.table.plane, **vars(parts))
+        table = regions.table
+        # Erosion takes the outline, of which half less the runs' ends faces up.
+        tops = ((table.area - table.eroded) // 2 - table.runs) // self.scale
+        parts = Table(image=table.plane, tops=tops, **vars(parts))
         del regions  # grouping has no use for the labels, which are large
         layout = arrange(backend, parts.where(parts.area > 0), mode)
         return Found(layout, mask if keep else None, None, explanations)

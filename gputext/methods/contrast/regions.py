@@ -1,99 +1,82 @@
 """The regions of the pyramids, and which of them could be letters."""
 
+from gputext.methods.contrast.colours import COLOURS, distance, ink, paper
 from gputext.methods.rules import Rule, at_least, at_most
 from gputext.tables import Array, Table, namespace, ratio
 from gputext.tune import T
 
 
 def shape_rules(regions: Table, sides: Table) -> list[Rule]:
-    xp = namespace(regions.area)
+    """The rules that cost little, and spare most regions the full walk around their outline."""
     width, height = regions.x1 - regions.x0, regions.y1 - regions.y0
+    step = ratio(sides.step, sides.sides, 4)
     return [
-        at_least("speck", xp.maximum(width, height), T.minside(4)),
-        at_least("speck", regions.area, T.minarea(4)),
+        at_least("speck", namespace(width).maximum(width, height), T.minside(4)),
         at_least("sparse", ratio(regions.area, width * height), T.fill(10)),
         at_most("blob", ratio(regions.eroded, regions.area), T.blob(55)),
-        at_least("faint", ratio(sides.step, sides.sides, 1), T.sstep(10)),
-        at_most(
-            "halo",
-            ratio(ratio(sides.step2, sides.sides, 16), ratio(sides.step, sides.sides, 4) ** 2),
-            T.halo(135),
-        ),
+        at_least("faint", step >> 2, T.sstep(12)),
+        # The paper around a letter is a region too, but its outer edge is no step at all.
+        at_most("halo", ratio(ratio(sides.step2, sides.sides, 16), step * step) - 100, T.halo(50)),
     ]
 
 
 def describe(regions: Table, sums: Table, planes: Table) -> Table:
-    """Regions in the input's coordinates, with their outlines' means."""
-    xp = namespace(regions.area)
-    plane = planes[regions.plane]
-    level = plane.level
-    edges = xp.maximum(sums.edges, 1)
+    """Regions with their boxes in the input's coordinates, and the means over their outlines."""
+    xp, plane = namespace(regions.area), planes[regions.plane]
+    level, edges = plane.level, xp.maximum(sums.edges, 1)
+    width, height = regions.x1 - regions.x0, regions.y1 - regions.y0
     out = Table(
         image=plane.image,
         level=level,
         channel=plane.channel,
         layer=regions.layer,
-        plane=regions.plane,
+        group=2 * regions.plane + regions.layer,
+        x0=regions.x0 << level,
+        y0=regions.y0 << level,
+        x1=xp.minimum(regions.x1 << level, plane.full_width),
+        y1=xp.minimum(regions.y1 << level, plane.full_height),
+        area=regions.area,
+        edges=edges,
+        sides=sums.sides,
+        step=sums.step // edges,
+        sharpness=ratio(sums.sharp, sums.step),
+        rim=ratio(sums.rim, edges),
+        bar=(width >= 3 * height) & (regions.runs * 10 <= height * T.barr(17)),
+        # A convex blob's outline is no longer than its box's.
+        winding=edges * 10 >= (width + height) * T.wind(24),
+        **{name: getattr(sums, name) // edges for name in COLOURS},
     )
-    out.x0, out.y0 = regions.x0 << level, regions.y0 << level
-    out.x1 = xp.minimum(regions.x1 << level, plane.full_width)
-    out.y1 = xp.minimum(regions.y1 << level, plane.full_height)
-    out.area, out.eroded, out.runs, out.edges = regions.area, regions.eroded, regions.runs, edges
-    out.w, out.h = regions.x1 - regions.x0, regions.y1 - regions.y0
-    out.stroke = (32 * regions.area << level) // xp.maximum(
-        edges - 2 * regions.area // xp.maximum(out.w, out.h), edges + 1 >> 1
-    )
-    out.step = sums.step // edges
-    square = xp.maximum(sums.step * 4 // edges, 1) ** 2
+    out.contrast = distance(ink(out), paper(out))
+    # A stroke's area is its width times half its outline, less the two ends. In sixteenths.
+    ends = 2 * regions.area // xp.maximum(width, height)
+    out.stroke = (32 * regions.area << level) // xp.maximum(edges - ends, edges + 1 >> 1)
 
-    def spread(total: Array, squares: Array) -> Array:
-        return (
-            xp.maximum(squares * 256 // edges - (total * 16 // edges) ** 2, 0)
-            * 1000
-            // (16 * square)
-        )
+    def variance(squares: Array, *totals: Array) -> Array:
+        means = sum((16 * total // edges) ** 2 for total in totals)
+        return xp.maximum(256 * squares // edges - means, 0)
 
-    out.uneven = spread(sums.step, sums.step2)
-    out.ink_spread = spread(sums.inside, sums.inside2)
-    out.paper_spread = spread(sums.outside, sums.outside2)
-    out.sides = sums.sides
-    out.rim = ratio(sums.rim, edges)
-    out.bar = (out.w >= 3 * out.h) & (regions.runs * 10 <= out.h * T.barr(17))
-    out.sharp = ratio(sums.sharp, sums.step)
-    for name in ("ink0", "ink1", "ink2", "paper0", "paper1", "paper2"):
-        setattr(out, name, getattr(sums, name) // edges)
-    out.contrast = distance(out, out, "ink", "paper")
-    out.tint = (
-        xp.maximum(
-            sums.tint2 * 256 // edges
-            - (sums.paper1 * 16 // edges) ** 2
-            - (sums.paper2 * 16 // edges) ** 2,
-            0,
-        )
-        * 1000
-        // (256 * xp.maximum(out.contrast, 1) ** 2)
-    )
+    scale = 16 * (4 * sums.step // edges) ** 2
+    out.step_spread = ratio(variance(sums.step2, sums.step), scale, 1000)
+    out.ink_spread = ratio(variance(sums.inside2, sums.inside), scale, 1000)
+    out.paper_spread = ratio(variance(sums.outside2, sums.outside), scale, 1000)
+    out.tint = ratio(variance(sums.tint2, sums.paper1, sums.paper2), (16 * out.contrast) ** 2, 1000)
     return out
 
 
 def edge_rules(regions: Table) -> list[Rule]:
-    return [
-        at_most("uneven edge", regions.uneven, T.unev(300)),
-        at_least("faint", regions.step, T.step(12)),
-    ]
-
-
-def distance(a: Table, b: Table, first: str = "ink", second: str = "ink") -> Array:
-    return sum(abs(getattr(a, f"{first}{c}") - getattr(b, f"{second}{c}")) for c in range(3))
+    return [at_most("uneven edge", regions.step_spread, T.unev(300))]
 
 
 def alike(regions: Table, a: Array, b: Array) -> Array:
-    xp = namespace(a)
-    one, other = regions[a], regions[b]
-    thin, thick = xp.minimum(one.stroke, other.stroke), xp.maximum(one.stroke, other.stroke)
-    faint, strong = xp.minimum(one.step, other.step), xp.maximum(one.step, other.step)
+    """Whether regions have much the same stroke, edge and ink."""
+    xp, one, other = namespace(a), regions[a], regions[b]
+
+    def within(x: Array, y: Array, tenths: int) -> Array:
+        return xp.maximum(x, y) * 10 <= xp.minimum(x, y) * tenths
+
+    contrast = xp.maximum(one.contrast, other.contrast)
     return (
-        (thick * 10 <= thin * T.swr(19))
-        & (strong * 10 <= faint * T.stepr(18))
-        & (distance(one, other) * 100 <= xp.maximum(one.contrast, other.contrast) * T.cd(42))
+        within(one.stroke, other.stroke, T.swr(19))
+        & within(one.step, other.step, T.stepr(18))
+        & (distance(ink(one), ink(other)) * 100 <= contrast * T.cd(42))
     )

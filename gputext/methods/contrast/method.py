@@ -1,0 +1,204 @@
+"""The contrast method's parameters, and its steps in order."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from gputext import layout
+from gputext.backends.protocol import Backend, Images, Pyramids
+from gputext.found import Found, Mode, raster_starts
+from gputext.layout import bands, words
+from gputext.layout.chains import chain
+from gputext.methods.contrast import measures, pooling, regions, scoring, strips
+from gputext.methods.contrast.colours import COLOURS
+from gputext.methods.contrast.explanation import RecordedTrail, Trail
+from gputext.methods.parameters import check_ranges
+from gputext.methods.rules import Rule, at_least, passes
+from gputext.tables import Groups, Table
+from gputext.tune import T
+
+_RANGES = {
+    "min_contrast": (2, 170),
+    "min_score": (1, 1000),
+    "ink_threshold": (100, 900),
+    "max_gap": (100, 100_000),
+}
+_FROM_STRONGEST_CHAIN = ("image", "vertical", "score", "square", "stroke", "contrast", *COLOURS)
+
+
+class Scene(NamedTuple):
+    """A batch's pyramids, and for each image its first `plane`, its `channels` and its size."""
+
+    backend: Backend
+    pyramids: Pyramids
+    images: Table
+    shapes: list[tuple[int, int]]
+
+
+class Chains(NamedTuple):
+    regions: Table
+    of_region: Groups
+    table: Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contrast:
+    """The parameters of the contrast method. All are whole numbers; ratios are in thousandths.
+
+    Attributes:
+        min_contrast: The least difference in grey, of 255, that counts as an edge.
+        min_score: The score that a line needs to stand alone. Lower finds more, true and false.
+        ink_threshold: How far from paper to ink a pixel must be to enter the mask.
+        max_gap: The gap that cuts a line in two, as a ratio to its height.
+
+    >>> Contrast(min_score=250).min_contrast
+    16
+    """
+
+    min_contrast: int = 16
+    min_score: int = 470
+    ink_threshold: int = 470
+    max_gap: int = 1300
+
+    def __post_init__(self) -> None:
+        check_ranges(self, _RANGES)
+
+    def find(
+        self, backend: Backend, images: Images, *, mode: Mode, keep: Collection[str], explain: bool
+    ) -> Found:
+        """Run the method on a loaded batch. `gputext.detect` calls this."""
+        trail = RecordedTrail() if explain else Trail()
+        scene, chains = self._chains(backend, images, trail)
+        lines = None if chains is None else self._lines(scene, chains, mode, trail)
+        found = None if lines is None else self._ink(scene, lines, mode, keep, trail)
+        if found is None:
+            mask = backend.xp.zeros(int(raster_starts(images.shapes)[-1]), bool) if keep else None
+            found = Found(layout.nothing(backend), mask, None)
+        return Found(found.layout, found.mask, found.ink, trail.explanations())
+
+    def _chains(
+        self, backend: Backend, images: Images, trail: Trail
+    ) -> tuple[Scene, Chains | None]:
+        """Cut the pyramids into regions, and chain those that could be letters. Five syncs."""
+        pyramids, planes = backend.pyramids(images)
+        firsts = planes.image.searchsorted(backend.xp.arange(len(images.shapes)))
+        scene = Scene(backend, pyramids, planes[firsts], images.shapes)
+        scene.images.plane = firsts
+        whole = scene.images[planes.image]
+        planes.full_width, planes.full_height = whole.width, whole.height
+
+        floor = T.floor(16) if self.min_contrast == 16 else self.min_contrast
+        layers = backend.local_layers(
+            pyramids, floor, floor * T.cfloor(15) // 10, T.rule(48) // 2 * 2
+        )
+        labels, table = backend.label(layers)
+        trail.begin(backend, labels, table, planes)
+        rules = regions.shape_rules(table, backend.side_steps(pyramids, labels, len(table)))
+        rows = _passing(rules, trail)
+        sums = backend.outline_sums(pyramids, labels, len(table), rows)
+        table = regions.describe(table[rows], sums, planes)
+        del labels, layers  # they are large
+        table = table[_passing(regions.edge_rules(table), trail)]
+        if not len(table):
+            return scene, None
+
+        of_region, chains = chain(backend, table, partial(regions.alike, table))
+        trail.gather(of_region.of)
+        measures.measure(chains, of_region, table)
+        measures.measure_margins(backend, pyramids, chains, scene.images)
+        return scene, Chains(table, of_region, chains)
+
+    def _lines(self, scene: Scene, chains: Chains, mode: Mode, trail: Trail) -> Table | None:
+        """Score and pool the chains, and fit a band to each line that they make. Three syncs."""
+        xp, table = scene.backend.xp, chains.table
+        scoring.score(table, len(scene.shapes))
+        T.chains = table
+        accept = T.acc(470) if self.min_score == 470 else self.min_score
+        # Below this, no neighbour can speak for a chain.
+        rows = _passing(
+            [at_least("unlike text", table.score, max(accept * T.weak(33) // 100, 1))], trail
+        )
+        if not len(rows):
+            return None
+        hopeful = table[rows]
+        hopeful.weight = pooling.weigh(hopeful)
+        if mode == "page":
+            pooled = pooling.pool(scene.backend, hopeful, accept)
+        else:
+            pooled = pooling.pool_as_one(hopeful, len(scene.shapes))
+        T.dbg = hopeful, pooled.rules
+        trail.judge(pooled.rules)
+        trail.gather(pooled.lines.of)
+
+        # The regions of all chains that lost go to one more group, which is left out.
+        count, won = pooled.lines.count, passes(pooled.rules)
+        line_of_chain = xp.full(len(table), count, np.int64)
+        line_of_chain[rows] = xp.where(won, pooled.lines.of, count)
+        line = Groups(line_of_chain.take(chains.of_region.of), count + 1)
+        strongest = Groups(pooled.lines.of, count + 1).best(hopeful.weight)
+        best = hopeful[strongest]
+        boxes = bands.turned(chains.regions, best.vertical.take(line.of))
+        lines = bands.fit(line, boxes)
+        bands.trim(lines, line, boxes)
+        for name in _FROM_STRONGEST_CHAIN:
+            setattr(lines, name, getattr(best, name))
+        lines.best_contrast = pooled.contrast.take(strongest)
+        rows = (lines.length[:count] > 0).nonzero()[0]
+        trail.pick(rows)
+        return _widened(lines[rows], scene.images, mode) if len(rows) else None
+
+    def _ink(
+        self, scene: Scene, lines: Table, mode: Mode, keep: Collection[str], trail: Trail
+    ) -> Found | None:
+        """Find each line's ink at full size, and cut it into words and characters. Four syncs."""
+        backend = scene.backend
+        table = strips.plan(
+            lines,
+            scene.images,
+            (T.thr(470) if self.ink_threshold == 470 else self.ink_threshold) * 256 // 1000,
+        )
+        cut, layers = backend.cut_strips(scene.pyramids, table)
+        labels, parts = backend.label(layers)
+        sums = backend.measure_parts(cut, labels, len(parts))
+        fate = strips.judge(parts, sums, table, lines)
+        trail.judge([Rule("no ink", Groups(parts.plane, len(lines)).any(fate))])
+        rows = fate.nonzero()[0]
+        if not len(rows):
+            return None
+        mask, boxes = backend.paint_parts(cut, labels, fate, scene.shapes)
+        ink = None
+        if "ink" in keep:
+            ink = backend.paint_ink(cut, labels, fate, scene.shapes, table, strips.tones())
+        level = strips.levelled(parts, sums, table, fate)[rows]
+        pieces = words.cut(
+            level,
+            Groups(parts.plane.take(rows), len(lines)),
+            mode,
+            T.wide(130) if self.max_gap == 1300 else self.max_gap // 10,
+        )
+        return Found(layout.assemble(backend, boxes[rows], pieces, lines), mask, ink)
+
+
+def _passing(rules: list[Rule], trail: Trail) -> Table:
+    """The rows that pass. One sync."""
+    rows = passes(rules).nonzero()[0]
+    trail.judge(rules)
+    trail.pick(rows)
+    return rows
+
+
+def _widened(lines: Table, images: Table, mode: Mode) -> Table:
+    """A crop's line runs from end to end, and its character fills it."""
+    if mode == "page":
+        return lines
+    image, zero = images[lines.image], 0 * lines.u0
+    if mode == "char":
+        lines.vertical, lines.slope, lines.square = zero > 0, zero, zero == 0
+        lines.v0, lines.v1, lines.height = zero, image.height, image.height
+    extent = bands.turned(Table(x0=zero, y0=zero, x1=image.width, y1=image.height), lines.vertical)
+    shift = bands.rise(lines, extent.u1)
+    lines.u0, lines.u1, lines.v0, lines.v1 = zero, extent.u1, lines.v0 + shift, lines.v1 + shift
+    return lines
