@@ -4,7 +4,20 @@ from contextlib import AbstractContextManager
 
 import cupy
 
-from gputext.backends.cupy import contacts, levels, painting, regions, search, sets, transfers
+from gputext.backends.cupy import (
+    contacts,
+    ink,
+    layers,
+    levels,
+    outlines,
+    painting,
+    pyramid,
+    regions,
+    search,
+    sets,
+    strips,
+    transfers,
+)
 from gputext.backends.cupy.packing import Packing
 from gputext.backends.cupy.planes import from_arrays, to_arrays
 from gputext.backends.cupy.probe import refuse_after_fork
@@ -35,6 +48,15 @@ class CupyBackend:
     paint_halved = staticmethod(painting.paint_halved)
     within = staticmethod(search.within)
     join = staticmethod(sets.join)
+    pyramids = staticmethod(pyramid.build)
+    local_layers = staticmethod(layers.local_layers)
+    side_steps = staticmethod(outlines.side_steps)
+    outline_sums = staticmethod(outlines.outline_sums)
+    margins = staticmethod(outlines.margins)
+    cut_strips = staticmethod(strips.cut_strips)
+    measure_parts = staticmethod(strips.measure_parts)
+    paint_parts = staticmethod(ink.paint_parts)
+    paint_ink = staticmethod(ink.paint_ink)
 
     def __init__(self) -> None:
         refuse_after_fork()

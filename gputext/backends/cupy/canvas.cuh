@@ -93,7 +93,8 @@ struct Labels {
 };
 
 // The lanes of a warp that have the same key. They pool their numbers, and only their leader goes
-// to memory. The whole warp must construct this, and call `count` and `sum`, together.
+// to memory. The whole warp must construct this and call `count` together; `sum` and `greatest`
+// need only the peers.
 struct Peers {
   unsigned lanes;
 
@@ -111,6 +112,15 @@ struct Peers {
     for (unsigned rest = lanes; rest; rest &= rest - 1)
       total += __shfl_sync(lanes, value, __ffs(rest) - 1);
     return total;
+#endif
+  }
+  __device__ int greatest(int value) const {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(lanes, value);
+#else
+    for (unsigned rest = lanes; rest; rest &= rest - 1)
+      value = max(value, __shfl_sync(lanes, value, __ffs(rest) - 1));
+    return value;
 #endif
   }
 };

@@ -7,19 +7,33 @@ from typing import Any
 import cupy
 import numpy as np
 
+from gputext.tables import Array, Table
+
 TILE_WIDTH, TILE_HEIGHT = 32, 8
 THREADS = TILE_WIDTH * TILE_HEIGHT
 
 
+class Columns(Table):
+    """Columns of a table, which a kernel takes as a struct of `const i64*`, in this order."""
+
+    def __init__(self, table: Table, names: tuple[str, ...]) -> None:
+        super().__init__(
+            **{name: cupy.ascontiguousarray(getattr(table, name), np.int64) for name in names}
+        )
+
+    def fields(self) -> tuple[Array, ...]:
+        return tuple(vars(self).values())
+
+
 class Kernels:
-    """The kernels of one file. Each may take arrays, integers (as `i64`) and structs.
+    """The kernels of one file, after its headers. Each takes arrays, `i64` integers and structs.
 
     A struct is an object whose `fields()` lists arrays, integers and other structs. An array goes
     as a bare pointer, and nothing checks its type against the kernel's.
     """
 
-    def __init__(self, file: str) -> None:
-        self._file = file
+    def __init__(self, *files: str) -> None:
+        self._files = files
 
     def per_pixel(self, name: str, canvas: Any, *arguments: Any) -> None:
         """A thread for each pixel of `canvas` (planes or labels), which is the first argument."""
@@ -31,23 +45,23 @@ class Kernels:
 
     def per_block(self, name: str, blocks: int, *arguments: Any) -> None:
         if blocks:
-            kernel = _kernel(self._file, name)
+            kernel = _kernel(self._files, name)
             kernel((blocks,), (TILE_WIDTH, TILE_HEIGHT), tuple(map(_argument, arguments)))
 
 
 @functools.cache
-def _module(file: str) -> Any:
+def _module(files: tuple[str, ...]) -> Any:
     # Not #include: CuPy's cache would not notice a change to the header.
     parts = [f"constexpr int TILE_WIDTH = {TILE_WIDTH}, TILE_HEIGHT = {TILE_HEIGHT};"]
-    for name in ("canvas.cuh", file):
+    for name in ("canvas.cuh", *files):
         text = resources.files(__package__).joinpath(name).read_text("utf-8")
         parts += [f'#line 1 "{name}"', text]
     return cupy.RawModule(code="\n".join(parts), options=("--std=c++17",))
 
 
 @functools.cache
-def _kernel(file: str, name: str) -> Any:
-    return _module(file).get_function(name)
+def _kernel(files: tuple[str, ...], name: str) -> Any:
+    return _module(files).get_function(name)
 
 
 def _argument(value: Any) -> Any:

@@ -38,6 +38,10 @@ class Planes:
     def blank(self) -> "Planes":
         return replace(self, pixels=cupy.zeros(self.pixels.shape, np.uint8))
 
+    def blank_bits(self) -> Array:
+        """A zero bit for each pixel of the canvas, in a word for each row of a tile."""
+        return cupy.zeros(self.tiles * TILE_HEIGHT, np.uint32)
+
     def fields(self) -> tuple[Any, ...]:
         return self.pixels, self.frames, self.plane_of_tile, self.pixels.shape[1], self.tiles
 

@@ -17,6 +17,7 @@ _ALIGNMENT = 64
 @dataclass(frozen=True)
 class Images:
     shapes: list[tuple[int, int]]
+    coloured: list[bool]
     table: Array  # a row an image: address, width, height, bytes a pixel
     owner: Any  # keeps the pixels alive
     arrived: Any  # the event that ends their upload, if there was one
@@ -49,7 +50,8 @@ def load(arrays: Sequence[Array]) -> Images:
         (address, width, height, array.nbytes // (width * height))
         for address, (height, width), array in zip(addresses, shapes, arrays, strict=True)
     ]
-    return Images(shapes, cupy.asarray(rows, np.int64), owner, arrived)
+    coloured = [array.ndim == 3 for array in arrays]
+    return Images(shapes, coloured, cupy.asarray(rows, np.int64), owner, arrived)
 
 
 def download(arrays: Sequence[Array]) -> list[Array]:
