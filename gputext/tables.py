@@ -109,6 +109,12 @@ def numbered(first: Array, rows: Array | None = None) -> Groups:
     return Groups(number if rows is None else number.take(rows), count)
 
 
+def needed(chosen: Array) -> Array:
+    """The chosen rows. On a device, where counting would be a sync, the others stay as spares."""
+    xp = namespace(chosen)
+    return chosen.nonzero()[0] if xp is np else xp.arange(len(chosen))
+
+
 def sets(root: Array) -> Groups:
     """The groups that `Backend.join` made."""
     return numbered(root == namespace(root).arange(len(root)), root)

@@ -7,7 +7,7 @@ from typing import Any
 import cupy
 import numpy as np
 
-from gputext.backends.cupy.launch import TILE_HEIGHT, TILE_WIDTH, Kernels
+from gputext.backends.cupy.launch import THREADS, TILE_HEIGHT, TILE_WIDTH, Kernels
 from gputext.backends.cupy.transfers import download, load
 from gputext.found import raster_starts
 from gputext.tables import Array, namespace
@@ -48,23 +48,29 @@ class Planes:
 
 def allocate(width: Array, height: Array, dtype: Any = np.uint8) -> Planes:
     """Planes of these sizes, all zero. One sync if the sizes are on the device."""
+    frames, extent = layout(width, height)
+    down, across = extent.tolist()
+    if across * down > MAX_CANVAS:
+        raise MemoryError("the image needs a canvas of over 2**31 pixels: pass max_side")
+    planes = Planes(
+        cupy.zeros((down, across), dtype),
+        cupy.asarray(frames),
+        cupy.full(down * across // THREADS, -1, np.int32),
+        frames[:, 2:].astype(np.int64) if isinstance(frames, np.ndarray) else None,
+    )
+    _kernels.per_block("claim_tiles", len(width), planes, planes.plane_of_tile)
+    return planes
+
+
+def layout(width: Array, height: Array) -> tuple[Array, Array]:
+    """The frames of planes of these sizes, and the shape of their canvas."""
     xp = namespace(width)
     if len(width):
         left, top, extent = _shelve(width // TILE_WIDTH + 1, height // TILE_HEIGHT + 1)
     else:
-        left, top, extent = width, height, np.ones(2, np.int64)
-    across, down = extent.tolist()
-    if across * TILE_WIDTH * down * TILE_HEIGHT > MAX_CANVAS:
-        raise MemoryError("the image needs a canvas of over 2**31 pixels: pass max_side")
+        left, top, extent = width, height, xp.ones(2, np.int64)
     frames = xp.stack([left * TILE_WIDTH, top * TILE_HEIGHT, width, height], 1).astype(np.int32)
-    planes = Planes(
-        cupy.zeros((down * TILE_HEIGHT, across * TILE_WIDTH), dtype),
-        cupy.asarray(frames),
-        cupy.full(down * across, -1, np.int32),
-        frames[:, 2:].astype(np.int64) if xp is np else None,
-    )
-    _kernels.per_block("claim_tiles", len(width), planes, planes.plane_of_tile)
-    return planes
+    return frames, extent[::-1] * xp.asarray([TILE_HEIGHT, TILE_WIDTH])
 
 
 def _shelve(width: Array, height: Array) -> tuple[Array, Array, Array]:

@@ -17,7 +17,7 @@ from gputext.methods.contrast.colours import COLOURS
 from gputext.methods.contrast.explanation import RecordedTrail, Trail
 from gputext.methods.parameters import check_ranges
 from gputext.methods.rules import Rule, at_least, passes
-from gputext.tables import Groups, Table
+from gputext.tables import Groups, Table, needed
 from gputext.tune import T
 
 _RANGES = {
@@ -112,7 +112,7 @@ class Contrast:
         return scene, Chains(table, of_region, chains)
 
     def _lines(self, scene: Scene, chains: Chains, mode: Mode, trail: Trail) -> Table | None:
-        """Score and pool the chains, and fit a band to each line that they make. Three syncs."""
+        """Score and pool the chains, and fit a band to each line that they make. Two syncs."""
         xp, table = scene.backend.xp, chains.table
         scoring.score(table, len(scene.shapes))
         T.chains = table
@@ -146,14 +146,14 @@ class Contrast:
         for name in _FROM_STRONGEST_CHAIN:
             setattr(lines, name, getattr(best, name))
         lines.best_contrast = pooled.contrast.take(strongest)
-        rows = (lines.length[:count] > 0).nonzero()[0]
+        rows = needed(lines.length[:count] > 0)
         trail.pick(rows)
         return _widened(lines[rows], scene.images, mode) if len(rows) else None
 
     def _ink(
         self, scene: Scene, lines: Table, mode: Mode, keep: Collection[str], trail: Trail
     ) -> Found | None:
-        """Find each line's ink at full size, and cut it into words and characters. Four syncs."""
+        """Find each line's ink at full size, and cut it into words and characters. Three syncs."""
         backend = scene.backend
         table = strips.plan(
             lines,
@@ -165,7 +165,7 @@ class Contrast:
         sums = backend.measure_parts(cut, labels, len(parts))
         fate = strips.judge(parts, sums, table, lines)
         trail.judge([Rule("no ink", Groups(parts.plane, len(lines)).any(fate))])
-        rows = fate.nonzero()[0]
+        rows = needed(fate)
         if not len(rows):
             return None
         mask, boxes = backend.paint_parts(cut, labels, fate, scene.shapes)
@@ -175,7 +175,7 @@ class Contrast:
         level = strips.levelled(parts, sums, table, fate)[rows]
         pieces = words.cut(
             level,
-            Groups(parts.plane.take(rows), len(lines)),
+            Groups(backend.xp.where(fate, parts.plane, len(lines)).take(rows), len(lines) + 1),
             mode,
             T.wide(130) if self.max_gap == 1300 else self.max_gap // 10,
         )

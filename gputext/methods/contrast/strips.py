@@ -17,7 +17,7 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
     """A strip for each line, as `Backend.cut_strips` and `paint_ink` take them."""
     xp, image, size = namespace(lines.u0), images[lines.image], lines.height
     extent = xp.where(lines.vertical, image.height, image.width)
-    pad, slack = size * T.pv(22) // 100 + 2, size * T.bp(4) // 100
+    pad, slack = size * T.pv(35) // 100 + 2, size * T.bp(4) // 100
     reach = size * T.ph(64) // 100 + 2
     left, right = xp.maximum(lines.u0 - reach, 0), xp.minimum(lines.u1 + reach, extent)
     strips = Table(
@@ -25,9 +25,9 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
         plane=image.plane,
         vertical=lines.vertical,
         left=left,
-        width=right - left,
+        width=(right - left) * (lines.length > 0),  # a spare line gets no pixels
         top=lines.v0 - pad,
-        height=size + 2 * pad,
+        height=size + pad + size * T.pvb(25) // 100 + 2,
         slope=lines.slope,
         pivot=lines.u0 + lines.u1,
         band0=pad - slack,
@@ -80,13 +80,15 @@ def judge(parts: Table, sums: Table, strips: Table, lines: Table) -> Array:
     beyond = within <= 0
 
     in_band = ratio(sums.inner, parts.area) >= xp.where(runs_out, T.ino(40), T.ini(25))
-    above = (parts.y1 <= strip.band0 + 1) & ~runs_out & (width < size)
+    above = (parts.y1 <= strip.band0 + 1) & ~runs_out & (100 * (strip.band0 - parts.y1) <= size * T.ab(20))
+    above &= 100 * xp.maximum(width, height) <= size * T.aw(45)
     kept = in_band | above & ~beyond
     kept &= ~(beyond & runs_out) & ~(runs_on & (2 * within < width))
     kept &= -100 * within <= size * T.eg(35)
     kept &= sums.peak >= strip.threshold * xp.where(beyond, T.pkb(183), T.pk(120)) // 100
     dot_area = xp.minimum(line.stroke, size * 16 // 7) ** 2
     kept &= parts.area * 25600 >= dot_area * xp.where(beyond | above, T.spb(48), T.sp(25))
+    kept &= (parts.area * T.sz(150) >= size * size) | (sums.peak < T.szp(235))
     low = parts.y0 >= strip.band1 - size * T.as0(25) // 100
     high = parts.y1 <= strip.band0 + size * T.at0(12) // 100
     dash = (width * 10 >= height * T.dash(25)) & (width * 100 > size * T.dw(35))
