@@ -1,6 +1,6 @@
 """Find the text in images, on the GPU or the CPU, with no trained weights."""
 
-from gputext import classic
+from gputext import classic, plot
 from gputext.api import detect
 from gputext.backends import backend_info
 from gputext.batch.many import detect_many
@@ -29,6 +29,7 @@ __all__ = [
     "detect",
     "detect_many",
     "measure_regions",
+    "plot",
     "read_json",
     "to_dataframes",
     "write_coco",

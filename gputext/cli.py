@@ -3,8 +3,10 @@
 import contextlib
 import dataclasses
 import json
+import os
 import platform
 import sys
+from collections.abc import Iterator
 from importlib import metadata
 from typing import Annotated, Any, Literal
 
@@ -16,12 +18,24 @@ import gputext
 from gputext import backends
 from gputext.batch.plan import PICTURES, Plan
 from gputext.batch.run import Run, Tally
-from gputext.errors import Error, OptionError
+from gputext.errors import Error, ImageError, OptionError, OutputError
 from gputext.extras import require
+from gputext.io import pngs
+from gputext.io.atomic import replacing
 from gputext.io.reading import DPI, MAX_PIXELS
 from gputext.settings import METHODS, Settings, check_choice
 
 _PACKAGES = ("numpy", "numba", "pillow", "cupy", "cucim", "pypdfium2", "pyarrow", "distributed")
+
+Method = Annotated[Literal["contrast", "classic"], Option(help="The method.")]
+Parameters = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Set one of its parameters.")
+]
+Mode = Annotated[Literal["page", "line", "char"], Option(help="What an image shows.")]
+Backend = Annotated[Literal["auto", "cupy", "numpy"], Option(help="GPU or CPU.")]
+Dpi = Annotated[float, Option(help="The resolution at which a PDF is drawn.")]
+MaxPixels = Annotated[int, Option(min=1, help="Refuse larger images.")]
+MaxSide = Annotated[int | None, Option(min=1, help="Work on a copy this small.")]
 
 app = typer.Typer(
     help="Find the text in images, on the GPU or the CPU, with no trained weights.",
@@ -36,15 +50,13 @@ app = typer.Typer(
 def detect(
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders or globs.")],
     out: Annotated[str, Option("--out", "-o", metavar="OUT", help="The folder to write to.")],
-    method: Annotated[Literal["contrast", "classic"], Option(help="The method.")] = "contrast",
-    parameter: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Set one of its parameters.")
-    ] = None,
-    mode: Annotated[Literal["page", "line", "char"], Option(help="What an image shows.")] = "page",
-    backend: Annotated[Literal["auto", "cupy", "numpy"], Option(help="GPU or CPU.")] = "auto",
-    dpi: Annotated[float, Option(help="The resolution at which a PDF is drawn.")] = DPI,
-    max_pixels: Annotated[int, Option(min=1, help="Refuse larger images.")] = MAX_PIXELS,
-    max_side: Annotated[int | None, Option(min=1, help="Work on a copy this small.")] = None,
+    method: Method = "contrast",
+    parameter: Parameters = None,
+    mode: Mode = "page",
+    backend: Backend = "auto",
+    dpi: Dpi = DPI,
+    max_pixels: MaxPixels = MAX_PIXELS,
+    max_side: MaxSide = None,
     ink: Annotated[bool, Option("--ink", help="Also write the OCR-ready image.")] = False,
     removal: Annotated[
         bool, Option("--removal-mask", help="Also the mask for inpainting.")
@@ -65,7 +77,7 @@ def detect(
     ]
     tally = Tally(_complain)
     with contextlib.ExitStack() as stack:
-        try:
+        with _failing(2, Error, OSError, ValueError):
             settings = Settings(
                 _method(method, parameter or []),
                 mode,
@@ -84,19 +96,54 @@ def detect(
             run = Run(
                 plan, settings, tally, None if tables_only else pictures, tables or tables_only
             )
-        except (Error, OSError, ValueError) as error:
-            _complain(str(error))
-            raise typer.Exit(2) from None
-        try:
+        stack.callback(typer.echo, tally)
+        with _failing(1, Error, OSError):
             run.detect(workers, client, progress)
             if coco:
                 run.export_coco()
-        except (Error, OSError) as error:
-            _complain(str(error))
-            raise typer.Exit(1) from None
-        finally:
-            typer.echo(tally)
     raise typer.Exit(1 if tally.causes else 0)
+
+
+@app.command()
+def explain(
+    image: Annotated[str, Argument(metavar="IMAGE", help="One file.")],
+    out: Annotated[str, Option("--out", "-o", metavar="FILE.png", help="The picture to write.")],
+    at: Annotated[
+        tuple[int, int] | None, Option(metavar="X Y", help="Also say what became of this pixel.")
+    ] = None,
+    box: Annotated[
+        tuple[int, int, int, int] | None, Option(metavar="X0 Y0 X1 Y1", help="Show only this part.")
+    ] = None,
+    plane: Annotated[int | None, Option(help="Show only this plane.")] = None,
+    page: Annotated[int | None, Option(min=1, help="The page of a TIFF or PDF.")] = None,
+    method: Method = "contrast",
+    parameter: Parameters = None,
+    mode: Mode = "page",
+    backend: Backend = "auto",
+    dpi: Dpi = DPI,
+    max_pixels: MaxPixels = MAX_PIXELS,
+    max_side: MaxSide = None,
+) -> None:
+    """Draw the stages of one image, with the rule that dropped each region."""
+    with _failing(2, Error), _failing(1, ImageError, OSError):
+        _check_replaceable(out, image)
+        require("matplotlib", "plot")
+        result = gputext.detect(
+            image,
+            method=_method(method, parameter or []),
+            mode=mode,
+            backend=backend,
+            explain=True,
+            page=page,
+            dpi=dpi,
+            max_pixels=max_pixels,
+            max_side=max_side,
+        )
+        if at:
+            typer.echo(result.why(*at))
+        figure = gputext.plot.stages(result, image, box=box, plane=plane)
+        with replacing(out) as file:
+            figure.savefig(file, format="png", metadata={"Software": "gputext"})
 
 
 @app.command()
@@ -107,11 +154,8 @@ def info() -> None:
     for wanted in _PACKAGES:  # CuPy and cuCIM have a package for each CUDA
         found = [f"{name} {v}" for name, v in installed.items() if name.split("-cu")[0] == wanted]
         typer.echo(", ".join(found) or f"{wanted} is not installed")
-    try:
+    with _failing(1, Error):
         typer.echo(f"backend: {gputext.backend_info()}")
-    except Error as error:
-        _complain(str(error))
-        raise typer.Exit(1) from None
 
 
 def main() -> None:
@@ -137,6 +181,24 @@ def _method(name: str, assignments: list[str]) -> Any:
         return dataclasses.replace(method, **changes)
     except TypeError as error:
         raise OptionError(str(error)) from None
+
+
+def _check_replaceable(out: str, image: str) -> None:
+    if not out.lower().endswith(".png") or os.path.isdir(out):
+        raise OptionError(f"-o must name a .png file, not {out}")
+    if os.path.exists(out) and os.path.samefile(out, image):
+        raise OutputError(f"{out} is the input: choose another -o")
+    if pngs.state_of(out) == "foreign":
+        raise OutputError(f"another program's file is in the way: move {out}, or choose another -o")
+
+
+@contextlib.contextmanager
+def _failing(status: int, *errors: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        _complain(str(error))
+        raise typer.Exit(status) from None
 
 
 def _complain(message: str) -> None:

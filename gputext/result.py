@@ -1,6 +1,7 @@
 """What was found in one image."""
 
 import copy
+import io
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from gputext.tables import Array, namespace
 
 LEVELS = ("lines", "words", "chars")
 
+_SHOWN = 900, 700  # the most pixels that a result takes in a notebook, across and down
 _LEVEL_ENOUGH = 0.5  # degrees; turning by less would only blur
 
 
@@ -41,7 +43,8 @@ class Result:
 
     The arrays are CuPy's if the image was on the GPU, and NumPy's otherwise. `source`, `dpi`
     and, for documents, `page` (from 1) and `page_count` describe the input. `backend` names what
-    ran it. If `error` is set, reading what was found raises it.
+    ran it. If `error` is set, reading what was found raises it. In a notebook it shows its ink
+    and boxes.
 
     >>> import gputext
     >>> from PIL import Image, ImageDraw
@@ -164,6 +167,21 @@ class Result:
                 crops.append(xp.pad(crop, margin, constant_values=255) if margin else crop.copy())
         return crops
 
+    def why(self, x: int, y: int) -> str:
+        """With `explain=True`, what became of each region at a pixel, the most successful first.
+
+        A dropped region's line gives the rule, what it measured, and the threshold.
+
+        >>> import gputext
+        >>> result = gputext.detect("poster.png", method="classic", explain=True)
+        >>> print(result.why(10, 10))
+        x=10, y=10 is not text, in no line's box.
+        - high erosion resistance: 966 > 900 (thousandths left by erosion). Region 0, box ...
+        """
+        from gputext.plot.verdicts import why
+
+        return why(self, x, y)
+
     def to_numpy(self) -> "Result":
         """A copy on the host."""
         return self._copy(lambda dense: np.array(on_host(dense)))
@@ -188,9 +206,19 @@ class Result:
         name = "" if self.source is None else f" of {self.source!r}"
         name += f", page {self.page}" if self.page else ""
         if self.error:
-            return f"<Result{name}: failed with {type(self.error).__name__}>"
+            cause = str(self.error).removeprefix(f"{self.source}: ")
+            return f"<Result{name}: failed with {type(self.error).__name__}: {cause}>"
         counts = ", ".join(f"{len(getattr(self, level))} {level}" for level in LEVELS)
         return f"<Result{name}: {self.shape[1]} x {self.shape[0]}, {counts}>"
+
+    def _repr_png_(self) -> bytes | None:
+        """For notebooks, which show a failed result's `repr` instead."""
+        from gputext.plot.drawing import View, portrait
+
+        if self.error:
+            return None
+        portrait(self, View.whole(self).within(*_SHOWN)).save(file := io.BytesIO(), "PNG")
+        return file.getvalue()
 
     @property
     def _found(self) -> Contents:

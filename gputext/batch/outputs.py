@@ -10,11 +10,13 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+import numpy as np
+
 from gputext.batch.plan import PICTURES, Input, is_rival
 from gputext.errors import OutputError
 from gputext.io import pngs, records
 from gputext.io.atomic import remove
-from gputext.io.reading import read
+from gputext.plot import overlay
 from gputext.result import Result
 from gputext.settings import Settings
 from gputext.tables import Array
@@ -24,7 +26,6 @@ class Files:
     def __init__(self, out: str, pictures: Collection[str], settings: Settings) -> None:
         self._out = out
         self._pictures = pictures
-        self._settings = settings
         self._described = settings.describe()
         self._documents = functools.cache(_documents)
 
@@ -64,11 +65,9 @@ class Files:
             records.write_json(result, f"{stem}.json", settings=self._described, input=origin)
 
     def _picture(self, kind: str, result: Result) -> Array:
-        if kind != "overlay":
-            return result.mask if kind == "mask" else getattr(result, _MAKERS[kind])()
-        dpi, max_pixels = self._settings.dpi, self._settings.max_pixels
-        pixels = read(result.source.path, page=result.page, dpi=dpi, max_pixels=max_pixels)
-        return pngs.overlay(pixels, result)
+        if kind == "overlay":
+            return np.asarray(overlay(result, result.source.path))
+        return result.mask if kind == "mask" else getattr(result, _MAKERS[kind])()
 
     def _lacking(self, stem: str) -> list[str]:
         return [kind for kind in self._pictures if pngs.state_of(f"{stem}.{kind}.png") != "whole"]

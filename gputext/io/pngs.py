@@ -3,11 +3,9 @@
 import os
 from typing import Literal
 
-import numpy as np
-from PIL import Image, ImageDraw, PngImagePlugin
+from PIL import Image, PngImagePlugin
 
 from gputext.io.atomic import replacing
-from gputext.result import Result
 from gputext.tables import Array
 
 _SIGNATURE = b"tEXtSoftware\0gputext"
@@ -33,19 +31,3 @@ def state_of(path: str) -> Literal["missing", "whole", "cut off", "foreign"]:
             return "whole" if file.read() == _END else "cut off"
     except (FileNotFoundError, NotADirectoryError):
         return "missing"
-
-
-def overlay(pixels: Array, result: Result) -> Array:
-    """The image, paled, with the mask in red, words in blue and lines in green."""
-    pale = pixels // 2 + 128
-    picture = Image.fromarray(pale).convert("RGB")
-    picture.paste((220, 30, 30), mask=Image.fromarray(result.mask))
-    draw = ImageDraw.Draw(picture)
-    pen = 1 + max(result.shape) // 1500
-    for boxes, colour, gap in (
-        (result.words, (0, 90, 255), pen),
-        (result.lines, (0, 150, 0), 2 * pen),
-    ):
-        for x0, y0, x1, y1 in boxes.xyxy.tolist():
-            draw.rectangle((x0 - gap, y0 - gap, x1 - 1 + gap, y1 - 1 + gap), None, colour, pen)
-    return np.asarray(picture)

@@ -1,0 +1,157 @@
+"""Pictures of results, on the host or the device. All but `overlay` need the extra `plot`.
+
+Where a function takes `image`, that is what `gputext.detect` was given.
+
+>>> import gputext
+>>> gputext.plot.overlay(gputext.detect("sign.jpg"), "sign.jpg").save("found.png")
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice, repeat
+from typing import TYPE_CHECKING, Any
+
+from PIL import Image
+
+from gputext.errors import OptionError
+from gputext.extras import require
+from gputext.io.arrays import is_array
+from gputext.io.reading import DPI, MAX_PIXELS, read
+from gputext.methods.rules import on_host
+from gputext.plot.drawing import View, portrait
+from gputext.plot.panels import panels
+from gputext.plot.verdicts import VERDICTS, explanation_of
+from gputext.result import Result
+from gputext.settings import check_count
+from gputext.tables import Array
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["contact_sheet", "overlay", "stages"]
+
+_PANEL = 560, 720  # the most pixels of one stage, across and down
+_THUMBNAIL = 240
+_MOST_THUMBNAILS = 200
+
+
+def overlay(result: Result, image: Any) -> Image.Image:
+    """The image, paled, with the mask in red, words in blue and lines in green, at full size.
+
+    >>> import gputext
+    >>> overlay(gputext.detect("sign.jpg"), "sign.jpg").size
+    (720, 480)
+    """
+    return portrait(result, View.whole(_checked(result)), _pixels(result, image))
+
+
+def stages(
+    result: Result,
+    image: Any = None,
+    *,
+    box: Sequence[int] | None = None,
+    plane: int | None = None,
+) -> "Figure":
+    """The layers, the regions, each rule's losses, the pooling and the lines, side by side.
+
+    Args:
+        result: One that was found with `explain=True`.
+        image: If given, it is the first panel.
+        box: Show only this `x0, y0, x1, y1`, enlarged.
+        plane: Show only this one of `result.stages`. Without it, the layers and regions are those
+            of the plane that gave most text, and the planes of each size share their verdicts.
+
+    >>> import gputext
+    >>> result = gputext.detect("poster.png", method="classic", explain=True)
+    >>> stages(result, "poster.png", box=(400, 350, 760, 520)).savefig("price.png")
+    """
+    explanation = explanation_of(_checked(result))
+    if plane is not None and plane not in range(len(explanation.stages)):
+        raise OptionError(f"plane must be from 0 to {len(explanation.stages) - 1}, not {plane!r}")
+    view = _view(result, box).within(*_PANEL, most=16)
+    pictures = [] if image is None else [("Image", view.picture(_pixels(result, image)))]
+    pictures += panels(explanation, view, plane)
+    pictures.append(("Lines in green, words in blue", portrait(result, view)))
+    regions = explanation.regions
+    counted = (regions["x0"] < view.x1) & (regions["x1"] > view.x0)
+    counted &= (regions["y0"] < view.y1) & (regions["y1"] > view.y0)
+    counted &= plane is None or regions["plane"] == plane
+    counts = Counter(regions["verdict"][counted])
+    legend = {
+        f"{name} ({counts[name]:,})": verdict.colour
+        for name, verdict in VERDICTS.items()
+        if counts[name] or name == "text"
+    }
+    return _figures().side_by_side(pictures, view, legend)
+
+
+def contact_sheet(
+    results: Iterable[Result], images: Iterable[Any] | None = None, *, columns: int = 4
+) -> "Figure":
+    """Up to 200 results in a grid: each one's ink and lines or, given `images`, its overlay.
+
+    A failed result shows its error.
+
+    >>> import gputext
+    >>> contact_sheet(gputext.detect_many(["sign.jpg", "receipt.png"])).savefig("sheet.png")
+    """
+    check_count("columns", columns)
+    figures, missing = _figures(), object()
+    sources = repeat(None) if images is None else iter(images)
+    cells: list[tuple[str, str, Image.Image | str]] = []
+    for index, result in enumerate(islice(results, _MOST_THUMBNAILS + 1)):
+        if (image := next(sources, missing)) is missing:
+            raise OptionError("there are fewer images than results: pass one for each")
+        name = f"{index if _checked(result).source is None else result.source}"
+        name += f", page {result.page}" if result.page else ""
+        if result.error:
+            cells.append((name, "failed", f"{type(result.error).__name__}: {result.error}"))
+            continue
+        view = View.whole(result).within(_THUMBNAIL, _THUMBNAIL, most=4)
+        pixels = None if image is None else _pixels(result, image)
+        picture = portrait(result, view, pixels, words=False)
+        cells.append((name, f"lines {len(result.lines)}, words {len(result.words)}", picture))
+    if not 1 <= len(cells) <= _MOST_THUMBNAILS:
+        raise OptionError(f"a sheet holds 1 to {_MOST_THUMBNAILS} results: pass a slice of them")
+    return figures.thumbnails(cells, min(columns, len(cells)), _THUMBNAIL)
+
+
+def _figures() -> Any:
+    require("matplotlib", "plot")
+    from gputext.plot import figures
+
+    return figures
+
+
+def _checked(result: Any) -> Result:
+    if not isinstance(result, Result):
+        raise OptionError(f"a {type(result).__name__} is no Result: pass what detect gave")
+    return result
+
+
+def _view(result: Result, box: Sequence[int] | None) -> View:
+    whole = View.whole(result)
+    if box is None:
+        return whole
+    x0, y0, x1, y1 = map(int, box)
+    view = View(max(x0, 0), max(y0, 0), min(x1, whole.x1), min(y1, whole.y1))
+    if view.x0 >= view.x1 or view.y0 >= view.y1:
+        raise OptionError(f"box must be x0, y0, x1, y1 within the image's {whole.x1} x {whole.y1}")
+    return view
+
+
+def _pixels(result: Result, image: Any) -> Array:
+    """The image as the result saw it: the same page, at the same resolution, upright."""
+    height, width = result.shape
+    pixels = read(
+        image,
+        page=None if is_array(image) else result.page,
+        dpi=result.dpi[0] if result.dpi else DPI,
+        max_pixels=max(MAX_PIXELS, height * width),
+    )
+    if pixels.shape[:2] != result.shape:
+        raise OptionError(
+            f"the image is {pixels.shape[1]} x {pixels.shape[0]}: "
+            f"pass the one of {width} x {height} that the result came from"
+        )
+    return on_host(pixels)

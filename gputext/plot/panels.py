@@ -1,0 +1,76 @@
+"""The stages of an explanation as pictures."""
+
+from collections.abc import Iterable, Iterator
+from functools import reduce
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from gputext.found import Explanation, Stage
+from gputext.plot.drawing import View
+from gputext.plot.verdicts import AFTER, BEFORE, VERDICTS, plane_name, progress, shrinkage
+from gputext.tables import Array
+
+_FINER = 2  # samples along each drawn pixel, so that thin strokes show
+_COLOURS = np.array([ImageColor.getrgb(each.colour) for each in VERDICTS.values()], np.uint8)
+_STEPS = np.array([each.step for each in VERDICTS.values()])
+_COARSEST = 8  # planes that are shrunk this much or more share a panel
+_WHITE, _NO_LAYER = (255, 255, 255), (150, 172, 196)
+
+
+def panels(
+    explanation: Explanation, view: View, plane: int | None
+) -> Iterator[tuple[str, Image.Image]]:
+    """The title and picture of the layers, the regions, the verdicts and the pooling."""
+    regions, stages = explanation
+    came = progress(regions["verdict"])
+    shown = _richest(explanation) if plane is None else plane
+    of = f" of {plane_name(stages, shown)}" * (len(stages) > 1)
+
+    def painted(rows: Array, colours: Array, elsewhere: tuple[int, ...] = _WHITE) -> Image.Image:
+        pixels = np.vstack([colours, elsewhere]).astype(np.uint8)[rows]
+        return Image.fromarray(pixels).resize(view.size, Image.Resampling.BOX)
+
+    rows = _sampled(stages[shown], view)
+    greys = 255 * regions["layer"] // regions["layer"].max(initial=1)
+    yield f"Layers{of}", painted(rows, greys[:, None].repeat(3, 1), _NO_LAYER)
+    yield f"Regions{of}", painted(rows, np.random.default_rng(0).integers(40, 236, (len(came), 3)))
+
+    # Coarse regions would bury the small letters, so each size has a panel of its own.
+    groups = {of: [rows]} if plane is not None or len(stages) == 1 else _by_size(stages, view)
+    judged = {title: _furthest(maps, came) for title, maps in groups.items()}
+    for title, rows in judged.items():
+        yield f"Verdicts{title}", painted(rows, _COLOURS[came])
+
+    colours = _COLOURS[came]
+    colours[_STEPS[came] == BEFORE], colours[_STEPS[came] == AFTER] = 255, 0
+    yield "Pooling, with the winners in black", painted(_furthest(judged.values(), came), colours)
+
+
+def _richest(explanation: Explanation) -> int:
+    """The plane that gave most regions of text."""
+    regions = explanation.regions
+    return int(np.bincount(regions["plane"][regions["verdict"] == "text"], minlength=1).argmax())
+
+
+def _by_size(stages: tuple[Stage, ...], view: View) -> dict[str, list[Array]]:
+    groups: dict[str, list[Array]] = {}
+    for plane, stage in enumerate(stages):
+        shrunk = min(shrinkage(stages, plane), _COARSEST)
+        size = "full size" if shrunk == 1 else f"1/{shrunk}{' and less' * (shrunk == _COARSEST)}"
+        groups.setdefault(f" at {size}", []).append(_sampled(stage, view))
+    return groups
+
+
+def _furthest(maps: Iterable[Array], came: Array) -> Array:
+    """At each pixel, the region that passed most rules."""
+    came = np.append(came, -1)
+    return reduce(lambda best, rows: np.where(came[rows] > came[best], rows, best), maps)
+
+
+def _sampled(stage: Stage, view: View) -> Array:
+    rows, (width, height) = stage.regions, view.size
+    for axis, start, stop, size in (0, view.y0, view.y1, height), (1, view.x0, view.x1, width):
+        centres = start + (np.arange(_FINER * size) + 0.5) * (stop - start) / (_FINER * size)
+        rows = rows.take((centres / stage.scale).astype(int), axis, mode="clip")
+    return rows
