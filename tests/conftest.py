@@ -55,6 +55,11 @@ if not REAL_GPU:
     os.environ["GPUTEXT_BACKEND"] = "numpy"
 
 
+def pytest_itemcollected(item):
+    if "cupy" in getattr(item, "fixturenames", ()):
+        item.extra_keyword_matches.add("cupy")  # so that `-k cupy` picks all that a GPU runs
+
+
 def pytest_terminal_summary(terminalreporter):
     if OBSTACLE:
         line = f"Skipped the CuPy tests: no GPU works, and {OBSTACLE}, so none can be emulated."

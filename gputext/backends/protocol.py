@@ -146,7 +146,8 @@ class Backend(Protocol):
         """Cut out strips of `width` x `height`, with `STRIP_FIELDS`; give their ink as 1. One sync.
 
         Column u of a strip lies at `left` + u along the image, and starts across it at `top`, moved
-        by `slope` about `pivot` / 2. A value is (`w0`, `w1`, `w2`) times the channels, the colours
+        by `slope` about `pivot` / 2. Rows may leave the image, but columns may not; `floor` and
+        `threshold` are at least 1. A value is (`w0`, `w1`, `w2`) times the channels, the colours
         less 128, plus `offset`, over 256, held to 0..255. The paper is the values' closing, and the
         ink their minimum, over squares of `paper_radius` and `ink_radius` within the strip. A shade
         is 255 (paper - value) // span, and 0 outside the image. The span is paper - ink, but at

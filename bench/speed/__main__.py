@@ -1,0 +1,56 @@
+"""Times gputext and its peers in one run, warm and on one core. It needs Linux."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+from PIL import Image
+
+from bench import stream
+from bench.speed import chart, files, growth, rivals, stages
+from bench.speed.measuring import hardware, megapixels, pin
+from gputext.backends import choose
+from gputext.io.folders import expand
+
+
+def main(
+    folders: Annotated[list[str] | None, typer.Argument(help="By default it draws images.")] = None,
+    backend: str = "numpy",
+    limit: Annotated[int, typer.Option(help="Images from each folder.", min=1)] = 10,
+    rounds: Annotated[int, typer.Option(help="The best of so many counts.", min=1)] = 3,
+    peers: Annotated[str, typer.Option(help="Beside MSER.")] = "tesseract,pp-ocr,isauvola",
+    largest: Annotated[float, typer.Option(help="Megapixels to grow an image to.")] = 16,
+    starts: Annotated[bool, typer.Option(help="Time a cold and a warm start.")] = True,
+    picture: Annotated[Path | None, typer.Option("--chart", help="A PNG or SVG to draw.")] = None,
+) -> None:
+    print(hardware())
+    cores = sorted(os.sched_getaffinity(0))
+    pin({cores[0]})
+    backend = choose(backend).name
+    with tempfile.TemporaryDirectory() as scratch:
+        if not folders:
+            stream.draw(Path(scratch), limit)
+        listed = map(expand, folders or [scratch])
+        paths = [os.path.join(root, name) for root, names in listed for name in [*names][:limit]]
+        images = [np.asarray(Image.open(path).convert("RGB")) for path in paths]
+        size = megapixels(images)
+        print(f"{len(images)} images, {size:.1f} Mpx; the {backend} backend.")
+
+        rates = rivals.finders(images, backend, [*filter(None, peers.split(","))], rounds)
+        if picture:
+            chart.draw(rates, f"Decoded images, one core, {backend} backend", picture)
+        rivals.rules(images, rounds)
+        stages.times([[image] for image in images], backend)
+        peak = stages.peak_bytes([max(images, key=lambda image: image.size)], backend)
+        print(f"\nAt its peak, the largest image takes {peak:.1f} bytes a pixel.")
+        files.streams(paths, size, backend, cores, rounds)
+        growth.with_size(backend, largest, rounds)
+        growth.with_batch(backend, rounds)
+        if starts:
+            files.starts(paths[0], backend, rounds)
+
+
+typer.run(main)
