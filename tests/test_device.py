@@ -47,7 +47,7 @@ def test_only_counts_and_histograms_leave_the_device(cupy, counting):
     with counting() as counted:
         find([image], "cupy")
     assert counted.download_bytes - 4 * LEVELS < 200
-    assert counted.upload_bytes - LEVELS < 10_000
+    assert counted.upload_bytes < image[..., 0].size  # only fixed tables, and no plane
 
 
 def test_host_results_travel_as_bits(cupy, counting):

@@ -134,7 +134,7 @@ class Backend(Protocol):
         """
 
     def margins(self, pyramids: Pyramids, bands: Table) -> Table:
-        """Compare the colours at `MARGIN_SAMPLES` evenly spaced points of two rows beside each band.
+        """Compare colours at `MARGIN_SAMPLES` evenly spaced points of two rows beside each band.
 
         Bands have `MARGIN_FIELDS`, in the input's coordinates: the rows lie at `above` and `below`,
         and are read from the level whose grey is `plane`. A difference is twice the sum over the

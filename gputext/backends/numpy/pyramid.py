@@ -24,7 +24,7 @@ class Pyramid(NamedTuple):
 def build(images: Images) -> tuple[Pyramid, Table]:
     table = pyramid_plan(images.shapes, [array.ndim == 3 for array in images.arrays])
     planes = allocate(table.width, table.height)
-    firsts = np.flatnonzero(table.level + table.channel == 0)
+    firsts = np.flatnonzero(table.level + table.channel == 0).tolist()
     for array, first in zip(images.arrays, firsts, strict=True):
         if array.ndim == 2:
             planes.view(first)[...] = array
