@@ -1,4 +1,9 @@
-"""Find the text in images, on the GPU or the CPU, with no trained weights."""
+"""Find the text in images, on the GPU or the CPU, with no trained weights.
+
+>>> import gputext
+>>> len(gputext.detect("notebooks/samples/sign.jpg").lines)
+3
+"""
 
 from gputext import classic, plot
 from gputext.api import detect

@@ -53,7 +53,12 @@ class Boxes:
         return f"<Boxes: {len(self)}>"
 
     def to_numpy(self) -> "Boxes":
-        """A copy on the host."""
+        """A copy on the host.
+
+        >>> import gputext
+        >>> gputext.detect("notebooks/samples/sign.jpg").lines.to_numpy().xyxy.shape
+        (3, 4)
+        """
         return Boxes(*(np.array(on_host(column)) for column in self._columns()))
 
     def _columns(self) -> tuple[Array, ...]:

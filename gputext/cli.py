@@ -16,7 +16,8 @@ from typer import Argument, Option
 
 import gputext
 from gputext import backends
-from gputext.batch.plan import PICTURES, Plan
+from gputext.batch.outputs import IN_THE_WAY
+from gputext.batch.plan import PICTURES, Plan, same_file
 from gputext.batch.run import Run, Tally
 from gputext.errors import Error, ImageError, OptionError, OutputError
 from gputext.extras import require
@@ -124,7 +125,7 @@ def explain(
     max_pixels: MaxPixels = MAX_PIXELS,
     max_side: MaxSide = None,
 ) -> None:
-    """Draw the stages of one image, with the rule that dropped each region."""
+    """Draw the stages of one image, and what each rule dropped."""
     with _failing(2, Error), _failing(1, ImageError, OSError):
         _check_replaceable(out, image)
         require("matplotlib", "plot")
@@ -186,10 +187,10 @@ def _method(name: str, assignments: list[str]) -> Any:
 def _check_replaceable(out: str, image: str) -> None:
     if not out.lower().endswith(".png") or os.path.isdir(out):
         raise OptionError(f"-o must name a .png file, not {out}")
-    if os.path.exists(out) and os.path.samefile(out, image):
+    if same_file(out, image):
         raise OutputError(f"{out} is the input: choose another -o")
     if pngs.state_of(out) == "foreign":
-        raise OutputError(f"another program's file is in the way: move {out}, or choose another -o")
+        raise OutputError(IN_THE_WAY.format(out))
 
 
 @contextlib.contextmanager
@@ -197,7 +198,10 @@ def _failing(status: int, *errors: type[Exception]) -> Iterator[None]:
     try:
         yield
     except errors as error:
-        _complain(str(error))
+        if isinstance(error, OSError) and error.filename:
+            _complain(f"{error.filename}: {error.strerror}")
+        else:
+            _complain(str(error))
         raise typer.Exit(status) from None
 
 

@@ -2,15 +2,36 @@
 
 
 class Error(Exception):
-    """The base of gputext's own errors."""
+    """The base of gputext's own errors.
+
+    >>> import gputext
+    >>> try:
+    ...     gputext.Classic(scale=3)
+    ... except gputext.Error as error:
+    ...     print("scale" in str(error))
+    True
+    """
 
 
 class ImageError(Error, ValueError):
-    """The input cannot be read as an image, or is past a limit."""
+    """The input cannot be read as an image, or is past a limit.
+
+    >>> import gputext
+    >>> gputext.detect(b"")
+    Traceback (most recent call last):
+    gputext.errors.ImageError: the file is empty: fetch or save it again
+    """
 
 
 class BackendUnavailable(Error, RuntimeError):
-    """The backend that was asked for cannot run here."""
+    """The backend that was asked for cannot run here.
+
+    >>> import gputext
+    >>> try:
+    ...     results = gputext.detect_many([], backend="cupy")
+    ... except gputext.BackendUnavailable as error:
+    ...     cause_and_cure = str(error)
+    """
 
 
 class OptionError(Error, ValueError):

@@ -51,10 +51,13 @@ class Result:
     >>> image = Image.new("L", (260, 60), "white")
     >>> ImageDraw.Draw(image).text((12, 12), "Open house", font_size=32)
     >>> result = gputext.detect(image)
-    >>> result.mask.shape, len(result.lines), len(result.crops("words"))
-    ((60, 260), 1, 2)
-    >>> bool(result.removal_mask()[result.mask].all()), 0.1 < result.coverage < 0.5
+    >>> result.shape == result.mask.shape == (60, 260), 0.1 < result.coverage < 0.5
     (True, True)
+    >>> len(result.lines), len(result.words), result.chars.xyxy.shape
+    (1, 2, (9, 4))
+    >>> explained = gputext.detect(image, explain=True)
+    >>> "text" in explained.regions["verdict"], explained.stages[0].name
+    (True, 'grey')
     """
 
     _contents: Contents | None
@@ -107,7 +110,12 @@ class Result:
         return union_area(on_host(self.lines.xyxy)) / (self.shape[0] * self.shape[1])
 
     def ink(self) -> Array:
-        """Uint8 (H, W): each line dark on white with its anti-aliasing, for an OCR engine."""
+        """Uint8 (H, W): each line dark on white with its anti-aliasing, for an OCR engine.
+
+        >>> import gputext
+        >>> int(gputext.detect("notebooks/samples/sign.jpg").ink()[0, 0])
+        255
+        """
         ink = self._dense("ink")
         held = ink is self._found.ink
         with device_of(ink):
@@ -117,6 +125,11 @@ class Result:
         """The mask grown over halos and outlines, for inpainting.
 
         It grows by `grow` pixels; by default by an eighth of each line's letters, and at least 2.
+
+        >>> import gputext
+        >>> result = gputext.detect("notebooks/samples/sign.jpg")
+        >>> bool(result.mask.sum() < result.removal_mask(grow=3).sum())
+        True
         """
         mask = self.mask
         if grow is not None and operator.index(grow) < 0:
@@ -144,10 +157,16 @@ class Result:
 
         A slanted piece is turned level, and holds none of its neighbours. A line that is read
         downwards stays standing, and loses only its slant.
+
+        >>> import gputext
+        >>> len(gputext.detect("notebooks/samples/sign.jpg").crops("lines", margin=10))
+        3
         """
         plural = f"{level}".removesuffix("s") + "s"
         if plural not in LEVELS:
             raise OptionError(f"level must be one of {', '.join(LEVELS)}, not {level!r}")
+        if operator.index(margin) < 0:
+            raise OptionError(f"margin must be 0 or more, not {margin}")
         ink, boxes = self._dense("ink"), getattr(self, plural).to_numpy()
         xp = namespace(ink)
         chars, owner = self._chars_in(plural)
@@ -173,8 +192,8 @@ class Result:
         A dropped region's line gives the rule, what it measured, and the threshold.
 
         >>> import gputext
-        >>> result = gputext.detect("poster.png", method="classic", explain=True)
-        >>> print(result.why(10, 10))
+        >>> result = gputext.detect("notebooks/samples/poster.png", method="classic", explain=True)
+        >>> print(result.why(10, 10))  # doctest: +ELLIPSIS
         x=10, y=10 is not text, in no line's box.
         - high erosion resistance: 966 > 900 (thousandths left by erosion). Region 0, box ...
         """
@@ -183,7 +202,12 @@ class Result:
         return why(self, x, y)
 
     def to_numpy(self) -> "Result":
-        """A copy on the host."""
+        """A copy on the host.
+
+        >>> import gputext
+        >>> type(gputext.detect("notebooks/samples/sign.jpg").to_numpy().mask)
+        <class 'numpy.ndarray'>
+        """
         return self._copy(lambda dense: np.array(on_host(dense)))
 
     def __reduce__(self) -> tuple[Any, ...]:

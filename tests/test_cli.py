@@ -284,3 +284,32 @@ def test_info(run):
     output = run("info").out
     assert f"gputext {gputext.__version__}" in output
     assert gputext.backend_info().reason in output
+
+
+def test_explain_draws_the_stages_and_replaces_only_its_own_picture(run):
+    said = run("explain in/0000.png -o new/a.png --method classic --at 0 0").out
+    assert "high erosion resistance" in said
+    first = Path("new/a.png").read_bytes()
+    run("explain in/0000.png -o new/a.png --box 0 0 60 50")
+    assert Path("new/a.png").read_bytes() != first
+    assert Image.open("new/a.png").width > 1000
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("in/0000.png -o in/../in/0000.png", 2, "is the input"),
+        ("in/0000.png -o in/0001.png", 2, "in the way"),
+        ("in/0000.png -o a.jpg", 2, "a .png file"),
+        ("in/0000.png -o a.png --at 900 0", 2, "outside"),
+        ("in/0000.png -o a.png --set min_score=-1", 2, "min_score"),
+        ("in/0000.png -o in/0001.png/a.png", 1, "in/0001.png"),
+        ("nothing.png -o a.png", 1, "nothing.png"),
+        ("in -o a.png", 1, "folder"),
+    ],
+)
+def test_explain_refuses_in_one_line(run, line, status, message):
+    before = tree(".")
+    (complaint,) = run(f"explain {line}", status).err.splitlines()
+    assert message in complaint
+    assert tree(".") == before

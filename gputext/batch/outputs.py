@@ -58,7 +58,7 @@ class Files:
         for kind in self._lacking(stem):
             path = f"{stem}.{kind}.png"
             if pngs.state_of(path) == "foreign":
-                raise OutputError(f"{source}: {_IN_THE_WAY.format(path)}")
+                raise OutputError(f"{source}: {IN_THE_WAY.format(path)}")
             pngs.write_png(self._picture(kind, result), path, result.dpi)
         if not fresh:
             origin = {"path": os.path.abspath(source.path), "stamp": source.stamp}
@@ -77,7 +77,7 @@ class Files:
         if not head:
             return None
         if not (isinstance(head, dict) and {"format", "source", "lines"} <= head.keys()):
-            raise OutputError(f"{source}: {_IN_THE_WAY.format(path)}")
+            raise OutputError(f"{source}: {IN_THE_WAY.format(path)}")
         if is_rival(recorded := head.get("input", {}).get("path", ""), source):
             raise OutputError(f"{source}: its output is taken: {path} is from {recorded}")
         return head
@@ -92,7 +92,7 @@ class Files:
 
 
 _MAKERS = {"ink": "ink", "removal": "removal_mask"}
-_IN_THE_WAY = "another program's file is in the way: move {}, or choose another -o"
+IN_THE_WAY = "another program's file is in the way: move {}, or choose another -o"
 
 
 def _is_fresh(head: dict[str, Any] | None, source: Input) -> bool:

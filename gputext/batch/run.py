@@ -13,7 +13,7 @@ from gputext.batch.ahead import ahead, cores, threads
 from gputext.batch.items import Item, failure
 from gputext.batch.ledger import Ledger
 from gputext.batch.many import stream
-from gputext.batch.outputs import Files
+from gputext.batch.outputs import IN_THE_WAY, Files
 from gputext.batch.plan import COCO, Input, Plan
 from gputext.batch.progress import tracked
 from gputext.errors import Error, OutputError
@@ -90,7 +90,7 @@ class Run:
         """From the files, so that it also holds what earlier runs did."""
         path = os.path.join(self._plan.out, COCO)
         if os.path.exists(path) and not coco.is_ours(path):
-            raise OutputError(f"another program's file is in the way: move {path}")
+            raise OutputError(IN_THE_WAY.format(path))
         coco.write_coco(self._written(), path)
 
     def _written(self) -> Iterator[Result]:

@@ -3,7 +3,7 @@
 Where a function takes `image`, that is what `gputext.detect` was given.
 
 >>> import gputext
->>> gputext.plot.overlay(gputext.detect("sign.jpg"), "sign.jpg").save("found.png")
+>>> picture = gputext.plot.contact_sheet(gputext.detect_many("notebooks/samples"))
 """
 
 from collections import Counter
@@ -39,7 +39,8 @@ def overlay(result: Result, image: Any) -> Image.Image:
     """The image, paled, with the mask in red, words in blue and lines in green, at full size.
 
     >>> import gputext
-    >>> overlay(gputext.detect("sign.jpg"), "sign.jpg").size
+    >>> image = "notebooks/samples/sign.jpg"
+    >>> overlay(gputext.detect(image), image).size
     (720, 480)
     """
     return portrait(result, View.whole(_checked(result)), _pixels(result, image))
@@ -62,8 +63,10 @@ def stages(
             of the plane that gave most text, and the planes of each size share their verdicts.
 
     >>> import gputext
-    >>> result = gputext.detect("poster.png", method="classic", explain=True)
-    >>> stages(result, "poster.png", box=(400, 350, 760, 520)).savefig("price.png")
+    >>> result = gputext.detect("notebooks/samples/poster.png", method="classic", explain=True)
+    >>> figure = stages(result, box=(400, 350, 760, 520))
+    >>> [axes.get_title("left") for axes in figure.axes[:3]]
+    ['Layers', 'Regions', 'Verdicts']
     """
     explanation = explanation_of(_checked(result))
     if plane is not None and plane not in range(len(explanation.stages)):
@@ -71,7 +74,7 @@ def stages(
     view = _view(result, box).within(*_PANEL, most=16)
     pictures = [] if image is None else [("Image", view.picture(_pixels(result, image)))]
     pictures += panels(explanation, view, plane)
-    pictures.append(("Lines in green, words in blue", portrait(result, view)))
+    pictures.append(("Lines", portrait(result, view)))
     regions = explanation.regions
     counted = (regions["x0"] < view.x1) & (regions["x1"] > view.x0)
     counted &= (regions["y0"] < view.y1) & (regions["y1"] > view.y0)
@@ -88,12 +91,14 @@ def stages(
 def contact_sheet(
     results: Iterable[Result], images: Iterable[Any] | None = None, *, columns: int = 4
 ) -> "Figure":
-    """Up to 200 results in a grid: each one's ink and lines or, given `images`, its overlay.
+    """Up to 200 results in a grid: each one's ink and boxes or, given `images`, its overlay.
 
     A failed result shows its error.
 
     >>> import gputext
-    >>> contact_sheet(gputext.detect_many(["sign.jpg", "receipt.png"])).savefig("sheet.png")
+    >>> images = ["notebooks/samples/sign.jpg", "notebooks/samples/receipt.png"]
+    >>> len(contact_sheet(gputext.detect_many(images), images).axes)
+    2
     """
     check_count("columns", columns)
     figures, missing = _figures(), object()
@@ -109,7 +114,7 @@ def contact_sheet(
             continue
         view = View.whole(result).within(_THUMBNAIL, _THUMBNAIL, most=4)
         pixels = None if image is None else _pixels(result, image)
-        picture = portrait(result, view, pixels, words=False)
+        picture = portrait(result, view, pixels)
         cells.append((name, f"lines {len(result.lines)}, words {len(result.words)}", picture))
     if not 1 <= len(cells) <= _MOST_THUMBNAILS:
         raise OptionError(f"a sheet holds 1 to {_MOST_THUMBNAILS} results: pass a slice of them")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gputext.result import Result
 
 MASK, WORDS, LINES, CHARS = "#dc1e1e", "#005aff", "#009600", "#b4b4b4"
+_ROOM_FOR_WORDS = 14  # in lines shrunk to fewer pixels, the words' boxes would hide the ink
 
 
 class View(NamedTuple):
@@ -47,9 +48,7 @@ class View(NamedTuple):
         return np.hstack([np.floor(xyxy[:, :2]), np.ceil(xyxy[:, 2:]) - 1]).astype(int)
 
 
-def portrait(
-    result: "Result", view: View, pixels: Array | None = None, *, words: bool = True
-) -> Image.Image:
+def portrait(result: "Result", view: View, pixels: Array | None = None) -> Image.Image:
     """The boxes around the ink; or, given the image's `pixels`, around the mask over them."""
     ink = result._on_host("ink") if pixels is None else None
     mask = result._on_host("mask") if ink is None else None
@@ -66,6 +65,9 @@ def portrait(
         for corners in view.corners(result.chars).tolist():
             draw.rectangle(corners, CHARS)
     pen = 1 + max(view.size) // 1500
+    lines = view.corners(result.lines)
+    heights = (lines[:, 2:] - lines[:, :2]).min(axis=1)
+    words = view.zoom >= 1 or 2 * (heights >= _ROOM_FOR_WORDS).sum() > len(heights)
     levels = [(result.words, WORDS, pen)] if words else []
     for boxes, colour, gap in [*levels, (result.lines, LINES, 3 * pen if words else pen)]:
         for corners in (view.corners(boxes) + np.array([-gap, -gap, gap, gap])).tolist():
