@@ -4,6 +4,7 @@ Nothing here makes the host wait for the device, except `Table.where`.
 """
 
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -65,7 +66,10 @@ class Groups:
         self._xp = namespace(of)
 
     def sum(self, values: Array) -> Array:
-        return self._reduce(self._xp.add, values, 0)
+        out = self._xp.zeros(self.count, np.int64)
+        if len(values):
+            self._xp.add.at(out, self.of, values.astype(np.int64, copy=False))
+        return out
 
     def size(self) -> Array:
         return self.sum(self._xp.ones(len(self.of), np.int64))
@@ -82,7 +86,12 @@ class Groups:
         return self.sum(chosen) > 0
 
     def mean(self, values: Array, weights: Array) -> Array:
-        return ratio(self.sum(values * weights), self.sum(weights), 1)
+        return self.averager(weights)(values)
+
+    def averager(self, weights: Array) -> Callable[[Array], Array]:
+        """A function that gives each group's weighted mean, rounded down; 0 for an empty group."""
+        total = self._xp.maximum(self.sum(weights), 1)
+        return lambda values: self.sum(values * weights) // total
 
     def best(self, merit: Array) -> Array:
         """Each group's row of greatest merit: the first such, and row 0 for an empty group."""
@@ -93,7 +102,7 @@ class Groups:
     def _reduce(self, ufunc: Any, values: Array, start: int) -> Array:
         out = self._xp.empty(self.count, np.int64)
         out.fill(start)
-        if self.count and len(values):
+        if len(values):
             ufunc.at(out, self.of, values.astype(np.int64, copy=False))
         return out
 
@@ -113,6 +122,24 @@ def needed(chosen: Array) -> Array:
     """The chosen rows. On a device, where counting would be a sync, the others stay as spares."""
     xp = namespace(chosen)
     return chosen.nonzero()[0] if xp is np else xp.arange(len(chosen))
+
+
+def known_none(chosen: Array) -> bool:
+    """Whether no row is chosen, so that work can be skipped. On a device, that is not asked."""
+    return isinstance(chosen, np.ndarray) and not chosen.any()
+
+
+def before(values: Array, first: int) -> Array:
+    """Each row's predecessor."""
+    out = namespace(values).empty(len(values), values.dtype)
+    out[:1], out[1:] = first, values[:-1]
+    return out
+
+
+def clip(values: Array, low: Array | int, high: Array | int) -> Array:
+    """As `numpy.clip`, whose checks cost more than the work on small tables."""
+    xp = namespace(values)
+    return xp.minimum(xp.maximum(values, low), high)
 
 
 def sets(root: Array) -> Groups:

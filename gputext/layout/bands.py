@@ -5,11 +5,11 @@ where it is `vertical`. It rises by `slope` / 1024 for each step along.
 """
 
 from gputext.backends.protocol import Backend
-from gputext.tables import Array, Groups, Table, namespace, ratio
-from gputext.tune import T
+from gputext.tables import Array, Groups, Table, clip, namespace, ratio
 
 SLOPE_BITS = 10
-_STEEPEST = 340  # 18 degrees
+GENTLE = 340  # 18 degrees. A steeper line has to prove itself
+STEEPEST = 1536  # 56 degrees
 
 
 def hull(groups: Groups, low: Array, high: Array) -> tuple[Array, Array]:
@@ -30,20 +30,6 @@ def turned(boxes: Table, vertical: Array) -> Table:
     )
 
 
-def trim(bands: Table, groups: Groups, boxes: Table) -> None:
-    """Narrow bands to where most of their boxes lie, so that one stray box does not widen them."""
-    xp, of = namespace(groups.of), groups.of
-    lift = rise(bands[of], boxes.u0 + boxes.u1)
-    edges, weight = [], boxes.u1 - boxes.u0
-    for edge, sign in ((boxes.v0, -1), (boxes.v1, 1)):
-        edge = (edge - lift) * 16 * sign
-        mean = groups.mean(edge, weight)
-        spread = groups.mean(abs(edge - mean.take(of)), weight)
-        edges.append(sign * (mean + spread * T.trim(22) // 10 + 15 >> 4))
-    bands.v0, bands.v1 = xp.maximum(bands.v0, edges[0]), xp.minimum(bands.v1, edges[1])
-    bands.height = bands.v1 - bands.v0
-
-
 def fit(groups: Groups, boxes: Table) -> Table:
     """The band around each group of boxes: slanted if that makes it clearly thinner."""
     xp, of = namespace(groups.of), groups.of
@@ -51,18 +37,37 @@ def fit(groups: Groups, boxes: Table) -> Table:
     v0, v1 = hull(groups, boxes.v0, boxes.v1)
     # Least squares through the centres, in half pixels. Dots and bars have little say.
     weight = boxes.v1 - boxes.v0
-    u = boxes.u0 + boxes.u1 - (u0 + u1).take(of)
-    spread = u - groups.mean(u, weight).take(of)
-    v = boxes.v0 + boxes.v1
-    v = v - groups.mean(v, weight).take(of)
+    mean = groups.averager(weight)
+    u, v = boxes.u0 + boxes.u1 - (u0 + u1).take(of), boxes.v0 + boxes.v1
+    spread = u - mean(u).take(of)
     lever = weight * spread
-    slope = ratio(groups.sum(lever * v), groups.sum(lever * spread) >> 4, 1 << SLOPE_BITS - 4)
-    slope = xp.minimum(xp.maximum(slope, -_STEEPEST), _STEEPEST)
-    rise = slope.take(of) * u + (1 << SLOPE_BITS) >> SLOPE_BITS + 1
-    top, bottom = hull(groups, boxes.v0 - rise, boxes.v1 - rise)
-    slanted = ((bottom - top) * 8 < (v1 - v0) * 7) & (u1 - u0 > 2 * (bottom - top))
+    moment = groups.sum(lever * (v - mean(v).take(of)))
+    slope = ratio(moment, groups.sum(lever * spread) >> 4, 1 << SLOPE_BITS - 4)
+    slope = clip(slope, -STEEPEST, STEEPEST)
+    lift = slope.take(of) * u + (1 << SLOPE_BITS) >> SLOPE_BITS + 1
+    top, bottom = hull(groups, boxes.v0 - lift, boxes.v1 - lift)
+    length, thin, level = u1 - u0, bottom - top, v1 - v0
+    slanted = (8 * thin < 7 * level) & (length > 2 * thin)
+    slanted &= (abs(slope) < GENTLE) | (2 * thin < level)
     v0, v1 = xp.where(slanted, top, v0), xp.where(slanted, bottom, v1)
-    return Table(u0=u0, u1=u1, v0=v0, v1=v1, slope=slope * slanted, height=v1 - v0, length=u1 - u0)
+    return Table(u0=u0, u1=u1, v0=v0, v1=v1, slope=slope * slanted, height=v1 - v0, length=length)
+
+
+def fit_lines(groups: Groups, regions: Table, vertical: Array) -> Table:
+    """The bands in which most of each group's regions lie: one stray box does not widen them."""
+    xp, of = namespace(groups.of), groups.of
+    boxes = turned(regions, vertical.take(of))
+    bands = fit(groups, boxes)
+    lift, mean = rise(bands[of], boxes.u0 + boxes.u1), groups.averager(boxes.u1 - boxes.u0)
+
+    def furthest(edge: Array) -> Array:
+        usual = mean(16 * edge)
+        return usual + mean(abs(16 * edge - usual.take(of))) * 22 // 10 + 15 >> 4
+
+    bands.v0 = xp.maximum(bands.v0, -furthest(lift - boxes.v0))
+    bands.v1 = xp.minimum(bands.v1, furthest(boxes.v1 - lift))
+    bands.height, bands.vertical = bands.v1 - bands.v0, vertical
+    return bands
 
 
 def rise(bands: Table, twice_u: Array) -> Array:

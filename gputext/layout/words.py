@@ -1,13 +1,26 @@
-"""Cuts lines into words and characters, by the gaps between their parts."""
+"""Cuts lines into words and characters, by the gaps between their parts.
+
+Sizes and gaps here are in sixteenths of a pixel.
+"""
 
 from typing import NamedTuple
 
 from gputext.found import Mode
 from gputext.layout.bands import hull
-from gputext.tables import HUGE, Array, Groups, Table, namespace, numbered, ratio
-from gputext.tune import T
+from gputext.layout.intervals import begins_group, gaps
+from gputext.tables import (
+    HUGE,
+    Array,
+    Groups,
+    Table,
+    before,
+    known_none,
+    namespace,
+    numbered,
+    ratio,
+)
 
-_LINE_BITS = 30  # a position along a line fits below this, and the line's number above
+SQUARE_DEPTH = 215  # hundredths of a stroke that a column crosses, from which a line is Chinese
 
 
 class Pieces(NamedTuple):
@@ -19,103 +32,89 @@ class Pieces(NamedTuple):
     origin: Array
 
 
-def spans(group: Array, start: Array, end: Array) -> tuple[Array, Array]:
-    """Sort intervals by group and start. Give the order, and the gap before each.
+def cut(parts: Table, line: Groups, mode: Mode, max_gap: int) -> Pieces:
+    """Cut each line's parts, which have `tops` and boxes in the line's own level coordinates.
 
-    A gap is negative where intervals overlap, and huge before a group's first.
-    """
-    xp = namespace(group)
-    base = group << _LINE_BITS + 1
-    order = xp.argsort(base + start, kind="stable")
-    # With the ends sorted on their own, a gap shows exactly where all earlier intervals have ended.
-    ends = _before(xp.sort(base + end), -2 << _LINE_BITS)
-    return order, (base + start).take(order) - ends
-
-
-def _before(values: Array, first: int) -> Array:
-    """Each row's predecessor."""
-    out = namespace(values).empty(len(values), values.dtype)
-    out[:1], out[1:] = first, values[:-1]
-    return out
-
-
-def begins_group(gap: Array) -> Array:
-    return gap >= 1 << _LINE_BITS
-
-
-def cut(parts: Table, line: Groups, mode: Mode, widest_gap: int) -> Pieces:
-    """Cut each line's parts, whose boxes are in the line's own level coordinates.
-
-    A gap of `widest_gap` hundredths of the height, or more, cuts the line itself.
+    A gap of `max_gap` thousandths of an em, or more, cuts the line itself.
     """
     xp = namespace(line.of)
+    glyph, glyphs = _glyphs(parts, line)
+    of_line, real = Groups(glyphs.line, line.count), glyphs.parts > 0
     top, bottom = hull(line, parts.v0, parts.v1)
-    # Kerned letters overhang one another a little, and are still two characters.
-    trim = (parts.u1 - parts.u0) // 5
-    order, gap = spans(line.of, parts.u0 + trim, parts.u1 - trim)
-    sorted_parts = parts[order]
-    stacks = numbered(gap >= 0)
-    glyphs = Table(line=stacks.max(line.of.take(order), 0))
-    glyphs.u0, glyphs.u1 = hull(stacks, sorted_parts.u0, sorted_parts.u1)
-    glyphs.v0, glyphs.v1 = hull(stacks, sorted_parts.v0, sorted_parts.v1)
-    glyphs.width = glyphs.u1 - glyphs.u0
-    glyphs.parts = stacks.size()
-    glyphs.tops = stacks.sum(sorted_parts.tops)
-    real = glyphs.parts > 0
-    of_line = Groups(glyphs.line, line.count)
-    first = stacks.any(begins_group(gap))
-    inner = real & ~first
-    gap = (glyphs.u0 - _before(glyphs.u1, 0)) * inner
-    height = (bottom - top).take(glyphs.line)
+    lines = Table(height=16 * (bottom - top), size=of_line.mean(glyphs.height, glyphs.width))
+    lines.square = _square_script(glyphs, of_line, lines)
+    own = lines[glyphs.line]
 
-    square = _square_script(glyphs, of_line, height).take(glyphs.line)
-    new_line = first | ((gap * 100 >= height * widest_gap) & inner & (mode == "page"))
-    new_word = new_line | (
-        _spaces(glyphs, of_line, gap, inner & ~new_line, height, square) & (mode != "char")
-    )
-    joined = _halves(glyphs, inner & ~new_word & square, height)
-    new_char = new_word | (real & ~joined & (mode != "char"))
+    new_line = glyphs.first
+    if mode == "page":
+        new_line = new_line | real & _too_wide(glyphs, of_line, own, max_gap)
+    new_word = new_char = new_line
+    if mode != "char":
+        new_word = new_line | _spaces(glyphs, of_line, own, real & ~new_line)
+        new_char = real & ~_halves(glyphs, real & ~new_word & own.square, own.height)
 
     chars = numbered(new_char)
     words = numbered(chars.any(new_word))
-    lines = numbered(words.any(chars.any(new_line)))
-    char = xp.empty_like(order)
-    char[order] = chars.of.take(stacks.of)
-    origin = lines.max(words.max(chars.max(glyphs.line, 0), 0), 0)
-    return Pieces(Groups(char, chars.count), words, lines, origin)
+    pieces = numbered(words.any(chars.any(new_line)))
+    origin = pieces.max(words.max(chars.max(glyphs.line, 0), 0), 0)
+    return Pieces(Groups(xp.take(chars.of, glyph), chars.count), words, pieces, origin)
 
 
-def _square_script(glyphs: Table, of_line: Groups, height: Array) -> Array:
+def _glyphs(parts: Table, line: Groups) -> tuple[Array, Table]:
+    """Gather the parts that stand over one another, and sort them along their lines."""
+    # Kerned letters overhang one another a little, and are still two characters.
+    overhang = (parts.u1 - parts.u0) // 5
+    order, gap = gaps(line.of, parts.u0 + overhang, parts.u1 - overhang)
+    stacks, parts = numbered(gap >= 0), parts[order]
+    u0, u1 = hull(stacks, 16 * parts.u0, 16 * parts.u1)
+    v0, v1 = hull(stacks, parts.v0, parts.v1)
+    glyphs = Table(line=stacks.max(line.of.take(order), 0), u0=u0, u1=u1, parts=stacks.size())
+    glyphs.width, glyphs.height, glyphs.tops = u1 - u0, 16 * (v1 - v0), stacks.sum(parts.tops)
+    glyphs.first = stacks.any(begins_group(gap))
+    glyphs.gap = namespace(gap).maximum(u0 - before(u1, 0), 0) * ~glyphs.first
+    glyph = namespace(gap).empty_like(order)
+    glyph[order] = stacks.of
+    return glyph, glyphs
+
+
+def _square_script(glyphs: Table, of_line: Groups, lines: Table) -> Array:
     """Which lines are Chinese or the like: a column through them crosses many strokes."""
-    return ratio(of_line.sum(glyphs.tops), of_line.sum(glyphs.width)) >= T.sq(215)
+    width = of_line.sum(glyphs.width)
+    one_of_many_parts = (of_line.sum(glyphs.parts) > 2) & (10 * width <= 11 * lines.height)
+    return ratio(of_line.sum(glyphs.tops), width, 1600) >= SQUARE_DEPTH - 40 * one_of_many_parts
 
 
-def _spaces(
-    glyphs: Table, of_line: Groups, gap: Array, inner: Array, height: Array, square: Array
-) -> Array:
+def _too_wide(glyphs: Table, of_line: Groups, line: Table, max_gap: int) -> Array:
+    """Which gaps part two lines. Running text may have wider ones than a table's short cells."""
+    xp = namespace(glyphs.gap)
+    pitch = of_line.mean(xp.minimum(glyphs.width, line.size * 6 // 5), glyphs.height)
+    limit = (line.size + pitch.take(glyphs.line)) * 7 * max_gap // 10_000
+    spaces = of_line.sum((100 * glyphs.gap >= 35 * line.size) & (3 * glyphs.gap < 2 * limit))
+    return 100 * glyphs.gap >= limit * (76 + 10 * xp.minimum(spaces, 3)).take(glyphs.line)
+
+
+def _spaces(glyphs: Table, of_line: Groups, line: Table, inner: Array) -> Array:
     """Which gaps are spaces: wide for the letters' size, and wider than those between letters."""
-    xp = namespace(gap)
-    size = of_line.mean((glyphs.v1 - glyphs.v0) * 16, glyphs.width).take(glyphs.line)
-    gap = xp.maximum(gap, 0) * 16
-    usual = of_line.mean(xp.minimum(gap, size), inner).take(glyphs.line)
-    usual = of_line.mean(gap, inner & (gap <= usual + T.wu(4))).take(glyphs.line)
-    limit = (size * T.ws(19) + usual * T.wg(110)) // 100 + T.wc(4)
-    limit = xp.minimum(limit, size * T.wm(108) // 100)
-    return inner & (gap > xp.where(square, xp.maximum(limit, height * 16 * T.wq(35) // 100), limit))
+    xp, gap = namespace(inner), glyphs.gap
+    usual = of_line.mean(xp.minimum(gap, line.size), inner).take(glyphs.line)
+    usual = of_line.mean(gap, inner & (gap <= usual + 4)).take(glyphs.line)
+    limit = xp.minimum((19 * line.size + 110 * usual) // 100 + 4, line.size * 108 // 100)
+    return inner & (gap > xp.maximum(limit, line.square * line.height * 35 // 100))
 
 
 def _halves(glyphs: Table, joinable: Array, height: Array) -> Array:
     """Which glyphs complete a square character with the one before."""
     xp = namespace(height)
-    rows = xp.arange(len(height))
-    joined = xp.zeros(len(height), bool)
-    for _ in range(2):  # up to four pieces, the tightest pair of each neighbourhood first
+    rows, joined = xp.arange(len(height)), xp.zeros(len(height), bool)
+    # Up to four pieces, the tightest pair of each neighbourhood first.
+    for _ in range(0 if known_none(joinable) else 2):
         chars = numbered(~joined)
-        u0, u1 = chars.min(glyphs.u0), chars.max(glyphs.u1)
-        span = u1.take(chars.of) - u0.take(xp.maximum(chars.of - 1, 0))
-        free = joinable & ~joined & (span * 100 <= height * 112)
-        cost = xp.where(free, span * len(rows) + rows, HUGE)
-        best = chars.min(cost)
-        wins = (best < _before(best, HUGE)) & (best < _before(best[::-1], HUGE)[::-1])
+        previous, tall = xp.maximum(chars.of - 1, 0), chars.max(glyphs.height)
+        span = chars.max(glyphs.u1).take(chars.of) - chars.min(glyphs.u0).take(previous)
+        # Latin letters and digits among the characters are lower than they are.
+        full = 100 * xp.maximum(tall.take(chars.of), tall.take(previous)) >= 76 * height
+        free = joinable & ~joined & full & (100 * span <= 112 * height)
+        cost = chars.min(xp.where(free, span * len(rows) + rows, HUGE))
+        wins = (cost < before(cost, HUGE)) & (cost < before(cost[::-1], HUGE)[::-1])
         joined |= free & wins.take(chars.of)
     return joined

@@ -20,22 +20,22 @@ def measure(chains: Table, chain: Groups, regions: Table) -> None:
     for name in _SHARED:
         setattr(chains, name, getattr(first, name))
     chains.edges = chain.sum(regions.edges)
-    edges = xp.maximum(chains.edges, 1)
+    mean = chain.averager(regions.edges)
     for name in _AVERAGED:
-        setattr(chains, name, chain.sum(getattr(regions, name) * regions.edges) // edges)
+        setattr(chains, name, mean(getattr(regions, name)))
 
     own = chains[chain.of]
     box = bands.turned(regions, own.vertical)
     width, height = box.u1 - box.u0, box.v1 - box.v0
-    size = chain.sum(height * regions.edges) // edges
+    size = mean(height)
     upright = chain.sum(xp.where(own.vertical, regions.edges - regions.sides, regions.sides))
     covered = chain.sum(width)
     chains.members = chain.size()
     chains.letters = chain.sum(regions.winding & (2 * height > own.height) & (width < 2 * height))
-    chains.bars = ratio(chain.sum(regions.bar * regions.edges), edges)
+    chains.bars = mean(100 * regions.bar)
     chains.fullness = ratio(size, chains.height)
     chains.cover = ratio(covered, chains.length)
-    chains.upright = ratio(upright, edges)
+    chains.upright = ratio(upright, chains.edges)
     chains.thickness = ratio(chains.stroke, 16 * chains.height)
     # In tenths: heights to the length, strokes that a row crosses, and strokes in all.
     chains.aspect = ratio(chains.length, chains.height, 10)

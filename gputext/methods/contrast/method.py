@@ -8,17 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext import layout
+from gputext.backends.plans import DROPPED
 from gputext.backends.protocol import Backend, Images, Pyramids
 from gputext.found import Found, Mode, raster_starts
 from gputext.layout import bands, words
 from gputext.layout.chains import chain
-from gputext.methods.contrast import measures, pooling, regions, scoring, strips
+from gputext.methods.contrast import measures, parts, pooling, regions, scoring, strips
 from gputext.methods.contrast.colours import COLOURS
 from gputext.methods.contrast.explanation import RecordedTrail, Trail
 from gputext.methods.parameters import check_ranges
 from gputext.methods.rules import Rule, at_least, passes
-from gputext.tables import Groups, Table, needed
-from gputext.tune import T
+from gputext.tables import Array, Groups, Table, needed
+
+RULE_LENGTH = 48  # pixels of a level: a straight stretch this long is no stroke of a letter there
 
 _RANGES = {
     "min_contrast": (2, 170),
@@ -26,7 +28,10 @@ _RANGES = {
     "ink_threshold": (100, 900),
     "max_gap": (100, 100_000),
 }
-_FROM_STRONGEST_CHAIN = ("image", "vertical", "score", "square", "stroke", "contrast", *COLOURS)
+_FROM_STRONGEST_CHAIN = (
+    *("image", "score", "company", "square", "stroke"),
+    *("step_spread", "contrast", *COLOURS),
+)
 
 
 class Scene(NamedTuple):
@@ -52,16 +57,16 @@ class Contrast:
         min_contrast: The least difference in grey, of 255, that counts as an edge.
         min_score: The score that a line needs to stand alone. Lower finds more, true and false.
         ink_threshold: How far from paper to ink a pixel must be to enter the mask.
-        max_gap: The gap that cuts a line in two, as a ratio to its height.
+        max_gap: The gap that cuts a line in two, as a ratio to its em.
 
-    >>> Contrast(min_score=250).min_contrast
+    >>> Contrast(min_score=200).min_contrast
     16
     """
 
     min_contrast: int = 16
-    min_score: int = 470
-    ink_threshold: int = 470
-    max_gap: int = 1300
+    min_score: int = 282
+    ink_threshold: int = 450
+    max_gap: int = 1560
 
     def __post_init__(self) -> None:
         check_ranges(self, _RANGES)
@@ -90,13 +95,11 @@ class Contrast:
         whole = scene.images[planes.image]
         planes.full_width, planes.full_height = whole.width, whole.height
 
-        floor = T.floor(16) if self.min_contrast == 16 else self.min_contrast
-        layers = backend.local_layers(
-            pyramids, floor, floor * T.cfloor(15) // 10, T.rule(48) // 2 * 2
-        )
+        floor = self.min_contrast
+        layers = backend.local_layers(pyramids, floor, floor * 3 // 2, RULE_LENGTH)
         labels, table = backend.label(layers)
         trail.begin(backend, labels, table, planes)
-        rules = regions.shape_rules(table, backend.side_steps(pyramids, labels, len(table)))
+        rules = regions.shape_rules(table, backend.side_steps(pyramids, labels, len(table)), floor)
         rows = _passing(rules, trail)
         sums = backend.outline_sums(pyramids, labels, len(table), rows)
         table = regions.describe(table[rows], sums, planes)
@@ -115,21 +118,16 @@ class Contrast:
         """Score and pool the chains, and fit a band to each line that they make. Two syncs."""
         xp, table = scene.backend.xp, chains.table
         scoring.score(table, len(scene.shapes))
-        T.chains = table
-        accept = T.acc(470) if self.min_score == 470 else self.min_score
-        # Below this, no neighbour can speak for a chain.
-        rows = _passing(
-            [at_least("unlike text", table.score, max(accept * T.weak(33) // 100, 1))], trail
-        )
+        # Below a third of the score, no neighbour can speak for a chain.
+        rows = _passing([at_least("unlike text", table.score, -(-self.min_score // 3))], trail)
         if not len(rows):
             return None
         hopeful = table[rows]
         hopeful.weight = pooling.weigh(hopeful)
         if mode == "page":
-            pooled = pooling.pool(scene.backend, hopeful, accept)
+            pooled = pooling.pool(scene.backend, hopeful, self.min_score)
         else:
             pooled = pooling.pool_as_one(hopeful, len(scene.shapes))
-        T.dbg = hopeful, pooled.rules
         trail.judge(pooled.rules)
         trail.gather(pooled.lines.of)
 
@@ -140,9 +138,7 @@ class Contrast:
         line = Groups(line_of_chain.take(chains.of_region.of), count + 1)
         strongest = Groups(pooled.lines.of, count + 1).best(hopeful.weight)
         best = hopeful[strongest]
-        boxes = bands.turned(chains.regions, best.vertical.take(line.of))
-        lines = bands.fit(line, boxes)
-        bands.trim(lines, line, boxes)
+        lines = bands.fit_lines(line, chains.regions, best.vertical)
         for name in _FROM_STRONGEST_CHAIN:
             setattr(lines, name, getattr(best, name))
         lines.best_contrast = pooled.contrast.take(strongest)
@@ -154,35 +150,30 @@ class Contrast:
         self, scene: Scene, lines: Table, mode: Mode, keep: Collection[str], trail: Trail
     ) -> Found | None:
         """Find each line's ink at full size, and cut it into words and characters. Three syncs."""
-        backend = scene.backend
-        table = strips.plan(
-            lines,
-            scene.images,
-            (T.thr(470) if self.ink_threshold == 470 else self.ink_threshold) * 256 // 1000,
-        )
-        cut, layers = backend.cut_strips(scene.pyramids, table)
-        labels, parts = backend.label(layers)
-        sums = backend.measure_parts(cut, labels, len(parts))
-        fate = strips.judge(parts, sums, table, lines)
-        trail.judge([Rule("no ink", Groups(parts.plane, len(lines)).any(fate))])
-        rows = needed(fate)
+        backend, threshold = scene.backend, self.ink_threshold * 256 // 1000
+        plan = strips.plan(lines, scene.images, threshold)
+        cut, layers = backend.cut_strips(scene.pyramids, plan)
+        labels, table = backend.label(layers)
+        vars(table).update(vars(backend.measure_parts(cut, labels, len(table))))
+        fate = parts.judge(table, plan, threshold)
+        kept = fate != DROPPED
+        trail.judge([Rule("no ink", Groups(table.plane, len(lines)).any(kept))])
+        rows = needed(kept)
         if not len(rows):
             return None
         mask, boxes = backend.paint_parts(cut, labels, fate, scene.shapes)
         ink = None
         if "ink" in keep:
-            ink = backend.paint_ink(cut, labels, fate, scene.shapes, table, strips.tones())
-        level = strips.levelled(parts, sums, table, fate)[rows]
-        pieces = words.cut(
-            level,
-            Groups(backend.xp.where(fate, parts.plane, len(lines)).take(rows), len(lines) + 1),
-            mode,
-            T.wide(130) if self.max_gap == 1300 else self.max_gap // 10,
-        )
+            style = strips.style(plan, *parts.rows_of_ink(table, plan, kept), threshold)
+            ink = backend.paint_ink(cut, labels, fate, scene.shapes, style, strips.TONES)
+        # On a device, the dropped parts go on as one more line, which has no box.
+        line = Groups(backend.xp.where(kept, table.plane, len(lines)).take(rows), len(lines) + 1)
+        pieces = words.cut(parts.levelled(table, plan, fate)[rows], line, mode, self.max_gap)
+        pieces = pieces._replace(origin=pieces.origin % len(lines))
         return Found(layout.assemble(backend, boxes[rows], pieces, lines), mask, ink)
 
 
-def _passing(rules: list[Rule], trail: Trail) -> Table:
+def _passing(rules: list[Rule], trail: Trail) -> Array:
     """The rows that pass. One sync."""
     rows = passes(rules).nonzero()[0]
     trail.judge(rules)

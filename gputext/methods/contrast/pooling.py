@@ -6,22 +6,29 @@ from gputext.backends.protocol import Backend
 from gputext.layout import bands
 from gputext.methods.contrast.colours import distance, ink, same_polarity
 from gputext.methods.rules import Rule, at_most, passes
-from gputext.tables import Array, Groups, Table, namespace, ratio, sets
-from gputext.tune import T
+from gputext.tables import Array, Groups, Table, clip, namespace, needed, ratio, sets
+
+# In hundredths, as the rules that use them say.
+MAX_FILLED = 70
+MAX_HELD = 50
+MAX_REPEATED = 93
+MAX_COVERED = 35
+REACH = 3  # heights along a row, within which chains speak for one another and are joined
 
 
 class Pooled(NamedTuple):
     rules: list[Rule]  # a chain is text if it passes them
-    lines: Groups  # of the chains; one that failed is alone in its group
+    lines: Groups  # of the chains
     contrast: Array  # the greatest at which each chain's ink was seen
 
 
 def weigh(chains: Table) -> Array:
-    """The evidence for each chain: the length and strength of its edges, and its likeness to text."""
+    """The evidence for each chain: long, strong and even edges, and its likeness to text."""
     xp = namespace(chains.score)
-    edges = (chains.edges << chains.level) * (chains.contrast + T.wc0(60))
-    weight = edges * xp.minimum(chains.score, T.wcap(1000)) * (chains.fullness + T.wf(50)) >> 17
-    return xp.where(chains.channel > 0, weight * T.wch(70) // 100, weight)
+    edges = (chains.edges << chains.level) * (chains.contrast + 60)
+    weight = edges * xp.minimum(chains.score, 720) * (chains.fullness + 50) >> 9
+    weight //= 300 + chains.step_spread + chains.paper_spread
+    return xp.where((chains.channel > 0) | chains.vertical, weight * 7 // 10, weight)
 
 
 def pool(backend: Backend, chains: Table, min_score: int) -> Pooled:
@@ -32,52 +39,60 @@ def pool(backend: Backend, chains: Table, min_score: int) -> Pooled:
     area = chains.length * chains.height
 
     sure = chains.score >= min_score
-    kin = pairs.same_ink & pairs.peers & (2 * pairs.across >= pairs.low)
-    kin &= -pairs.along <= pairs.high * T.sa(3)
+    near = -pairs.along <= REACH * pairs.high
+    kin = near & pairs.same_ink & pairs.peers & (2 * pairs.across >= pairs.low)
     likely = sure | strong.any(kin & sure.take(b)) | weak.any(kin & sure.take(a))
+    in_row, elsewhere = pairs.along * pairs.row, pairs.shared * ~pairs.row
 
     def repeated(by: Array) -> Array:
-        return ratio(weak.max(pairs.along * (pairs.row & by.take(a)), 0), chains.length)
+        return ratio(weak.max(in_row * by.take(a), 0), chains.length)
 
     # Most text is found at several levels. Each should speak against a rival only once.
     first = likely & (repeated(likely) < 70)
     rules = [
         Rule("unlike text", likely, chains.score, min_score),
-        at_most("outline", _filled(chains, pairs, first), T.oll(70)),
-        at_most("outweighed", _held(chains, pairs, first), T.riv(64)),
+        at_most("outline", _filled(chains, pairs, first), MAX_FILLED),
+        at_most("outweighed", _held(chains, pairs, first), MAX_HELD),
     ]
     standing = passes(rules)
     winners = standing & first
-    for _ in range(T.rounds(4)):  # a chain that has itself lost takes no other's place
-        covered = ratio(weak.sum(pairs.shared * (winners.take(a) & ~pairs.row)), area)
+    for _ in range(3):  # a chain that has itself lost takes no other's place
         last = [
-            at_most("repeated", repeated(winners), T.rep(93)),
-            at_most("covered", covered, T.cov(35)),
+            at_most("repeated", repeated(winners), MAX_REPEATED),
+            at_most("covered", ratio(weak.sum(elsewhere * winners.take(a)), area), MAX_COVERED),
         ]
         winners = standing & passes(last)
 
-    gap = -100 * pairs.along
-    fragment = pairs.same_ink & pairs.parallel & (chains.height.take(a) == pairs.high)
-    fragment &= (10 * pairs.across >= pairs.low * T.fr(8)) & (gap <= pairs.high * T.fg(40))
-    fragment &= chains.length.take(b) <= pairs.high * T.fl2(3)
-    linked = fragment | pairs.row & (gap <= pairs.high * T.mg(200))
-    lines = sets(backend.join(count, a, b, linked & winners.take(a) & winners.take(b)))
+    fragment = pairs.same_ink & pairs.parallel & pairs.stronger_is_taller
+    fragment &= (10 * pairs.across >= 8 * pairs.low) & (-10 * pairs.along <= 4 * pairs.high)
+    fragment &= chains.length.take(b) <= 3 * pairs.high
+    linked = (fragment | pairs.row & near) & winners.take(a) & winners.take(b)
 
     # Thin strokes pale at a coarse level, and their pieces at a finer one show the true ink.
     piece = pairs.same_polarity & (2 * pairs.shared > area.take(b))
     seen = strong.max(chains.contrast.take(b) * piece, 0)
-    contrast = backend.xp.minimum(
-        backend.xp.maximum(seen, chains.contrast), chains.contrast * T.dk(18) // 10
-    )
-    return Pooled(rules + last, lines, contrast)
+    contrast = clip(seen, chains.contrast, chains.contrast * 18 // 10)
+    return Pooled(rules + last, sets(backend.join(count, a, b, linked)), contrast)
+
+
+def pool_as_one(chains: Table, images: int) -> Pooled:
+    """In a crop of one line or character: the strongest chain, and all in its row and polarity."""
+    xp, image = namespace(chains.score), Groups(chains.image, images)
+    leader = image.best(chains.weight).take(chains.image)
+    best = chains[leader]
+    agrees = same_polarity(chains, best) & (chains.vertical == best.vertical)
+    agrees &= 2 * bands.overlap(chains, best)[1] > chains.height
+    agrees &= 2 * chains.height <= 3 * best.height
+    agrees |= leader == xp.arange(len(chains))
+    return Pooled([Rule("covered", agrees, 100, MAX_COVERED)], image, chains.contrast)
 
 
 def _neighbours(backend: Backend, chains: Table) -> Table:
     """How nearby chains lie to one another. Of a pair, `a` is the stronger."""
-    xp, reach = backend.xp, chains.height
-    a, b, once = bands.near(
-        backend, chains, chains.image, 3 * reach, reach * T.nv(15) // 10, chains.vertical
-    )
+    xp, size = backend.xp, chains.height
+    a, b, once = bands.near(backend, chains, chains.image, REACH * size, size // 2, chains.vertical)
+    rows = needed(once)
+    a, b, once = a.take(rows), b.take(rows), once.take(rows)
     lead = chains.weight.take(a) - chains.weight.take(b)
     swap = (lead < 0) | (lead == 0) & (a > b)
     a, b = xp.where(swap, b, a), xp.where(swap, a, b)
@@ -86,56 +101,37 @@ def _neighbours(backend: Backend, chains: Table) -> Table:
     along, across = bands.overlap(one, other)
     along = xp.where(parallel, along, xp.minimum(one.u1, other.v1) - xp.maximum(one.u0, other.v0))
     across = xp.where(parallel, across, xp.minimum(one.v1, other.u1) - xp.maximum(one.v0, other.u0))
-    pairs = Table(a=a, b=b, along=along, across=across, parallel=parallel & once)
+    low, high = xp.minimum(one.height, other.height), xp.maximum(one.height, other.height)
+    pairs = Table(a=a, b=b, along=along, across=across, low=low, high=high)
+    pairs.parallel, pairs.stronger_is_taller = parallel & once, one.height == high
     pairs.shared = xp.maximum(along, 0) * xp.maximum(across, 0) * once
-    pairs.low, pairs.high = (
-        xp.minimum(one.height, other.height),
-        xp.maximum(one.height, other.height),
-    )
     pairs.same_polarity = same_polarity(one, other)
-    close = distance(ink(one), ink(other)) * 100 <= xp.maximum(
-        one.contrast, other.contrast
-    ) * T.pcd(42)
+    close = 2 * distance(ink(one), ink(other)) <= xp.maximum(one.contrast, other.contrast)
     pairs.same_ink = pairs.same_polarity & close
-    pairs.peers = pairs.parallel & (pairs.high * 10 <= pairs.low * T.pr(17))
-    level = pairs.peers & pairs.same_polarity & (across * 100 >= pairs.low * T.po(70))
-    pairs.row = level & (close | (along > pairs.high))
+    pairs.peers = pairs.parallel & (2 * high <= 3 * low)
+    level = pairs.peers & pairs.same_polarity & (10 * across >= 7 * low)
+    pairs.row = level & (close | (along > high))
     return pairs
 
 
 def _filled(chains: Table, pairs: Table, counted: Array) -> Array:
-    """How much of each chain is only the outline of letters: they are thicker, on a cleaner ground."""
+    """How much of each chain only surrounds letters, which are thicker and as much like text."""
     outer, inner = chains[pairs.a], chains[pairs.b]
-    fill = counted.take(pairs.b) & pairs.parallel & ~pairs.same_polarity
-    fill &= (inner.score >= T.ols(600)) & (inner.stroke * 10 >= outer.stroke * T.olw(10))
-    fill &= (10 * pairs.across >= 9 * inner.height) & (inner.height == pairs.low)
-    fill &= 100 * pairs.low >= pairs.high * T.olh(55)
-    fill &= inner.paper_spread + inner.tint <= outer.paper_spread + outer.tint + T.olp(5)
+    fill = counted.take(pairs.b) & pairs.parallel & ~pairs.same_polarity & pairs.stronger_is_taller
+    fill &= (
+        (inner.score >= 360) & (inner.score + 30 >= outer.score) & (inner.stroke >= outer.stroke)
+    )
+    fill &= (10 * pairs.across >= 9 * pairs.low) & (100 * pairs.low >= 55 * pairs.high)
     return ratio(Groups(pairs.a, len(chains)).sum(pairs.along * fill), chains.length)
 
 
 def _held(chains: Table, pairs: Table, counted: Array) -> Array:
-    """The weight of the lower chains inside each, as a share of its own: a panel's, or a block's."""
-    xp = namespace(counted)
-    taller = chains.height.take(pairs.a) == pairs.high
+    """The weight of the lower chains inside each, as a share of its own: a panel's or a block's."""
+    xp, taller = namespace(counted), pairs.stronger_is_taller
     outer, inner = xp.where(taller, pairs.a, pairs.b), xp.where(taller, pairs.b, pairs.a)
-    holds = counted.take(inner) & ~pairs.row & (2 * pairs.high > 3 * pairs.low)
-    holds &= 2 * pairs.across > pairs.low
+    holds = counted.take(inner) & (2 * pairs.high > 3 * pairs.low) & (2 * pairs.across > pairs.low)
     inside = xp.minimum(ratio(pairs.shared, (chains.length * chains.height).take(inner)), 100)
     # What is of the other polarity may be only the holes of letters.
-    share = xp.where(pairs.same_polarity, inside, inside * T.rvo(7) // 10) * holds
-    return ratio(
-        Groups(outer, len(chains)).sum(chains.weight.take(inner) * share), chains.weight, 1
-    )
-
-
-def pool_as_one(chains: Table, images: int) -> Pooled:
-    """In a crop of one line or character, the strongest chain and all that are in its ink and row."""
-    xp, image = namespace(chains.score), Groups(chains.image, images)
-    leader = image.best(chains.weight).take(chains.image)
-    best = chains[leader]
-    agrees = same_polarity(chains, best) & (chains.vertical == best.vertical)
-    agrees &= 2 * bands.overlap(chains, best)[1] > chains.height
-    agrees &= 2 * chains.height <= 3 * best.height
-    agrees |= leader == xp.arange(len(chains))
-    return Pooled([Rule("covered", agrees)], image, chains.contrast)
+    share = xp.where(pairs.same_polarity, inside, inside * 7 // 10) * holds
+    held = Groups(outer, len(chains)).sum(chains.weight.take(inner) * share)
+    return ratio(held, chains.weight, 1)

@@ -3,20 +3,27 @@
 from gputext.methods.contrast.colours import COLOURS, distance, ink, paper
 from gputext.methods.rules import Rule, at_least, at_most
 from gputext.tables import Array, Table, namespace, ratio
-from gputext.tune import T
+
+MIN_SIDE = 4  # pixels of the region's own plane
+MIN_FILL = 10  # hundredths of its box
+MAX_RESISTANCE = 55  # hundredths of it that erosion leaves
+MAX_SIDE_SPREAD = 50  # the variance of the step at its sides, in hundredths of the mean squared
+MAX_STEP_SPREAD = 300  # the same all around it, in thousandths
 
 
-def shape_rules(regions: Table, sides: Table) -> list[Rule]:
+def shape_rules(regions: Table, sides: Table, min_contrast: int) -> list[Rule]:
     """The rules that cost little, and spare most regions the full walk around their outline."""
     width, height = regions.x1 - regions.x0, regions.y1 - regions.y0
     step = ratio(sides.step, sides.sides, 4)
     return [
-        at_least("speck", namespace(width).maximum(width, height), T.minside(4)),
-        at_least("sparse", ratio(regions.area, width * height), T.fill(10)),
-        at_most("blob", ratio(regions.eroded, regions.area), T.blob(55)),
-        at_least("faint", step >> 2, T.sstep(12)),
+        at_least("speck", namespace(width).maximum(width, height), MIN_SIDE),
+        at_least("sparse", ratio(regions.area, width * height), MIN_FILL),
+        at_most("blob", ratio(regions.eroded, regions.area), MAX_RESISTANCE),
+        at_least("faint", step >> 2, min_contrast * 3 // 4),
         # The paper around a letter is a region too, but its outer edge is no step at all.
-        at_most("halo", ratio(ratio(sides.step2, sides.sides, 16), step * step) - 100, T.halo(50)),
+        at_most(
+            "halo", ratio(ratio(sides.step2, sides.sides, 16), step * step) - 100, MAX_SIDE_SPREAD
+        ),
     ]
 
 
@@ -41,9 +48,9 @@ def describe(regions: Table, sums: Table, planes: Table) -> Table:
         step=sums.step // edges,
         sharpness=ratio(sums.sharp, sums.step),
         rim=ratio(sums.rim, edges),
-        bar=(width >= 3 * height) & (regions.runs * 10 <= height * T.barr(17)),
+        bar=(width >= 3 * height) & (regions.runs * 10 <= height * 17),
         # A convex blob's outline is no longer than its box's.
-        winding=edges * 10 >= (width + height) * T.wind(24),
+        winding=edges * 10 >= (width + height) * 24,
         **{name: getattr(sums, name) // edges for name in COLOURS},
     )
     out.contrast = distance(ink(out), paper(out))
@@ -64,7 +71,7 @@ def describe(regions: Table, sums: Table, planes: Table) -> Table:
 
 
 def edge_rules(regions: Table) -> list[Rule]:
-    return [at_most("uneven edge", regions.step_spread, T.unev(300))]
+    return [at_most("uneven edge", regions.step_spread, MAX_STEP_SPREAD)]
 
 
 def alike(regions: Table, a: Array, b: Array) -> Array:
@@ -76,7 +83,7 @@ def alike(regions: Table, a: Array, b: Array) -> Array:
 
     contrast = xp.maximum(one.contrast, other.contrast)
     return (
-        within(one.stroke, other.stroke, T.swr(19))
-        & within(one.step, other.step, T.stepr(18))
-        & (distance(ink(one), ink(other)) * 100 <= contrast * T.cd(42))
+        within(one.stroke, other.stroke, 19)
+        & within(one.step, other.step, 18)
+        & (100 * distance(ink(one), ink(other)) <= 42 * contrast)
     )

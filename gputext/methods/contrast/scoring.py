@@ -1,28 +1,29 @@
 """How much each chain looks like a line of text, in thousandths. docs/contrast.md has the table."""
 
 from gputext.tables import Array, Groups, Table, namespace, ratio
-from gputext.tune import T
+
+SURE = 270  # a chain of this score helps to set its page's style
+_FULL_PAGE = 720  # tenths of a stroke of sure text, from which a page's style counts in full
 
 
 def score(chains: Table, images: int) -> None:
-    """Add `score`, and `square` for chains with strokes at every height, as Chinese has."""
-    xp = namespace(chains.step)
+    """Add `score`, the part of it that is due to `company`, and `square` for Chinese's like."""
     numerals = _only_bars(chains)
-    chains.square = numerals | (chains.depth >= T.sqd(180))
+    chains.square = numerals | (chains.depth >= 173)
     # Each stroke adds to the case for text, and less than the one before.
-    credit = T.cr(1690) - T.cs(123000) // (chains.outline + 150) + numerals * T.bb(100)
-    own = credit - _flaws_of_print(chains, numerals) - _flaws_of_shape(chains) * ~numerals
-    chains.own = own
-    chains.score = xp.maximum(own + _company(chains, own, images), 0) * (chains.members > 0)
+    credit = 1014 - 73_800 // (chains.outline + 150)
+    tenths = _flaws_of_print(chains) + (_flaws_of_shape(chains) + _doubt(chains)) * ~numerals
+    own = credit - tenths // 10
+    chains.company = _company(chains, own, images)
+    chains.score = _over(own + chains.company, 0) * (chains.members > 0)
 
 
-def over(value: Array, limit: int, rate: int) -> Array:
-    """`rate` tenths of a point for each unit past the limit."""
-    return namespace(value).maximum(value - limit, 0) * rate // 10
+def _over(value: Array, limit: int) -> Array:
+    return namespace(value).maximum(value - limit, 0)
 
 
-def under(value: Array, limit: int, rate: int) -> Array:
-    return namespace(value).maximum(limit - value, 0) * rate // 10
+def _under(value: Array, limit: int) -> Array:
+    return namespace(value).maximum(limit - value, 0)
 
 
 def _only_bars(c: Table) -> Array:
@@ -31,63 +32,67 @@ def _only_bars(c: Table) -> Array:
     return stacked & (c.paper_spread < 8) & ~c.vertical
 
 
-def _flaws_of_print(c: Table, numerals: Array) -> Array:
+def _flaws_of_print(c: Table) -> Array:
     """Text is one ink on one paper, with a crisp edge and a calm margin."""
     xp = namespace(c.step)
-    in_colour = c.channel > 0
-    dirt = xp.minimum(2 * c.tint + c.paper_spread + c.near_across, T.dc(80))
+    # On clean paper, what fills the margin is more likely other text than texture.
+    clutter = 9 * c.across + 12 * _over(c.near, 20) + 21 * c.far
     return (
-        over(c.step_spread, T.un0(100), T.un1(10))
-        + over(c.ink_spread, T.is0(30), T.is1(6))
-        + over(c.tint, 0, T.ti1(18))
-        + xp.minimum(c.tint, 5) * T.ti2(15)
-        + under(xp.where(in_colour, c.contrast, c.step), T.fa0(40), T.fa1(74))
-        + under(c.sharpness, T.sh0(85), T.sh1(43))
-        + over(c.across, 0, T.ca1(15))
-        + over(c.near, T.ra0(20), T.ra1(30))
-        + over(c.far, 0, T.rb1(35))
-        + over(c.rim, T.rm0(5), T.rm1(150))
-        + under(c.height, 7, T.he1(1600))
-        + under(c.height >> c.level, 6, T.px1(200))
-        + in_colour * T.ch(200)
-        # With few strokes to speak for it, a mark must be spotless.
-        + dirt * under(c.strokes, T.ld0(50), T.ld1(60)) // 100 * ~numerals
+        clutter * xp.minimum(120 + c.paper_spread, 208) // 200
+        + 6 * _over(c.step_spread, 100)
+        + 4 * _over(c.ink_spread, 30)
+        + 4 * _over(c.paper_spread, 80)
+        + 11 * c.tint
+        + 90 * xp.minimum(c.tint, 5)
+        + 44 * _under(xp.where(c.channel > 0, c.contrast, c.step), 40)
+        + 26 * _under(c.sharpness, 85)
+        + 90 * _over(c.rim, 5)
+        + 960 * _under(c.height, 7)
+        + 600 * (c.channel > 0)
     )
 
 
 def _flaws_of_shape(c: Table) -> Array:
     """Letters stand side by side, and are made of strokes, most of them upright."""
     return (
-        under(c.letters, T.le0(4), T.sp1(500))
-        + under(c.aspect, T.asp0(30), T.as1(90))
-        + under(c.upright, T.up0(57), T.up1(75))
-        + under(ratio(c.strokes, c.aspect), T.sd0(70), T.sd1(50))
-        + over(c.cover, T.cx0(100), T.cx1(20))
-        + under(c.depth, T.de0(110), T.de1(106))
-        + over(c.depth, T.dx0(380), T.dx1(20))
-        + under(c.thickness, T.tn0(12), T.tn1(185))
-        + under(c.thickness, 3, T.tx1(600))
-        + over(c.thickness, T.th0(30), T.th1(30))
-        + c.vertical * T.ve(300)
+        300 * _under(c.letters, 4)
+        + 54 * _under(c.aspect, 30)
+        + 45 * _under(c.upright, 57)
+        + 30 * _under(ratio(c.strokes, c.aspect), 85)
+        + 12 * _over(c.cover, 121)
+        + 75 * _under(c.depth, 133)
+        + 12 * _over(c.depth, 380)
+        + 111 * _under(c.thickness, 12)
+        + 90 * _over(c.thickness, 35)
+        + 1800 * c.vertical
     )
+
+
+def _doubt(c: Table) -> Array:
+    """With few strokes to speak for it, a mark must be spotless."""
+    dirt = namespace(c.tint).minimum(2 * c.tint + c.paper_spread + c.near_across, 80)
+    return 49 * dirt * _under(c.strokes, 50) // 100 - 90 * _under(dirt, 6)
 
 
 def _company(c: Table, own: Array, images: int) -> Array:
     """On a page of sure text, more of the same gains; a faint and blurred likeness of it loses."""
     xp = namespace(own)
-    page = Groups(2 * c.image + c.layer - 1, 2 * images)
-    grey = c.channel == 0
-    strokes = c.strokes * (grey & (own >= T.sure(450)))
-    say = strokes * (c.step + T.say(30))
-    paper, step, size = (page.mean(x, say).take(page.of) for x in (c.paper0, c.step, c.height))
-    amount = xp.minimum(page.sum(strokes), T.am(720)).take(page.of)
-    plainness = page.mean(xp.maximum(own, 0), (c.edges * c.step * c.step >> 10) * grey)
-    same = (
-        grey & (abs(c.paper0 - paper) * 100 <= step * T.hp(31)) & (c.height * 10 <= size * T.hz(22))
-    )
-    gain = xp.minimum(over(plainness, T.cm0(150), T.cm1(4)), T.cm2(102)).take(page.of)
+    page, grey = Groups(2 * c.image + c.layer - 1, 2 * images), c.channel == 0
+    strokes = c.strokes * (grey & (own >= SURE))
+    usual = page.averager(strokes * (c.step + 30))
+    style = Table(paper=usual(c.paper0), step=usual(c.step), height=usual(c.height))
+    style.amount = xp.minimum(page.sum(strokes), _FULL_PAGE)
+    # In a photograph, most strong edges belong to nothing like text.
+    plainness = page.mean(_over(own, 0), (c.edges * c.step * c.step >> 10) * grey)
+    style.gain = xp.minimum(_over(plainness, 90) * 4 // 10, 61)
+    style = style[page.of]
+
+    short_twin = (10 * abs(c.height - style.height) <= 4 * style.height) & (c.aspect < 40)
+    gain = style.gain * (1 + (short_twin & (c.near + c.far + c.across <= 60)))
+    gain += 60 * _under(c.height, 7) * (style.height < 8)
     # Shade dims ink and paper together, so the step counts as a share of the paper.
-    strength = ratio(c.step * (paper + 16), step * (c.paper0 + 16))
-    blurred = (c.level > 0) | (c.sharpness < T.ghs(70))
-    show_through = under(strength, T.gh0(50), T.gh1(400)) * blurred
-    return (gain - show_through) * same * amount // T.am(720)
+    strength = ratio(c.step * (style.paper + 16), style.step * (c.paper0 + 16))
+    show_through = 24 * _under(strength, 50) * ((c.level > 0) | (c.sharpness < 84))
+    same = grey & (100 * abs(c.paper0 - style.paper) <= 31 * style.step)
+    same &= 10 * c.height <= 22 * style.height
+    return (gain * ~c.vertical - show_through) * same * style.amount // _FULL_PAGE

@@ -1,0 +1,74 @@
+"""Which of the ink in a strip is its line's own."""
+
+from gputext.backends.plans import CLIPPED, WHOLE
+from gputext.layout.intervals import gaps
+from gputext.tables import Array, Groups, Table, namespace, numbered, ratio
+
+MIN_HEIGHT = 5  # pixels of ink across a line
+
+
+def judge(parts: Table, strips: Table, threshold: int) -> Array:
+    """The fate of each part. What runs out of its strip is something else's, or is clipped."""
+    xp, strip = namespace(parts.area), strips[parts.plane]
+    parts.width, parts.height = parts.x1 - parts.x0, parts.y1 - parts.y0
+    runs_out = (parts.y0 == 0) | (parts.y1 == strip.height)
+    runs_on = (parts.x0 == 0) & strip.cut_left | (parts.x1 == strip.width) & strip.cut_right
+    within = xp.minimum(parts.x1, strip.end) - xp.maximum(parts.x0, strip.start)
+    beyond = within <= 0  # past the ends of the chains that made the line
+    accent = _accent(parts, strip) & ~runs_out & ~beyond
+
+    kept = accent | (ratio(parts.inner, parts.area) >= xp.where(runs_out, 40, 25))
+    kept &= ~(beyond & runs_out) & ~(runs_on & (2 * within < parts.width))
+    # A thin stem between two pixels is pale, and a stain is too, but not so tall and narrow.
+    stem = (100 * parts.height >= 45 * strip.size) & (10 * parts.width <= 4 * parts.height)
+    dark = 100 * parts.peak >= threshold * xp.where(beyond, 200, 115)
+    kept &= dark | stem & ~beyond & ~runs_out
+    kept &= ~_speck(parts, strip, beyond | accent) & ~_piece_of_rule(parts, strip)
+
+    # Past the chains' ends, a line goes on only as far as its letters follow closely.
+    row = xp.where(kept, parts.plane, len(strips))
+    order, gap = gaps(row, parts.x0, parts.x1 + strip.size // 2)
+    stretch = numbered(gap > 0)
+    kept[order] &= stretch.any(~beyond.take(order)).take(stretch.of)
+
+    # A dotted rule passes for a line at a coarse level, but has no height when seen close.
+    top, bottom = rows_of_ink(parts, strips, kept)
+    kept &= (bottom - top >= MIN_HEIGHT).take(parts.plane)
+    return xp.where(runs_out, CLIPPED, WHOLE) * kept
+
+
+def rows_of_ink(parts: Table, strips: Table, kept: Array) -> tuple[Array, Array]:
+    """Where each strip's kept parts begin and end, across it."""
+    where, strip = namespace(kept).where, Groups(parts.plane, len(strips))
+    return strip.min(where(kept, parts.y0, 1 << 30), 1 << 30), strip.max(parts.y1 * kept, 0)
+
+
+def levelled(parts: Table, strips: Table, fate: Array) -> Table:
+    """The boxes that the parts keep in their strips, as `layout.words.cut` takes them."""
+    xp, strip, clipped = namespace(fate), strips[parts.plane], fate == CLIPPED
+    v0 = xp.where(clipped, xp.maximum(parts.y0, strip.band0), parts.y0)
+    v1 = xp.where(clipped, xp.minimum(parts.y1, strip.band1), parts.y1)
+    return Table(u0=parts.x0, u1=parts.x1, v0=v0, v1=v1, tops=parts.tops)
+
+
+def _accent(parts: Table, strip: Table) -> Array:
+    """Small marks just above the band, such as the dot of an i."""
+    clearance = strip.band0 - parts.y1
+    small = 100 * namespace(clearance).maximum(parts.width, parts.height) <= 45 * strip.size
+    return small & (clearance >= -1) & (5 * clearance <= strip.size)
+
+
+def _speck(parts: Table, strip: Table, apart: Array) -> Array:
+    """Smaller than this line's dots. A piece of a broken hairline is as small, but never black."""
+    xp = namespace(apart)
+    dot = xp.minimum(strip.stroke, strip.size * 16 // 7) ** 2  # in 256ths of a pixel
+    black_grain = (150 * parts.area < strip.size**2) & (parts.peak >= 235)
+    return black_grain | (25_600 * parts.area < dot * xp.where(apart, 58, 25))
+
+
+def _piece_of_rule(parts: Table, strip: Table) -> Array:
+    """Dashes along the line's foot or head, where only Chinese has strokes of its own."""
+    low = 4 * (strip.band1 - parts.y0) <= strip.size
+    high = 8 * (parts.y1 - strip.band0) <= strip.size
+    dash = (2 * parts.width >= 5 * parts.height) & (100 * parts.width > 28 * strip.size)
+    return dash & (low | high) & ~strip.square
