@@ -12,8 +12,6 @@ from gputext.backends.plans import CLIPPED, LIGHT, MARGIN_SAMPLES, OUTLINE_SUMS,
 from gputext.found import raster_starts
 from gputext.tables import Table
 
-TONES = np.random.default_rng(0).integers(0, 255, 256).astype(np.uint8)
-
 
 def scribble(rng, height, width, colour):
     """Bars and rules of any colour on grainy paper, with a patch of noise."""
@@ -157,7 +155,7 @@ def test_strips_are_cut_measured_and_painted(engine, seed):
     fate = rng.integers(0, 3, len(parts))
     painting = strips, labels, engine.xp.asarray(fate), shapes
     mask, boxes = engine.paint_parts(*painting)
-    grey = engine.paint_ink(*painting, table, TONES)
+    grey = engine.paint_ink(*painting, table)
     sums = rows_of(engine.measure_parts(strips, labels, len(parts)), "inner", "peak", "tops")
     boxes = rows_of(boxes, "x0", "y0", "x1", "y1")
 
@@ -188,7 +186,7 @@ def test_strips_are_cut_measured_and_painted(engine, seed):
         at = starts[strip.image] + y * shapes[strip.image][1] + x
         wanted_mask[at[painted]] = True
         shown = reference.shown(shade, ink, painted, strip) & (shade > 0)
-        np.minimum.at(wanted_grey, at[shown], TONES[shade[shown]])
+        np.minimum.at(wanted_grey, at[shown], 255 - shade[shown])
     assert row == len(parts) > 20
     assert mask.tolist() == wanted_mask.tolist()
     assert grey.tolist() == wanted_grey.tolist()

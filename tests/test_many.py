@@ -170,7 +170,7 @@ def test_memory_is_flat(tmp_path):
             tracemalloc.stop()
 
     peak(1)
-    assert peak(120) < peak(12) + 12 * 2 * 340 * 372  # a full look-ahead of masks and ink
+    assert peak(400) < 1.2 * peak(40)
 
 
 def test_threads_work_at_once(monkeypatch):

@@ -178,9 +178,8 @@ class Backend(Protocol):
         fate: Array,
         shapes: Sequence[tuple[int, int]],
         style: Table,
-        tones: Array,
     ) -> Array:
-        """White, with `tones[shade]` (uint8, on the host) for what is shown; the darkest counts.
+        """White, with 255 less the shade for what is shown; the darkest counts.
 
         Shown are the painted pixels, and the paper next to them. So are shades of `faint` or more
         with no ink next to them, in rows `faint0` to `faint1`, and in columns that have painted

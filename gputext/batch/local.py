@@ -1,8 +1,9 @@
 """Items to results on this machine: threads open and decode ahead while the backend works."""
 
+import math
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Executor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from gputext.settings import Settings
 
 _OPENERS = 4  # reading headers mostly waits for the disk or the network
 _PIXELS_A_THREAD = 32_000_000
-_PAGES_A_THREAD = 8
+_PAGES_A_TASK = 8
 _OPEN_FILES = 512  # the usual limit is 1024
 _LEAST_PIXELS = 4096  # what a page counts for, however small
 
@@ -28,6 +29,9 @@ class _Job(NamedTuple):
     document: Document
     page: int  # an index
     last: bool
+
+
+_Task: TypeAlias = list[_Job | Result]  # a failure keeps its turn among the jobs
 
 
 def stream(
@@ -49,14 +53,15 @@ class _Stream:
             with threads(_OPENERS) as openers, threads(workers) as pool:
                 try:
                     jobs = self._jobs(items, openers)
+                    room = pipeline.batch_pixels(self._backend)
                     if self._backend.xp is np:
-                        count = min(workers * _PAGES_A_THREAD, _OPEN_FILES)
+                        tasks = _tasks(jobs, room // 2, workers)  # so that the last page fits too
                         yield from self._map(
-                            self._do, jobs, pool, count, workers * _PIXELS_A_THREAD
+                            self._do, tasks, pool, 2 * workers, workers * _PIXELS_A_THREAD
                         )
                     else:
-                        room = pipeline.batch_pixels(self._backend)
-                        loaded = self._map(self._load, jobs, pool, _OPEN_FILES, room)
+                        singly = ([job] for job in jobs)
+                        loaded = self._map(self._load_all, singly, pool, _OPEN_FILES, room)
                         for batch in _gather(loaded, room):
                             yield from self._examine(batch)
                             batch.clear()
@@ -92,23 +97,25 @@ class _Stream:
         return [_Job(item.source, document, at, at == wanted[-1]) for at in wanted]
 
     def _map(
-        self, work: Any, jobs: Iterable[_Job | Result], pool: Executor, count: int, pixels: int
+        self, work: Any, tasks: Iterable[_Task], pool: Executor, count: int, pixels: int
     ) -> Iterator[Any]:
-        def start(job: _Job | Result) -> tuple[Any, int]:
-            if isinstance(job, Result):
-                return (now(lambda: job), None), 0
-            document = job.document
+        def start(task: _Task) -> tuple[Any, int]:
             # A device array is worked on in the caller's thread, whose stream it belongs to.
-            here = isinstance(document, Raster) and not isinstance(document.array, np.ndarray)
-            future = now(work, job) if here else pool.submit(work, job)
-            width, height = document.sizes[job.page]
-            return (future, document if job.last and document.paged else None), width * height
+            future = now(work, task) if any(map(_on_device, task)) else pool.submit(work, task)
+            jobs = [job for job in task if isinstance(job, _Job)]
+            ending = [job.document for job in jobs if job.last and job.document.paged]
+            return (future, ending), sum(map(_pixels, task))
 
-        for future, finished in ahead(map(start, jobs), count, pixels):
-            outcome = future.result()
-            if finished:
-                self._close(finished)
-            yield outcome
+        for future, finished in ahead(map(start, tasks), count, pixels):
+            outcomes = future.result()
+            for document in finished:
+                self._close(document)
+            yield from outcomes
+
+    def _load_all(self, task: _Task) -> list[Page | Result]:
+        return [
+            job if isinstance(job, Result) else self._load(job) for job in task if not self._stopped
+        ]
 
     def _load(self, job: _Job) -> Page | Result:
         try:
@@ -119,30 +126,61 @@ class _Stream:
             if not job.document.paged:
                 self._close(job.document)
 
-    def _do(self, job: _Job) -> Page | Result:
-        page = self._load(job)
-        if isinstance(page, Result) or self._stopped:
-            return page
-        try:
-            return pages.examine([page], self._settings, self._backend)[0]
-        except Exception as error:
-            return failure(error, page.source, page.number, page.of)
+    def _do(self, task: _Task) -> list[Result]:
+        loaded = self._load_all(task)
+        return [] if self._stopped else self._examine(loaded)
 
     def _examine(self, batch: list[Page | Result]) -> list[Result]:
-        """On the GPU. Any error but lack of memory is the device's, not a file's, and is raised."""
         good = [page for page in batch if isinstance(page, Page)]
         try:
             found = iter(pages.examine(good, self._settings, self._backend))
             return [next(found) if isinstance(page, Page) else page for page in batch]
-        except MemoryError as error:
+        except Exception as error:
+            short = isinstance(error, MemoryError)
+            if not short and self._backend.xp is not np:  # the device's fault, not a file's
+                raise
             if len(batch) == 1:
-                plain = MemoryError(f"{good[0].source}: {error}: pass max_side")
-                return [failure(plain, good[0].source, good[0].number, good[0].of)]
+                page = good[0]
+                cause = MemoryError(f"{page.source}: {error}: pass max_side") if short else error
+                return [failure(cause, page.source, page.number, page.of)]
         return [result for page in batch for result in self._examine([page])]
 
     def _close(self, document: Document) -> None:
         self._open.discard(document)
         document.close()
+
+
+def _pixels(job: _Job | Result) -> int:
+    return 0 if isinstance(job, Result) else math.prod(job.document.sizes[job.page])
+
+
+def _on_device(job: _Job | Result) -> bool:
+    document = job.document if isinstance(job, _Job) else None
+    return isinstance(document, Raster) and not isinstance(document.array, np.ndarray)
+
+
+def _tasks(jobs: Iterable[_Job | Result], room: int, workers: int) -> Iterator[_Task]:
+    """Gather pages for a thread, since the part of a call that holds the GIL is the same for many.
+
+    The first tasks are short, so that a few images are still shared out and come back soon.
+    """
+    most = max(min(_PAGES_A_TASK, _OPEN_FILES // (2 * workers)), 1)
+    task: _Task = []
+    started = 0
+    try:
+        for job in jobs:
+            if task and _on_device(job):
+                yield task
+                task = []
+            task.append(job)
+            full = len(task) >= min(1 << min(started // workers, 8), most) or sum(map(_pixels, task)) >= room
+            if full or _on_device(job):
+                yield task
+                task, started = [], started + 1
+    except Exception:  # what came before a broken source is still good
+        yield task
+        raise
+    yield task
 
 
 def _gather(loaded: Iterable[Page | Result], room: int) -> Iterator[list[Page | Result]]:

@@ -62,7 +62,7 @@ __device__ bool in_line(Bits columns, Planes planes, Pixel pixel, int bridge) {
 }
 
 KERNEL paint_ink(
-    Planes kinds, Strips strips, Styles styles, Bits columns, Column starts, const u8* tones, u8* ink) {
+    Planes kinds, Strips strips, Styles styles, Bits columns, Column starts, u8* ink) {
   const Pixel pixel = kinds.pixel();
   const int strip = pixel.plane, shade = strips.shade.pixels[pixel.at];
   if (!shade || kinds.pixels[pixel.at] == STRAY) return;
@@ -72,5 +72,5 @@ KERNEL paint_ink(
   const bool alone = !near && shade >= styles.faint[strip] && styles.faint0[strip] <= pixel.y &&
                      pixel.y < styles.faint1[strip] &&
                      in_line(columns, kinds, pixel, styles.bridge[strip]);
-  if (near & KEPT || alone) darken(ink, raster_index(strips, starts, pixel), tones[shade]);
+  if (near & KEPT || alone) darken(ink, raster_index(strips, starts, pixel), 255 - shade);
 }

@@ -30,14 +30,11 @@ def paint_ink(
     fate: Array,
     shapes: Sequence[tuple[int, int]],
     style: Table,
-    tones: Array,
 ) -> Array:
     ink, starts = rasters(np.array(shapes), np.uint8)
     ink.fill(255)
     kinds, columns = strips.shade.blank(), strips.shade.blank_bits()
     fate, styles = cupy.ascontiguousarray(fate, np.int64), Columns(style, PAINT_FIELDS)
     _kernels.per_pixel("sort_ink", labels, strips, fate, kinds.pixels, columns)
-    _kernels.per_pixel(
-        "paint_ink", kinds, strips, styles, columns, starts, cupy.asarray(tones), ink
-    )
+    _kernels.per_pixel("paint_ink", kinds, strips, styles, columns, starts, ink)
     return ink

@@ -26,4 +26,4 @@ def placed(array: Array) -> AbstractContextManager[object]:
 
 def capacity() -> int:
     """Enough to spread Python's overhead over many small images, and still work in the cache."""
-    return 1 << 21
+    return 6 << 20

@@ -33,14 +33,13 @@ def paint_ink(
     fate: Array,
     shapes: Sequence[tuple[int, int]],
     style: Table,
-    tones: Array,
 ) -> Array:
     starts = raster_starts(shapes)
     ink = np.full(starts[-1], 255, np.uint8)
     _, stride, _, height = strips.shade.frames.T
     scratch = np.empty((3, (stride * (height + 2)).max() + LANES), np.uint8)
     styles = records_of(style, PAINT_FIELDS)
-    _ink(*strips[:2], styles, *strips.shade, *runs[1:], fate, starts, tones, ink, *scratch)
+    _ink(*strips[:2], styles, *strips.shade, *runs[1:], fate, starts, ink, *scratch)
     return ink
 
 
@@ -100,7 +99,6 @@ def _ink(
     region: Array,
     fate: Array,
     starts: Array,
-    tones: Array,
     ink: Array,
     kinds: Array,
     nearby: Array,
@@ -137,7 +135,12 @@ def _ink(
                 alone = between & (near[i] == 0) & (in_line[i] != 0) & (values[i] >= faint)
                 shown = (kind[i] != _STRAY) & (near[i] & u8(_KEPT) != 0) | alone
                 kind[i] = values[i] if shown else u8(0)
-            for x in range(width):
-                if kind[u(x)]:
-                    at = u(origin + x * along + (first_row(strip, x) + y) * across)
-                    ink[at] = min(ink[at], tones[kind[u(x)]])
+            if strip.slope or strip.vertical:
+                for x in range(width):
+                    if kind[u(x)]:
+                        at = u(origin + x * along + (first_row(strip, x) + y) * across)
+                        ink[at] = min(ink[at], u8(~kind[u(x)]))
+            elif 0 <= strip.top + y < frames[strip.plane, 3]:  # the same, in vector instructions
+                out = ink[origin + (strip.top + y) * across :]
+                for i in range(u(width)):
+                    out[i] = min(out[i], u8(~kind[i]))

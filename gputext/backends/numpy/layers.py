@@ -85,6 +85,14 @@ def _cut(
                 layers[u(frames[grey, 0] + y * stride + x)] = 0
 
 
+@inner
+def _is_empty(layers: Array, origin: int, width: int) -> bool:
+    for x in range(0, width, LANES):
+        if ~equal_lanes(layers, origin + x, origin + x - 1) & first_lanes(width - x):
+            return False
+    return True
+
+
 @kernel
 def _erase_rules(layers: Array, frames: Array, length: int, above: Array, depth: Array) -> None:
     """`depth` counts down each column's stretch, beside a half that holds `length` to compare."""
@@ -94,9 +102,13 @@ def _erase_rules(layers: Array, frames: Array, length: int, above: Array, depth:
         start, stride, width, height = frames[plane]
         fill(above, 0, width, 0)
         fill(depth, 0, width, 0)
+        empty = True
         for y in range(height):
             origin = start + y * stride
             row = layers[origin:]
+            was_empty, empty = empty, _is_empty(layers, origin, width)
+            if was_empty and empty:
+                continue
             for i in range(u(width)):
                 deeper = min(u8(depth[i] + u8(1)), u8(length + 1))
                 depth[i] = u8(0) if row[i] == 0 else deeper if row[i] == above[i] else u8(1)

@@ -106,6 +106,20 @@ def _shade(
                 row[x] = i32(np.float32(np.uint8(light[x] - row[x])) * np.float32(255) / span)
 
 
+@inner
+def _mark_rules(layers: Array, origin: int, width: int, length: int, columns: Array) -> None:
+    for x in range(0, width, length):  # no stretch that is long enough lies between two of these
+        left = right = x
+        if layers[u(origin + x)] == 1:
+            while layers[u(origin + left - 1)]:
+                left -= 1
+            while layers[u(origin + right)]:
+                right += 1
+        for k in range(left, right if right - left >= length else left):
+            layers[u(origin + k)] = _RULE
+            columns[u(k)] |= _RULE
+
+
 @kernel
 def _threshold(
     frames: Array, strips: Array, shade: Array, places: Array, layers: Array, columns: Array
@@ -115,7 +129,9 @@ def _threshold(
         start, stride, width, height = places[index]
         values, out, threshold = shade[start:], layers[start:], np.uint8(strip.threshold)
         rows = frames[strip.plane, 2 if strip.vertical else 3]
-        for x in range(width):  # what lies outside the image is no ink
+        ends = first_row(strip, 0), first_row(strip, width - 1)
+        inside = min(ends[0], ends[1]) >= 0 and max(ends[0], ends[1]) + height <= rows
+        for x in range(0 if inside else width):  # what lies outside the image is no ink
             top = first_row(strip, x)
             for y in range(min(-top, height)):
                 values[u(y * stride + x)] = 0
@@ -126,15 +142,11 @@ def _threshold(
 
         fill(columns, 0, width, 1)  # 1 where a column is all ink, and _RULE where it has a rule
         for y in range(height):
-            row, length = out[y * stride :], 0
+            row = out[y * stride :]
             for i in range(u(width)):
                 columns[i] &= row[i] | np.uint8(_RULE)
-            for x in range(0 if strip.band0 <= y < strip.rule_from else width + 1):
-                if (row[u(x)] == 0) & (length >= strip.rule_length):
-                    for k in range(x - length, x):
-                        row[u(k)] = _RULE
-                        columns[u(k)] |= _RULE
-                length = (length + 1) * row[u(x)]
+            if not strip.band0 <= y < strip.rule_from:
+                _mark_rules(layers, start + y * stride, width, strip.rule_length, columns)
         for x in range(width):
             y = 0 if columns[u(x)] else height
             while y < height:

@@ -64,8 +64,8 @@ class Contrast:
     """
 
     min_contrast: int = 16
-    min_score: int = 282
-    ink_threshold: int = 450
+    min_score: int = 280
+    ink_threshold: int = 460
     max_gap: int = 1560
 
     def __post_init__(self) -> None:
@@ -165,7 +165,7 @@ class Contrast:
         ink = None
         if "ink" in keep:
             style = strips.style(plan, *parts.rows_of_ink(table, plan, kept), threshold)
-            ink = backend.paint_ink(cut, labels, fate, scene.shapes, style, strips.TONES)
+            ink = backend.paint_ink(cut, labels, fate, scene.shapes, style)
         # On a device, the dropped parts go on as one more line, which has no box.
         line = Groups(backend.xp.where(kept, table.plane, len(lines)).take(rows), len(lines) + 1)
         pieces = words.cut(parts.levelled(table, plan, fate)[rows], line, mode, self.max_gap)

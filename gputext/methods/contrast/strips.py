@@ -6,8 +6,6 @@ from gputext.layout.bands import GENTLE
 from gputext.methods.contrast.colours import dot, paper, towards_paper
 from gputext.tables import Array, Table, clip, namespace, ratio
 
-TONES = np.arange(255, -1, -1, dtype=np.uint8)  # the grey in `ink()` of each shade
-
 # In hundredths of the line's height.
 PAD = 22
 REACH = 41
