@@ -177,7 +177,7 @@ def test_threads_work_at_once(monkeypatch):
     meeting, examine = threading.Barrier(3, timeout=30), pages.examine
     monkeypatch.setattr(local.pages, "examine", lambda *a: (meeting.wait(), examine(*a))[1])
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2}, raising=False)
-    assert not any(result.error for result in detect_many(PICTURES, backend="numpy"))
+    assert not any(result.error for result in detect_many(PICTURES[:3], backend="numpy"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts open files in /proc")

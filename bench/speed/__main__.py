@@ -10,7 +10,7 @@ import typer
 from PIL import Image
 
 from bench import stream
-from bench.speed import chart, files, growth, rivals, stages
+from bench.speed import chart, files, growth, hard, rivals, stages
 from bench.speed.measuring import hardware, megapixels, pin
 from gputext.backends import choose
 from gputext.io.folders import expand
@@ -23,6 +23,7 @@ def main(
     rounds: Annotated[int, typer.Option(help="The best of so many counts.", min=1)] = 3,
     peers: Annotated[str, typer.Option(help="Beside MSER.")] = "tesseract,pp-ocr,isauvola",
     largest: Annotated[float, typer.Option(help="Megapixels to grow an image to.")] = 16,
+    hard_pictures: Annotated[bool, typer.Option("--hard", help="Also noise and the like.")] = False,
     starts: Annotated[bool, typer.Option(help="Time a cold and a warm start.")] = True,
     picture: Annotated[Path | None, typer.Option("--chart", help="A PNG or SVG to draw.")] = None,
 ) -> None:
@@ -49,6 +50,8 @@ def main(
         files.streams(paths, size, backend, cores, rounds)
         growth.with_size(backend, largest, rounds)
         growth.with_batch(backend, rounds)
+        if hard_pictures:
+            hard.growth(backend, rounds)
         if starts:
             files.starts(paths[0], backend, rounds)
 

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from bench.speed.measuring import megapixels, print_table
-from gputext import Contrast, pipeline
+from gputext import pipeline
 from gputext.backends import choose
+from gputext.settings import METHODS
 from gputext.tables import Array
 
 
@@ -36,9 +37,9 @@ class Timed:
         return timed if callable(member) and name not in ("placed", "capacity") else member
 
 
-def find(batch: Sequence[Array], backend: Any) -> None:
+def find(batch: Sequence[Array], backend: Any, method: str = "contrast") -> None:
     options = {"mode": "page", "keep": ("mask", "ink"), "explain": False}
-    pipeline.find(batch, method=Contrast(), backend=backend, **options)
+    pipeline.find(batch, method=METHODS[method], backend=backend, **options)
 
 
 def times(batches: Sequence[Sequence[Array]], name: str) -> None:
@@ -53,17 +54,17 @@ def times(batches: Sequence[Sequence[Array]], name: str) -> None:
     print_table(["Stage", "ms/Mpx", "Share"], rows)
 
 
-def peak_bytes(batch: Sequence[Array], name: str) -> float:
+def peak_bytes(batch: Sequence[Array], name: str, method: str = "contrast") -> float:
     """The most that is allocated at once for each pixel, on the device if there is one."""
     backend = choose(name)
     if backend.name == "cupy":
         pool = backend.xp.cuda.MemoryPool()
         with backend.xp.cuda.using_allocator(pool.malloc):
-            find(batch, backend)
+            find(batch, backend, method)
         peak = pool.total_bytes()  # a pool keeps all that it ever took
     else:
         tracemalloc.start()
-        find(batch, backend)
+        find(batch, backend, method)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     return peak / megapixels(batch) / 1e6

@@ -173,8 +173,8 @@ def _tasks(jobs: Iterable[_Job | Result], room: int, workers: int) -> Iterator[_
                 yield task
                 task = []
             task.append(job)
-            full = len(task) >= min(1 << min(started // workers, 8), most) or sum(map(_pixels, task)) >= room
-            if full or _on_device(job):
+            length = min(1 + started // workers * 3, most)
+            if len(task) >= length or sum(map(_pixels, task)) >= room or _on_device(job):
                 yield task
                 task, started = [], started + 1
     except Exception:  # what came before a broken source is still good

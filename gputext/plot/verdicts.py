@@ -45,7 +45,9 @@ VERDICTS = {
     "outweighed": Verdict(POOLING, "#2f6fde", "weight of the chains inside, in percent"),
     "covered": Verdict(POOLING, "#f06fc0", "percent of its chain under a stronger one"),
     "repeated": Verdict(POOLING, "#9a9fa8", "percent of its chain found already"),
-    "no ink": Verdict(AFTER, "#8c564b"),
+    "no ink": Verdict(AFTER, "#8c564b", "pixels of ink across its line"),
+    "dust": Verdict(AFTER, "#b5a642", "percent of its line's ink in letters"),
+    "grain": Verdict(AFTER, "#8e44ad", "ink beside its line, in percent of that in it"),
     "text": Verdict(AFTER, "#000000"),
 }
 

@@ -18,7 +18,7 @@ from gputext.methods.contrast.colours import COLOURS
 from gputext.methods.contrast.explanation import RecordedTrail, Trail
 from gputext.methods.parameters import check_ranges
 from gputext.methods.rules import Rule, at_least, passes
-from gputext.tables import Array, Groups, Table, needed
+from gputext.tables import Array, Groups, Table, namespace, needed
 
 RULE_LENGTH = 48  # pixels of a level: a straight stretch this long is no stroke of a letter there
 
@@ -117,7 +117,7 @@ class Contrast:
     def _lines(self, scene: Scene, chains: Chains, mode: Mode, trail: Trail) -> Table | None:
         """Score and pool the chains, and fit a band to each line that they make. Two syncs."""
         xp, table = scene.backend.xp, chains.table
-        scoring.score(table, len(scene.shapes))
+        scoring.score(table, len(scene.shapes), mode)
         # Below a third of the score, no neighbour can speak for a chain.
         rows = _passing([at_least("unlike text", table.score, -(-self.min_score // 3))], trail)
         if not len(rows):
@@ -156,8 +156,10 @@ class Contrast:
         labels, table = backend.label(layers)
         vars(table).update(vars(backend.measure_parts(cut, labels, len(table))))
         fate = parts.judge(table, plan, threshold)
+        rules = parts.line_rules(table, plan, fate != DROPPED, mode)
+        trail.judge(rules)
+        fate *= passes(rules).take(table.plane)
         kept = fate != DROPPED
-        trail.judge([Rule("no ink", Groups(table.plane, len(lines)).any(kept))])
         rows = needed(kept)
         if not len(rows):
             return None
@@ -182,14 +184,17 @@ def _passing(rules: list[Rule], trail: Trail) -> Array:
 
 
 def _widened(lines: Table, images: Table, mode: Mode) -> Table:
-    """A crop's line runs from end to end, and its character fills it."""
+    """A crop's line runs from end to end, and its character takes in the parts around it."""
     if mode == "page":
         return lines
-    image, zero = images[lines.image], 0 * lines.u0
+    xp, image = namespace(lines.u0), images[lines.image]
+    length = xp.where(lines.vertical, image.height, image.width)
+    shift = bands.rise(lines, length)
+    v0, v1 = lines.v0 + shift, lines.v1 + shift
     if mode == "char":
-        lines.vertical, lines.slope, lines.square = zero > 0, zero, zero == 0
-        lines.v0, lines.v1, lines.height = zero, image.height, image.height
-    extent = bands.turned(Table(x0=zero, y0=zero, x1=image.width, y1=image.height), lines.vertical)
-    shift = bands.rise(lines, extent.u1)
-    lines.u0, lines.u1, lines.v0, lines.v1 = zero, extent.u1, lines.v0 + shift, lines.v1 + shift
+        reach = xp.maximum(lines.length, lines.height) * 6 // 10
+        across = xp.where(lines.vertical, image.width, image.height)
+        v0, v1 = xp.maximum(lines.v0 - reach, 0), xp.minimum(lines.v1 + reach, across)
+        lines.slope, lines.square = 0 * length, length > 0
+    lines.u0, lines.u1, lines.v0, lines.v1, lines.height = 0 * length, length, v0, v1, v1 - v0
     return lines

@@ -1,10 +1,15 @@
 """Which of the ink in a strip is its line's own."""
 
 from gputext.backends.plans import CLIPPED, WHOLE
+from gputext.found import Mode
 from gputext.layout.intervals import gaps
+from gputext.methods.rules import Rule, at_least, at_most
 from gputext.tables import Array, Groups, Table, namespace, numbered, ratio
 
 MIN_HEIGHT = 5  # pixels of ink across a line
+MIN_IN_LETTERS = 15  # hundredths of a band's ink that are in parts of a letter's size
+MAX_GRAIN = 330  # hundredths of a pixel: the mean run of dither or of a halftone
+MAX_SPILL = 65  # runs to a row beside the band, in hundredths of those inside it
 
 
 def judge(parts: Table, strips: Table, threshold: int) -> Array:
@@ -31,10 +36,30 @@ def judge(parts: Table, strips: Table, threshold: int) -> Array:
     stretch = numbered(gap > 0)
     kept[order] &= stretch.any(~beyond.take(order)).take(stretch.of)
 
-    # A dotted rule passes for a line at a coarse level, but has no height when seen close.
-    top, bottom = rows_of_ink(parts, strips, kept)
-    kept &= (bottom - top >= MIN_HEIGHT).take(parts.plane)
     return xp.where(runs_out, CLIPPED, WHOLE) * kept
+
+
+def line_rules(parts: Table, strips: Table, kept: Array, mode: Mode) -> list[Rule]:
+    """What passes for a line at a coarse level may be seen, at full size, to be none."""
+    xp, strip = namespace(kept), Groups(parts.plane, len(strips))
+    top, bottom = rows_of_ink(parts, strips, kept)
+    height = xp.maximum(bottom - top, 0)
+    if mode != "page":
+        return [at_least("no ink", height, 1)]
+    large = 10 * xp.maximum(parts.width, parts.height) >= 4 * strips.size.take(parts.plane)
+    in_letters = ratio(strip.sum(parts.inner * (kept & large)), strip.sum(parts.inner))
+    # Grain and dither go on past the band, where text has only a few descenders.
+    inner_runs = 16 * parts.runs * parts.inner // parts.area
+    band = strips.band1 - strips.band0
+    outer = strip.sum(16 * parts.runs - inner_runs) * band
+    spill = ratio(outer, strip.sum(inner_runs) * (strips.height - band))
+    # Worn print spills too, but is neither so fine nor so crisp.
+    spill *= (ratio(strip.sum(parts.area), strip.sum(parts.runs)) <= MAX_GRAIN) | strips.crisp
+    return [
+        at_least("no ink", height, MIN_HEIGHT),
+        at_least("dust", in_letters, MIN_IN_LETTERS),
+        at_most("grain", spill, MAX_SPILL),
+    ]
 
 
 def rows_of_ink(parts: Table, strips: Table, kept: Array) -> tuple[Array, Array]:

@@ -103,6 +103,8 @@ def _neighbours(backend: Backend, chains: Table) -> Table:
     across = xp.where(parallel, across, xp.minimum(one.v1, other.u1) - xp.maximum(one.v0, other.u0))
     low, high = xp.minimum(one.height, other.height), xp.maximum(one.height, other.height)
     pairs = Table(a=a, b=b, along=along, across=across, low=low, high=high)
+    # A lone character has no direction of its own, and may be one of a column.
+    parallel |= one.vertical & (other.aspect <= 14)
     pairs.parallel, pairs.stronger_is_taller = parallel & once, one.height == high
     pairs.shared = xp.maximum(along, 0) * xp.maximum(across, 0) * once
     pairs.same_polarity = same_polarity(one, other)

@@ -1,19 +1,22 @@
 """How much each chain looks like a line of text, in thousandths. docs/contrast.md has the table."""
 
+from gputext.found import Mode
 from gputext.tables import Array, Groups, Table, namespace, ratio
 
 SURE = 270  # a chain of this score helps to set its page's style
 _FULL_PAGE = 720  # tenths of a stroke of sure text, from which a page's style counts in full
 
 
-def score(chains: Table, images: int) -> None:
+def score(chains: Table, images: int, mode: Mode) -> None:
     """Add `score`, the part of it that is due to `company`, and `square` for Chinese's like."""
     numerals = _only_bars(chains)
     chains.square = numerals | (chains.depth >= 173)
     # Each stroke adds to the case for text, and less than the one before.
     credit = 1014 - 73_800 // (chains.outline + 150)
-    tenths = _flaws_of_print(chains) + (_flaws_of_shape(chains) + _doubt(chains)) * ~numerals
-    own = credit - tenths // 10
+    shape = (_flaws_of_shape(chains) + _doubt(chains)) * ~numerals
+    if mode != "page":  # a crop is known to hold text, be it a single bar
+        shape = namespace(shape).minimum(shape, 2000 + shape // 10)
+    own = credit - (_flaws_of_print(chains) + shape) // 10
     chains.company = _company(chains, own, images)
     chains.score = _over(own + chains.company, 0) * (chains.members > 0)
 
@@ -58,10 +61,11 @@ def _flaws_of_shape(c: Table) -> Array:
         300 * _under(c.letters, 4)
         + 54 * _under(c.aspect, 30)
         + 45 * _under(c.upright, 57)
+        + 130 * _under(c.upright, 38)
         + 30 * _under(ratio(c.strokes, c.aspect), 85)
         + 12 * _over(c.cover, 121)
         + 75 * _under(c.depth, 133)
-        + 12 * _over(c.depth, 380)
+        + 24 * _over(c.depth, 380)
         + 111 * _under(c.thickness, 12)
         + 90 * _over(c.thickness, 35)
         + 1800 * c.vertical

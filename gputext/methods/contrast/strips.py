@@ -42,6 +42,7 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
         size=size,
         stroke=lines.stroke,
         square=lines.square,
+        crisp=lines.step_spread <= 20,
         # The paper's window must be wider than any stroke, and narrower than a panel's edge.
         paper_radius=clip(lines.stroke * 14 // 160 + 1, size // 5, size),
         ink_radius=xp.minimum(lines.stroke * 29 // 160 + 2, size),

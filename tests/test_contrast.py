@@ -1,0 +1,153 @@
+"""What the default method finds, and what it leaves alone. cases/ has forty more pictures."""
+
+import numpy as np
+import pytest
+import skimage.data
+from pictures import page
+from PIL import Image, ImageDraw
+
+import gputext
+from bench import cases
+from bench.speed import hard
+from gputext import Contrast, metrics
+
+
+def detect(image, **options):
+    return gputext.detect(image, backend="numpy", **options)
+
+
+def written(*texts, size=(420, 160), font_size=24):
+    image = Image.new("L", size, 255)
+    for place, text, grey in texts:
+        ImageDraw.Draw(image).text(place, text, grey, font_size=font_size)
+    return image
+
+
+def drawn(kind, variation=0):
+    try:
+        return cases.draw(kind, variation)
+    except FileNotFoundError as error:
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize("name", ["brick", "grass", "gravel", "chelsea", "coffee", "camera"])
+def test_photographs_stay_empty(name):
+    photograph = getattr(skimage.data, name)()
+    for view in (photograph, np.rot90(photograph), photograph[::2, ::2]):
+        assert detect(view).coverage < 0.005
+
+
+@pytest.mark.parametrize("share", [0.02, 0.05, 0.1])
+def test_specks_are_no_text(share):
+    assert detect(np.random.default_rng(1).random((600, 600)) > share).coverage < 0.005
+
+
+@pytest.mark.parametrize("draw", [hard.noise, hard.checkerboard, hard.spiral, hard.strip])
+def test_patterns_are_no_text(draw):
+    assert len(detect(draw(400).astype(np.uint8)).lines) == 0
+
+
+@pytest.mark.parametrize("degrees", [-15, -6, 9, 15])
+def test_a_slanted_line_is_one_line_at_its_angle(degrees):
+    image = written(((30, 130), "Seven lemons in the garden", 0), size=(380, 280))
+    result = detect(image.rotate(-degrees, Image.Resampling.BICUBIC, fillcolor=255))
+    assert result.lines.angle.tolist() == [pytest.approx(degrees, abs=1.5)]
+    assert len(result.words) == 5
+
+
+def test_a_diagonal_ribbon_is_one_line():
+    image = written(((70, 150), "B 8 R 6 G 9 B", 0), size=(360, 360), font_size=36)
+    result = detect(image.rotate(45, Image.Resampling.BICUBIC, fillcolor=255))
+    assert result.lines.angle.tolist() == [pytest.approx(-45, abs=3)]
+
+
+@pytest.mark.parametrize("kind", ["slanted", "chinese-paragraph", "stains", "titled-columns"])
+def test_lines_are_found_in_reading_order(kind):
+    canvas = drawn(kind)
+    result, wanted = detect(canvas.image()), np.array([line["box"] for line in canvas.lines])
+    assert metrics.match_pixels(result.mask, canvas.mask).f >= 0.85
+    assert result.lines.xyxy.shape == wanted.shape
+    assert np.abs(result.lines.xyxy - wanted)[:, :2].max() <= 4
+
+
+def test_columns_of_chinese_are_read_from_the_right():
+    lines = detect(drawn("vertical-cjk").image()).lines
+    assert len(lines) > 2
+    assert np.abs(lines.angle - 90).max() < 1
+    assert (np.diff(lines.xyxy[:, 0]) < 0).all()
+
+
+@pytest.mark.parametrize("kind", ["chinese-paragraph", "vertical-cjk", "plain"])
+def test_a_character_of_several_parts_is_one_character(kind):
+    canvas = drawn(kind)
+    wanted = [box for line in canvas.lines for box in line["chars"]]
+    assert metrics.match_boxes(detect(canvas.image()).chars, wanted).f >= 0.85
+
+
+def test_small_letters_are_found():
+    canvas = drawn("small-text")
+    wanted = [line["box"] for line in canvas.lines]
+    assert metrics.match_boxes(detect(canvas.image()).lines, wanted).f >= 0.95
+
+
+def test_crisp_grey_text_is_not_taken_for_show_through():
+    rows = [((10, 10 + 36 * k), "Black words on white paper", 0) for k in range(3)]
+    assert len(detect(written(*rows, ((10, 120), "and a note in light grey", 170))).lines) == 4
+
+
+def test_text_scores_above_a_stray_mark():
+    result = detect(written(((10, 20), "Opening hours today", 0), ((300, 110), "&", 0)))
+    assert len(result.lines) == 2
+    assert 1 >= result.lines.score[0] > result.lines.score[1] > 0
+
+
+def test_line_mode_gives_one_line_across_any_gap():
+    image = written(((4, 2), "Total", 0), ((300, 2), "17.50", 0), size=(380, 32))
+    assert len(detect(image).lines) == 2
+    result = detect(image, mode="line")
+    assert (len(result.lines), len(result.words)) == (1, 2)
+
+
+@pytest.mark.parametrize("text", ["B", "i", "%", "7"])
+@pytest.mark.parametrize("negative", [False, True])
+def test_char_mode_gives_one_character_with_all_its_parts(text, negative):
+    image = np.array(written(((8, -4), text, 0), size=(60, 60), font_size=54))
+    result = detect(255 - image if negative else image, mode="char")
+    assert len(result.chars) == 1
+    assert metrics.match_pixels(result.mask, image < 128).f > 0.9
+
+
+@pytest.mark.parametrize("mode", ["line", "char"])
+def test_a_blank_crop_has_no_text(mode):
+    assert len(detect(np.full((40, 90), 200, np.uint8), mode=mode).lines) == 0
+
+
+def test_each_parameter_has_its_effect():
+    image = written(((10, 20), "Faint words", 243), ((10, 100), "two     cells", 243))
+    assert len(detect(image).lines) == 0
+    keen = {"min_contrast": 6}
+    found = detect(image, method=Contrast(**keen))
+    assert len(found.lines) == 3
+    assert len(detect(image, method=Contrast(**keen, max_gap=4000)).lines) == 2
+    assert len(detect(image, method=Contrast(**keen, min_score=950)).lines) == 0
+    thin = detect(image, method=Contrast(**keen, ink_threshold=700))
+    assert 0 < thin.mask.sum() < found.mask.sum()
+
+
+@pytest.mark.parametrize("wrong", [{"min_score": 0}, {"min_contrast": 0.5}, {"max_gap": "wide"}])
+def test_wrong_parameters_are_refused_by_name(wrong):
+    with pytest.raises(gputext.Error, match=next(iter(wrong))):
+        Contrast(**wrong)
+
+
+def test_explaining_changes_nothing_and_names_the_rules():
+    plain, explained = detect(page()), detect(page(), explain=True)
+    assert np.array_equal(plain.mask, explained.mask)
+    regions = explained.regions
+    assert {"text", "halo", "repeated"} <= set(regions["verdict"])
+    halos = regions["verdict"] == "halo"
+    assert (regions["value"][halos] > regions["limit"][halos]).all()
+    text = regions["verdict"] == "text"
+    x, y = ((regions[f"{axis}0"] + regions[f"{axis}1"])[text, None] // 2 for axis in "xy")
+    x0, y0, x1, y1 = explained.lines.xyxy.T
+    assert ((x0 <= x) & (x < x1) & (y0 <= y) & (y < y1)).any(1).all()
