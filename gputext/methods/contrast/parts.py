@@ -54,7 +54,7 @@ def line_rules(parts: Table, strips: Table, kept: Array, mode: Mode) -> list[Rul
     outer = strip.sum(16 * parts.runs - inner_runs) * band
     spill = ratio(outer, strip.sum(inner_runs) * (strips.height - band))
     # Worn print spills too, but is neither so fine nor so crisp.
-    spill *= (ratio(strip.sum(parts.area), strip.sum(parts.runs)) <= MAX_GRAIN) | strips.crisp
+    spill *= ratio(strip.sum(parts.area), strip.sum(parts.runs)) <= MAX_GRAIN * (1 + strips.crisp)
     return [
         at_least("no ink", height, MIN_HEIGHT),
         at_least("dust", in_letters, MIN_IN_LETTERS),
