@@ -8,6 +8,7 @@ import pickle
 import sys
 import tarfile
 import threading
+import time
 import tracemalloc
 
 import numpy as np
@@ -155,6 +156,25 @@ def test_the_look_ahead_is_bounded_in_pixels_and_in_number(monkeypatch):
     assert 4 <= drawn_for_one_result() <= 32
     monkeypatch.setattr(local, "_PIXELS_A_THREAD", PICTURES[0].size)
     assert drawn_for_one_result() == 2
+
+
+def test_a_slow_source_does_not_hold_results_back(tmp_path, monkeypatch, backend):
+    monkeypatch.setattr(local, "_BATCH_SECONDS", 0.1)
+    monkeypatch.setattr(
+        local.pages, "examine", lambda batch, *_: [gputext.Result(None, p.source) for p in batch]
+    )
+    paths, drawn = fill(tmp_path, 6), []
+
+    def camera():
+        for path in paths:
+            time.sleep(0.2)
+            drawn.append(path)
+            yield path
+
+    results = detect_many(camera(), workers=4, backend=backend)
+    seen = [(result.source, len(drawn) - count) for count, result in enumerate(results, 1)]
+    assert [source for source, _ in seen] == list(map(str, paths))
+    assert max(lag for _, lag in seen) <= 2  # none, but on a busy machine
 
 
 def test_memory_is_flat(tmp_path):

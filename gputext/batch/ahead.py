@@ -2,30 +2,46 @@
 
 import contextlib
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_SLOW = 0.02  # seconds for one draw
 
-def ahead(started: Iterable[tuple[T, float]], count: int, weight: float) -> Iterator[T]:
-    """Draw (work, its weight) until `count` or `weight` is in hand, and give it out in order."""
-    waiting: deque[tuple[T, float]] = deque()
+
+def ahead(started: Iterable[tuple["Future[T]", float]], count: int, weight: float) -> Iterator[T]:
+    """Draw (work, its weight) until `count` or `weight` is in hand, and give its outcomes in order.
+
+    After a slow draw the next may be slow too, so what is done within a tenth as long goes first.
+    """
+    waiting: deque[tuple[Future[T], float]] = deque()
     held: float = 0
     fault = None
-    try:
-        for entry in started:
-            waiting.append(entry)
-            held += entry[1]
-            while waiting and (len(waiting) >= count or held >= weight):
-                held -= waiting[0][1]
-                yield waiting.popleft()[0]
-    except Exception as error:  # what came before a broken source is still good
-        fault = error
+    entries = iter(started)
+    while True:
+        asked = time.monotonic()
+        try:
+            waiting.append(next(entries))
+        except StopIteration:
+            break
+        except Exception as error:  # what came before a broken source is still good
+            fault = error
+            break
+        held += waiting[-1][1]
+        took = time.monotonic() - asked
+        if slow := took > _SLOW:
+            wait([future for future, _ in waiting], took / 10)
+        while waiting and (
+            len(waiting) >= count or held >= weight or (slow and waiting[0][0].done())
+        ):
+            held -= waiting[0][1]
+            yield waiting.popleft()[0].result()
     while waiting:
-        yield waiting.popleft()[0]
+        yield waiting.popleft()[0].result()
     if fault:
         raise fault
 

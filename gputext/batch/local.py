@@ -1,9 +1,11 @@
 """Items to results on this machine: threads open and decode ahead while the backend works."""
 
 import math
-from collections.abc import Generator, Iterable, Iterator
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
-from typing import Any, NamedTuple, TypeAlias
+from itertools import chain, repeat
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -22,6 +24,7 @@ _PIXELS_A_THREAD = 32_000_000
 _PAGES_A_TASK = 8
 _OPEN_FILES = 512  # the usual limit is 1024
 _LEAST_PIXELS = 4096  # what a page counts for, however small
+_TASK_SECONDS, _BATCH_SECONDS = 0.1, 2  # for which a slow source may keep pages waiting for more
 
 
 class _Job(NamedTuple):
@@ -32,6 +35,7 @@ class _Job(NamedTuple):
 
 
 _Task: TypeAlias = list[_Job | Result]  # a failure keeps its turn among the jobs
+T = TypeVar("T", bound=_Job | Page | Result)
 
 
 def stream(
@@ -53,23 +57,36 @@ class _Stream:
             with threads(_OPENERS) as openers, threads(workers) as pool:
                 try:
                     jobs = self._jobs(items, openers)
-                    room = pipeline.batch_pixels(self._backend)
                     if self._backend.xp is np:
-                        tasks = _tasks(jobs, room // 2, workers)  # so that the last page fits too
-                        yield from self._map(
-                            self._do, tasks, pool, 2 * workers, workers * _PIXELS_A_THREAD
-                        )
+                        yield from self._on_cpu(jobs, pool, workers)
                     else:
-                        singly = ([job] for job in jobs)
-                        loaded = self._map(self._load_all, singly, pool, _OPEN_FILES, room)
-                        for batch in _gather(loaded, room):
-                            yield from self._examine(batch)
-                            batch.clear()
+                        yield from self._on_gpu(jobs, pool)
                 finally:
                     self._stopped = True
         finally:
             for document in self._open:
                 document.close()
+
+    def _on_cpu(
+        self, jobs: Iterable[_Job | Result], pool: Executor, workers: int
+    ) -> Iterator[Result]:
+        """A thread takes several pages, since a call holds the GIL no longer for many than for one.
+
+        The first tasks are short, so that a few images are still shared out and come back soon.
+        """
+        count = min(2 * workers, _OPEN_FILES)
+        most = min(_PAGES_A_TASK, _OPEN_FILES // count)
+        lengths = chain(repeat(1, workers), repeat(min(4, most), workers), repeat(most))
+        room = pipeline.batch_pixels(self._backend) // 2  # so that the last page fits too
+        tasks = _gather(jobs, room, _TASK_SECONDS, lengths)
+        return self._map(self._do, tasks, pool, count, workers * _PIXELS_A_THREAD)
+
+    def _on_gpu(self, jobs: Iterable[_Job | Result], pool: Executor) -> Iterator[Result]:
+        room = pipeline.batch_pixels(self._backend)
+        loaded = self._map(self._load_all, ([job] for job in jobs), pool, _OPEN_FILES, room)
+        for batch in _gather(loaded, room, _BATCH_SECONDS, repeat(math.inf)):
+            yield from self._examine(batch)
+            batch.clear()
 
     def _jobs(self, items: Iterable[Item], openers: Executor) -> Iterator[_Job | Result]:
         # What is already in memory has weight, so that none of it waits here uncounted.
@@ -80,7 +97,7 @@ class _Stream:
             for item in items
         )
         for opened in ahead(opening, 2 * _OPENERS, 1):
-            yield from opened.result()
+            yield from opened
 
     def _split(self, item: Item) -> list[_Job | Result]:
         if isinstance(item.image, Exception):
@@ -97,17 +114,26 @@ class _Stream:
         return [_Job(item.source, document, at, at == wanted[-1]) for at in wanted]
 
     def _map(
-        self, work: Any, tasks: Iterable[_Task], pool: Executor, count: int, pixels: int
-    ) -> Iterator[Any]:
-        def start(task: _Task) -> tuple[Any, int]:
-            # A device array is worked on in the caller's thread, whose stream it belongs to.
-            future = now(work, task) if any(map(_on_device, task)) else pool.submit(work, task)
-            jobs = [job for job in task if isinstance(job, _Job)]
-            ending = [job.document for job in jobs if job.last and job.document.paged]
-            return (future, ending), sum(map(_pixels, task))
+        self,
+        work: Callable[[_Task], list[T]],
+        tasks: Iterable[_Task],
+        pool: Executor,
+        count: int,
+        pixels: int,
+    ) -> Iterator[T]:
+        def do(task: _Task) -> tuple[list[T], list[Document]]:
+            ending = [job.document for job in task if isinstance(job, _Job) and job.last]
+            return work(task), [document for document in ending if document.paged]
 
-        for future, finished in ahead(map(start, tasks), count, pixels):
-            outcomes = future.result()
+        # A device array is worked on in the caller's thread, whose stream it belongs to.
+        started = (
+            (
+                pool.submit(do, task) if _device(task[0]) is None else now(do, task),
+                sum(map(_pixels, task)),
+            )
+            for task in tasks
+        )
+        for outcomes, finished in ahead(started, count, pixels):
             for document in finished:
                 self._close(document)
             yield from outcomes
@@ -150,58 +176,39 @@ class _Stream:
         document.close()
 
 
-def _pixels(job: _Job | Result) -> int:
-    return 0 if isinstance(job, Result) else math.prod(job.document.sizes[job.page])
+def _pixels(page: _Job | Page | Result) -> int:
+    if isinstance(page, _Job):
+        return math.prod(page.document.sizes[page.page])
+    return math.prod(page.pixels.shape[:2]) if isinstance(page, Page) else 0
 
 
-def _on_device(job: _Job | Result) -> bool:
-    document = job.document if isinstance(job, _Job) else None
-    return isinstance(document, Raster) and not isinstance(document.array, np.ndarray)
+def _device(page: _Job | Page | Result) -> int | None:
+    """The GPU on which the pixels lie, if any."""
+    if isinstance(page, _Job) and isinstance(page.document, Raster):
+        return getattr(page.document.array.device, "id", None)
+    return getattr(page.pixels.device, "id", None) if isinstance(page, Page) else None
 
 
-def _tasks(jobs: Iterable[_Job | Result], room: int, workers: int) -> Iterator[_Task]:
-    """Gather pages for a thread, since the part of a call that holds the GIL is the same for many.
-
-    The first tasks are short, so that a few images are still shared out and come back soon.
-    """
-    most = max(min(_PAGES_A_TASK, _OPEN_FILES // (2 * workers)), 1)
-    task: _Task = []
-    started = 0
+def _gather(
+    waiting: Iterable[T], room: int, seconds: float, lengths: Iterator[float]
+) -> Iterator[list[T]]:
+    """Runs of pages that lie in one place, each ended by `room` pixels, its length or the time."""
+    run: list[T] = []
+    pixels, length, due = 0, next(lengths), time.monotonic() + seconds
+    fault = None
     try:
-        for job in jobs:
-            if task and _on_device(job):
-                yield task
-                task = []
-            task.append(job)
-            length = min(1 + started // workers * 3, most)
-            if len(task) >= length or sum(map(_pixels, task)) >= room or _on_device(job):
-                yield task
-                task, started = [], started + 1
-    except Exception:  # what came before a broken source is still good
-        yield task
-        raise
-    yield task
-
-
-def _gather(loaded: Iterable[Page | Result], room: int) -> Iterator[list[Page | Result]]:
-    """Batches of about `room` pixels that lie in one place. Failures keep their turn."""
-    batch: list[Page | Result] = []
-    pixels, place = 0, None
-    try:
-        for page in loaded:
-            if isinstance(page, Page):
-                here = getattr(page.pixels.device, "id", None)
-                if batch and here != place:
-                    yield batch
-                    batch, pixels = [], 0
-                place = here
-                pixels += page.pixels.shape[0] * page.pixels.shape[1]
-            batch.append(page)
-            pixels += _LEAST_PIXELS
-            if pixels >= room:
-                yield batch
-                batch, pixels = [], 0
-    except Exception:  # what came before a broken source is still good
-        yield batch
-        raise
-    yield batch
+        for page in waiting:
+            if run and _device(page) != _device(run[0]):
+                yield run
+                run, pixels = [], 0
+            run.append(page)
+            pixels += _pixels(page) + _LEAST_PIXELS
+            if pixels >= room or len(run) >= length or time.monotonic() > due:
+                yield run
+                run, pixels, length, due = [], 0, next(lengths), time.monotonic() + seconds
+    except Exception as error:  # what came before a broken source is still good
+        fault = error
+    if run:
+        yield run
+    if fault:
+        raise fault

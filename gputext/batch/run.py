@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -133,7 +133,7 @@ class Run:
                 image = error
             yield Item(source, image, frozenset(skip))
 
-    def _saved(self, results: Iterable[Result], workers: int) -> Any:
+    def _saved(self, results: Iterable[Result], workers: int) -> Generator[Result, None, None]:
         if not self._files:
             yield from results
             return
@@ -142,8 +142,7 @@ class Run:
                 (pool.submit(self._save, result), 0 if result.error else _pixels(result))
                 for result in results
             )
-            for saved in ahead(saving, 2 * workers, workers * _PIXELS_A_WRITER):
-                yield saved.result()
+            yield from ahead(saving, 2 * workers, workers * _PIXELS_A_WRITER)
 
     def _save(self, result: Result) -> Result:
         try:
