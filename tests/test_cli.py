@@ -161,6 +161,32 @@ def test_other_files_are_never_overwritten(run):
     assert tree() == before
 
 
+@pytest.mark.parametrize(
+    "data", [b'{"a": 1}\n{"a": 2}\n', b"[]", b"{}", b"null", '{"text": "中文"}'.encode("gbk")]
+)
+def test_a_sidecar_that_is_no_plain_json_stays(run, data):
+    Path("in/0001.png.json").write_bytes(data)
+    output = run("detect in -o in", 1)
+    assert counts(output) == [2, 0, 1]
+    assert "in the way" in output.err
+    assert Path("in/0001.png.json").read_bytes() == data
+
+
+@pytest.mark.parametrize("data", [b"", bytes(500), b'{"form', b'{"format": 1, "source": "in/0'])
+def test_json_that_was_cut_off_is_replaced(run, data):
+    Path("in/0001.png.json").write_bytes(data)
+    assert counts(run("detect in -o in")) == [3, 0, 0]
+    assert_array_equal(gputext.read_json("in/0001.png.json").mask, detect(numbered(1)).mask)
+
+
+@pytest.mark.parametrize("name", ["images.parquet", "boxes.parquet/part.0.parquet"])
+def test_other_tables_are_not_written_into(run, name):
+    Path("out", name).parent.mkdir(parents=True)
+    Path("out", name).write_text("a data set")
+    assert "another program's" in run("detect in -o out --tables", 2).err
+    assert list(tree()) == [name]
+
+
 @pytest.mark.parametrize("line", ["in -o in/out", "in -o in", "in/**/*.png -o in/out", "in -o ."])
 def test_outputs_among_the_inputs_are_not_read(run, line):
     assert counts(run(f"detect {line} --overlay")) == [3, 0, 0]

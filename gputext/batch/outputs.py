@@ -74,7 +74,7 @@ class Files:
 
     def _head(self, stem: str, source: Input) -> dict[str, Any] | None:
         head = records.read_head(path := f"{stem}.json")
-        if not head:
+        if head is None:
             return None
         if not (isinstance(head, dict) and {"format", "source", "lines"} <= head.keys()):
             raise OutputError(f"{source}: {IN_THE_WAY.format(path)}")

@@ -1,6 +1,7 @@
 """Results as two tables, a row a box and a row an image: in memory, or as Parquet in pieces."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from gputext.result import LEVELS, Result
 
 FOLDERS = ("boxes.parquet", "images.parquet")
 
+_PIECE = re.compile(r"part-\d{8}\.parquet")
 _PIECE_ROWS = 1_000_000
 _FIRST_WAIT, _LONGEST_WAIT = 1, 60  # seconds between pieces: all that a killed run can lose
 
@@ -149,8 +151,15 @@ class Pieces:
         self._wait, self._flushed = _FIRST_WAIT, time.monotonic()
 
     def names(self) -> list[str]:
-        pattern = f"part-{'[0-9]' * 8}.parquet"
-        return sorted({path.name for folder in self._folders for path in folder.glob(pattern)})
+        """The pieces. Among another program's files, ours would spoil both tables."""
+        names: set[str] = set()
+        for folder in filter(Path.exists, self._folders):
+            # Readers of Parquet pass over names that start with these signs.
+            held = {path.name for path in folder.glob("[!._]*")}
+            if not folder.is_dir() or not all(map(_PIECE.fullmatch, held)):
+                raise OutputError(f"{folder} is another program's: move it, or name another folder")
+            names |= held
+        return sorted(names)
 
     def add(self, result: Result, **notes: str) -> None:
         self._rows.add(result, **notes)

@@ -14,7 +14,7 @@ from gputext.result import LEVELS, Contents, Result
 
 FORMAT = 1
 
-_LINES, _END = b', "lines": [\n', b"\n]}\n"
+_START, _LINES, _END = b'{"format": %d, "source": ' % FORMAT, b', "lines": [\n', b"\n]}\n"
 
 
 def write_json(result: Result, path: str, **more: Any) -> None:
@@ -50,7 +50,10 @@ def write_json(result: Result, path: str, **more: Any) -> None:
 
 
 def read_head(path: str) -> Any:
-    """What a JSON file holds, perhaps less its lines; None if it is missing or cut off."""
+    """What a JSON file holds, perhaps less its lines.
+
+    None if it is missing, or is one of `write_json`'s that was cut off. Empty if it is no JSON.
+    """
     try:
         with open(path, "rb") as file:
             first = file.readline()
@@ -59,9 +62,12 @@ def read_head(path: str) -> Any:
                 if file.read() == _END:
                     return json.loads(first.removesuffix(_LINES) + b', "lines": null}')
             file.seek(0)
-            return json.load(file)
-    except (FileNotFoundError, ValueError):
+            return json.load(file) or {}
+    except FileNotFoundError:
         return None
+    except ValueError:
+        start = first[: len(_START)].rstrip(b"\0")  # a power cut may leave zeros
+        return None if _START.startswith(start) else {}
 
 
 def read_json(path: str | os.PathLike[str]) -> Result:
