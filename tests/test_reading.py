@@ -175,6 +175,9 @@ def test_orientations(kind, orientation, tmp_path):
     with Image.open(io.BytesIO(path.read_bytes())) as image:
         assert_array_equal(read(image), upright)
         assert_array_equal(read(image), upright)
+    with Image.open(path) as image:
+        assert_array_equal(read(image), upright)
+        assert image.filename == str(path)
 
 
 def test_broken_metadata_is_neither_an_error_nor_a_warning():
@@ -352,6 +355,13 @@ def test_a_bad_file_is_named_in_one_line(name, tmp_path):
 def test_bad_input_says_what_to_pass(image, cause):
     with pytest.raises(ImageError, match=cause):
         detect(image)
+
+
+def test_a_closed_file(tmp_path):
+    with open(tmp_path / "scan.png", "w+b") as file:
+        file.write(encoded(PAGE))
+    with pytest.raises(ImageError, match=r"scan\.png: the file is closed"):
+        detect(file)
 
 
 def test_a_missing_file(tmp_path):

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 _PLUG_INS = {
     rb"....ftyp(hei|hev|mif1|msf1)": "HEIC needs a plug-in: install pillow-heif and register it",
-    rb"....ftypavi": "AVIF needs a plug-in or a Pillow that was built with it",
+    rb"....ftypavi": "the AVIF is damaged, or needs a Pillow that was built with AVIF",
     rb"\xff\x0a|....JXL ": "JPEG XL needs a plug-in: install and import pillow-jxl-plugin",
     rb"\s*<(svg|\?xml)": "SVG or other XML holds no pixels",
 }
@@ -80,7 +80,7 @@ class OpenImage(Document):
         self.paged = len(pages) > 1
 
     def read(self, index: int) -> Picture:
-        with _decoding(), _at_rest(self._image):
+        with _decoding(), _at_rest(self._image), _unmapped(self._image):
             if self._image.tell() != self._frames[index]:
                 self._image.seek(self._frames[index])
             return _decode(self._image, self._max_pixels)
@@ -95,6 +95,19 @@ def _at_rest(image: Image.Image) -> Iterator[None]:
     finally:
         if image.tell() != frame:
             image.seek(frame)
+
+
+@contextlib.contextmanager
+def _unmapped(image: Any) -> Iterator[None]:
+    """Pillow maps a plain TIFF whose name it knows, and scrambles one that lies on its side."""
+    if image.format != "TIFF":
+        yield
+        return
+    name, image.filename = image.filename, ""
+    try:
+        yield
+    finally:
+        image.filename = name
 
 
 def _pages(image: Any) -> dict[int, tuple[int, int]]:

@@ -85,6 +85,8 @@ def contents(file: Any) -> bytes:
     """All of the caller's file. As with Pillow, it is read from its start; it is left as it was."""
     if isinstance(file, io.TextIOBase):
         raise ImageError("the file is open as text: open it with mode 'rb'")
+    if getattr(file, "closed", False):
+        raise ImageError("the file is closed: pass it while it is open, or pass its path")
     try:
         position = file.tell()
         file.seek(0)
