@@ -36,8 +36,8 @@ class Boxes:
         return len(self.xyxy)
 
     def __getitem__(self, rows: Any) -> "Boxes":
-        if isinstance(rows, int | np.integer):
-            row = range(len(self))[rows]
+        if isinstance(rows, int) or getattr(rows, "ndim", None) == 0:  # as from CuPy's argmax
+            row = range(len(self))[int(rows)]
             rows = slice(row, row + 1)
         return Boxes(*(column[rows] for column in self._columns()))
 

@@ -228,6 +228,7 @@ def test_device_results_stay_on_the_device(cupy):
     for read in (
         lambda result: result.mask,
         lambda result: result.chars[result.chars.score >= 0].xyxy,
+        lambda result: result.chars[result.chars.xyxy[:, 0].argmax()].xyxy,
         lambda result: result.removal_mask(),
         lambda result: result.crops(margin=1)[0],
     ):
