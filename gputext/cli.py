@@ -41,6 +41,7 @@ MaxSide = Annotated[int | None, Option(min=1, help="Work on a copy this small.")
 app = typer.Typer(
     help="Find the text in images, on the GPU or the CPU, with no trained weights.",
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

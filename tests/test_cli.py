@@ -306,6 +306,10 @@ def test_a_killed_run_resumes(run, name, status):
     check_tables("in")
 
 
+def test_help(run):
+    assert "--tables-only" in run("detect -h").out
+
+
 def test_info(run):
     output = run("info").out
     assert f"gputext {gputext.__version__}" in output

@@ -177,6 +177,7 @@ def test_device_results_draw_as_host_ones_do(cupy, method):
         (lambda result: plot.contact_sheet([]), "1 to 200"),
         (lambda result: plot.contact_sheet(iter(lambda: result, None)), "1 to 200"),
         (lambda result: plot.contact_sheet([result] * 2, [PAGE]), "fewer images"),
+        (lambda result: plot.contact_sheet([result], "scans"), "for each result"),
     ],
 )
 def test_wrong_use_is_named(call, message):

@@ -6,6 +6,7 @@ Where a function takes `image`, that is what `gputext.detect` was given.
 >>> picture = gputext.plot.contact_sheet(gputext.detect_many("notebooks/samples"))
 """
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice, repeat
@@ -101,6 +102,8 @@ def contact_sheet(
     2
     """
     check_count("columns", columns)
+    if isinstance(images, str | os.PathLike):
+        raise OptionError("images must hold one image for each result, such as its source")
     figures, missing = _figures(), object()
     sources = repeat(None) if images is None else iter(images)
     cells: list[tuple[str, str, Image.Image | str]] = []
