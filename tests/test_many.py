@@ -1,10 +1,12 @@
 """`detect_many` on one machine, and the tables and COCO that its results go into."""
 
+import errno
 import io
 import itertools
 import json
 import os
 import pickle
+import shutil
 import sys
 import tarfile
 import threading
@@ -23,6 +25,7 @@ import gputext
 from gputext import ImageError, detect, detect_many, pages, pipeline
 from gputext.batch import local
 from gputext.io import parquet
+from gputext.io.folders import expand
 
 PICTURES = [numbered(number) for number in range(6)]
 
@@ -131,6 +134,30 @@ def test_a_bad_file_costs_only_its_own_result(tmp_path, expected):
     with pytest.raises(ImageError, match=r"0001\.png"):
         next(strict)
     assert not our_threads()
+
+
+def test_a_bad_folder_costs_only_its_own_result(tmp_path, monkeypatch, expected):
+    folders = [tmp_path / name for name in "abc"]
+    for folder in folders:
+        fill(folder, 1)
+    scandir = os.scandir
+
+    def locked(path):
+        if os.path.basename(os.path.normpath(path)) == "b":
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", locked)
+        for sources in (tmp_path, folders):
+            first, failed, last = detect_many(sources)
+            assert first == last == expected[0]
+            assert (failed.source, type(failed.error)) == (str(folders[1]), PermissionError)
+
+    _, names = expand(str(tmp_path))
+    next(names)
+    shutil.rmtree(folders[1])
+    assert list(names) == ["b", os.path.join("c", "0000.png")]
 
 
 def test_a_source_that_breaks_gives_what_it_had(expected):

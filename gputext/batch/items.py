@@ -89,7 +89,10 @@ def _each(sources: Any, settings: Settings) -> Iterator[Item]:
         if isinstance(image, tuple | list) and len(image) == 2:
             source, image = image
         elif is_path(image) and os.path.isdir(image):
-            yield from _files(os.fsdecode(image))
+            try:
+                yield from _files(os.fsdecode(image))
+            except OSError as error:
+                yield Item(os.fsdecode(image), error)
             continue
         else:
             source = name_of(image) or index

@@ -64,7 +64,10 @@ def _matched(root: str, matches: list[PurePath], barred: set[tuple[int, int]]) -
 def _walk(root: str, below: str, barred: set[tuple[int, int]]) -> Iterator[str]:
     folder = os.path.join(root, below)
     try:
-        barred = barred | {_identity(folder)}  # a link back to it would never end
+        identity = _identity(folder)
+        if below and identity in barred:
+            return
+        barred = barred | {identity}  # a link back to it would never end
         with os.scandir(folder) as entries:
             names, folders = [], set()
             for entry in entries:
@@ -81,8 +84,7 @@ def _walk(root: str, below: str, barred: set[tuple[int, int]]) -> Iterator[str]:
     for name in names:
         path = os.path.join(folder, name)
         if name in folders:
-            if _identity(path) not in barred:
-                yield from _walk(root, os.path.join(below, name), barred)
+            yield from _walk(root, os.path.join(below, name), barred)
         elif _is_image(path):
             yield os.path.join(below, name)
         else:
