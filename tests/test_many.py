@@ -204,6 +204,17 @@ def test_a_slow_source_does_not_hold_results_back(tmp_path, monkeypatch, backend
     assert max(lag for _, lag in seen) <= 2  # none, but on a busy machine
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="has no limit to read")
+def test_the_look_ahead_takes_half_the_files_that_may_be_open(monkeypatch):
+    monkeypatch.setattr(os, "sysconf", {"SC_OPEN_MAX": 20}.get)
+    drawn, examine = [], pages.examine
+    monkeypatch.setattr(local.pages, "examine", lambda *a: (time.sleep(0.02), examine(*a))[1])
+    results = detect_many(
+        (drawn.append(_) or tiny() for _ in range(60)), workers=8, backend="numpy"
+    )
+    assert max(len(drawn) - given for given, _ in enumerate(results)) <= 10
+
+
 def test_memory_is_flat(tmp_path):
     (tmp_path / "one.png").write_bytes(encoded(np.pad(tiny(), 150, constant_values=255)))
 

@@ -1,6 +1,7 @@
 """Items to results on this machine: threads open and decode ahead while the backend works."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
@@ -22,7 +23,7 @@ from gputext.settings import Settings
 _OPENERS = 4  # reading headers mostly waits for the disk or the network
 _PIXELS_A_THREAD = 32_000_000
 _PAGES_A_TASK = 8
-_OPEN_FILES = 512  # the usual limit is 1024
+_MOST_PAGES = 512
 _LEAST_PIXELS = 4096  # what a page counts for, however small
 _TASK_SECONDS, _BATCH_SECONDS = 0.1, 2  # for which a slow source may keep pages waiting for more
 
@@ -74,8 +75,8 @@ class _Stream:
 
         The first tasks are short, so that a few images are still shared out and come back soon.
         """
-        count = min(2 * workers, _OPEN_FILES)
-        most = min(_PAGES_A_TASK, _OPEN_FILES // count)
+        count = min(2 * workers, _most_pages())
+        most = min(_PAGES_A_TASK, _most_pages() // count)
         lengths = chain(repeat(1, workers), repeat(min(4, most), workers), repeat(most))
         room = pipeline.batch_pixels(self._backend) // 2  # so that the last page fits too
         tasks = _gather(jobs, room, _TASK_SECONDS, lengths)
@@ -83,7 +84,7 @@ class _Stream:
 
     def _on_gpu(self, jobs: Iterable[_Job | Result], pool: Executor) -> Iterator[Result]:
         room = pipeline.batch_pixels(self._backend)
-        loaded = self._map(self._load_all, ([job] for job in jobs), pool, _OPEN_FILES, room)
+        loaded = self._map(self._load_all, ([job] for job in jobs), pool, _most_pages(), room)
         for batch in _gather(loaded, room, _BATCH_SECONDS, repeat(math.inf)):
             yield from self._examine(batch)
             batch.clear()
@@ -174,6 +175,12 @@ class _Stream:
     def _close(self, document: Document) -> None:
         self._open.discard(document)
         document.close()
+
+
+def _most_pages() -> int:
+    """How many may be in hand, each with its file open. macOS allows a process 256 files."""
+    files = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else -1
+    return min(_MOST_PAGES, files // 2) if files > 0 else _MOST_PAGES
 
 
 def _pixels(page: _Job | Page | Result) -> int:
