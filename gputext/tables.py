@@ -142,6 +142,20 @@ def clip(values: Array, low: Array | int, high: Array | int) -> Array:
     return xp.minimum(xp.maximum(values, low), high)
 
 
+def over(values: Array, limit: int) -> Array:
+    """By how much values are over a limit, or 0."""
+    return namespace(values).maximum(values - limit, 0)
+
+
+def under(values: Array, limit: int) -> Array:
+    return namespace(values).maximum(limit - values, 0)
+
+
+def ramp(values: Array, start: int, end: int) -> Array:
+    """0 up to `start`, rising evenly to 100 at `end`, which may lie on either side of it."""
+    return clip((values - start) * 100 // (end - start), 0, 100)
+
+
 def sets(root: Array) -> Groups:
     """The groups that `Backend.join` made."""
     return numbered(root == namespace(root).arange(len(root)), root)

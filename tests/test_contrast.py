@@ -5,6 +5,7 @@ import pytest
 import skimage.data
 from pictures import page
 from PIL import Image, ImageDraw
+from scipy import ndimage
 
 import gputext
 from bench import cases
@@ -88,6 +89,71 @@ def test_small_letters_are_found():
     canvas = drawn("small-text")
     wanted = [line["box"] for line in canvas.lines]
     assert metrics.match_boxes(detect(canvas.image()).lines, wanted).f >= 0.95
+
+
+def test_tiny_lines_stay_whole():
+    canvas = drawn("tiny-text")
+    wanted = [line["box"] for line in canvas.lines]
+    assert metrics.match_boxes(detect(canvas.image()).lines, wanted).f >= 0.9
+
+
+def cursive(seed):
+    """Rows of slanted loops from a pen of uneven pressure, and their mask."""
+    rng = np.random.default_rng(seed)
+    image = Image.new("L", (2400, 1050))
+    for row, word in np.ndindex(4, 4):
+        t = np.linspace(0, rng.integers(4, 7), 400)
+        rise = rng.choice([45, 45, 60, 170, -130], 8)[t.astype(int)] * np.sin(np.pi * t) ** 2
+        x = 100 + 560 * word + 75 * t + 25 * np.sin(2 * np.pi * t) + 0.9 * rise
+        path = np.column_stack([x, 240 + 220 * row - rise])
+        ImageDraw.Draw(image).line(path.ravel().tolist(), 255, 9, "curve")
+    cover = np.asarray(image.reduce(3)) / 255
+    pressure = ndimage.zoom(rng.uniform(60, 210, (35, 80)), 10, order=1)
+    return (225 - ndimage.gaussian_filter(cover, 0.7) * pressure).astype(np.uint8), cover > 0.5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_joined_handwriting_is_found(seed):
+    image, mask = cursive(seed)
+    assert metrics.match_pixels(detect(image).mask, mask).f >= 0.85
+
+
+def test_a_bar_code_is_no_text_but_its_number_is():
+    image = np.array(written(((60, 110), "4006381 333931", 0)))
+    widths = np.random.default_rng(0).integers(1, 4, 61) * 2
+    bars = np.repeat(np.arange(61) % 2 * 255, widths)
+    image[50:90, 40 : 40 + len(bars)] = bars
+    result = detect(image)
+    assert len(result.lines) == 1
+    assert not result.mask[:100].any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_graph_is_no_text_but_its_title_is(seed):
+    image = written(((20, 8), "MINIMUM UNITY", 0), size=(640, 160))
+    heights = np.random.default_rng(seed).uniform(80, 130, 60)
+    ImageDraw.Draw(image).line([*zip(range(20, 620, 10), heights, strict=True)], 0, 2)
+    result = detect(image)
+    assert len(result.words) == 2
+    assert not result.mask[60:].any()
+
+
+def test_a_stain_beside_bold_letters_is_left_out():
+    image = Image.new("L", (520, 110), 230)
+    ImageDraw.Draw(image).text((20, 20), "Grand    Hotel", 20, font_size=64, stroke_width=1)
+    y, x = np.ogrid[:110, :520]
+    stain = 135 * np.exp(-((x - 228) ** 2 + (y - 60) ** 2) / 50)
+    result = detect((image - stain).clip(0).astype(np.uint8))
+    assert len(result.chars) == 10
+
+
+def test_fine_strokes_of_large_type_are_darkened_for_ocr():
+    fine = Image.new("L", (1680, 240), 255)
+    for x in range(40, 1600, 90):
+        ImageDraw.Draw(fine).arc((x, 60, x + 64, 180), 40, 320, 0, 7)
+    image = np.asarray(fine.reduce(4))
+    edges = (image > 60) & (image < 160)
+    assert np.median(detect(image).ink()[edges] / image[edges]) < 0.7
 
 
 def test_crisp_grey_text_is_not_taken_for_show_through():

@@ -139,7 +139,7 @@ def any_strip(rng, image, plane, shape):
     strip.threshold, strip.rule_length = rng.integers([20, 1], [200, 45])
     strip.band0, strip.rule_from, strip.band1 = np.sort(rng.integers(0, strip.height + 1, 3))
     strip.faint0, strip.faint1 = rng.integers([0, strip.height // 2], [3, strip.height + 2])
-    strip.faint, strip.bridge = rng.integers([0, 0], [30, 50])
+    strip.faint, strip.bridge, strip.gain = rng.integers([0, 0, 16], [30, 50, 33])
     return strip
 
 
@@ -186,7 +186,7 @@ def test_strips_are_cut_measured_and_painted(engine, seed):
         at = starts[strip.image] + y * shapes[strip.image][1] + x
         wanted_mask[at[painted]] = True
         shown = reference.shown(shade, ink, painted, strip) & (shade > 0)
-        np.minimum.at(wanted_grey, at[shown], 255 - shade[shown])
+        np.minimum.at(wanted_grey, at[shown], 255 - (shade[shown] * strip.gain // 16).clip(0, 255))
     assert row == len(parts) > 20
     assert mask.tolist() == wanted_mask.tolist()
     assert grey.tolist() == wanted_grey.tolist()

@@ -22,7 +22,7 @@ STRIP_FIELDS = (
     *("paper_radius", "ink_radius", "floor", "dimming", "threshold"),
     *("band0", "band1", "rule_length", "rule_from"),
 )
-PAINT_FIELDS = ("faint", "faint0", "faint1", "bridge")
+PAINT_FIELDS = ("faint", "faint0", "faint1", "bridge", "gain")
 
 _SHORTEST, _LONGEST = 6, 16  # a level with sides under these could hold no letter
 

@@ -179,7 +179,7 @@ class Backend(Protocol):
         shapes: Sequence[tuple[int, int]],
         style: Table,
     ) -> Array:
-        """White, with 255 less the shade for what is shown; the darkest counts.
+        """White, less `gain` sixteenths of the shade for what is shown; the darkest counts.
 
         Shown are the painted pixels, and the paper next to them. So are shades of `faint` or more
         with no ink next to them, in rows `faint0` to `faint1`, and in columns that have painted

@@ -48,6 +48,8 @@ VERDICTS = {
     "no ink": Verdict(AFTER, "#8c564b", "pixels of ink across its line"),
     "dust": Verdict(AFTER, "#b5a642", "percent of its line's ink in letters"),
     "grain": Verdict(AFTER, "#8e44ad", "ink beside its line, in percent of that in it"),
+    "bars": Verdict(AFTER, "#0b7285", "percent of its line's ink in plain bars"),
+    "curve": Verdict(AFTER, "#a61e4d", "percent of its line's ink in one curve"),
     "text": Verdict(AFTER, "#000000"),
 }
 

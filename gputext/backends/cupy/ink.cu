@@ -49,7 +49,7 @@ KERNEL sort_ink(Labels labels, Strips strips, Column fate, u8* kinds, Bits colum
 }
 
 struct Styles {
-  Column faint, faint0, faint1, bridge;
+  Column faint, faint0, faint1, bridge, gain;
 };
 
 // Whether the pixel's column is set, or lies in a gap of under `bridge` between such.
@@ -72,5 +72,6 @@ KERNEL paint_ink(
   const bool alone = !near && shade >= styles.faint[strip] && styles.faint0[strip] <= pixel.y &&
                      pixel.y < styles.faint1[strip] &&
                      in_line(columns, kinds, pixel, styles.bridge[strip]);
-  if (near & KEPT || alone) darken(ink, raster_index(strips, starts, pixel), 255 - shade);
+  const int tone = 255 - min(shade * int(styles.gain[strip]) >> 4, 255);
+  if (near & KEPT || alone) darken(ink, raster_index(strips, starts, pixel), tone);
 }

@@ -13,7 +13,7 @@ from gputext.found import raster_starts
 from gputext.tables import HUGE, Array, Table
 
 _KEPT, _STRAY = 1, 2
-u8, u = np.uint8, np.uint64
+u8, u16, u = np.uint8, np.uint16, np.uint64
 
 
 def paint_parts(
@@ -127,14 +127,15 @@ def _ink(
 
         wide = square_filter(kinds, width, width, height, np.int64(1), OR, nearby)
         along, across = _steps(frames, strip)
-        origin, faint = starts[strip.image] + strip.left * along, u8(style.faint)
+        origin = starts[strip.image] + strip.left * along
+        faint, gain = u8(style.faint), u16(style.gain)
         for y in range(height):
             values, kind, near = shade[start + y * stride :], kinds[y * width :], nearby[y * wide :]
             between = style.faint0 <= y < style.faint1
             for i in range(u(width)):
                 alone = between & (near[i] == 0) & (in_line[i] != 0) & (values[i] >= faint)
                 shown = (kind[i] != _STRAY) & (near[i] & u8(_KEPT) != 0) | alone
-                kind[i] = values[i] if shown else u8(0)
+                kind[i] = u8(min(u16(u16(values[i] * gain) >> 4), u16(255))) if shown else u8(0)
             if strip.slope or strip.vertical:
                 for x in range(width):
                     if kind[u(x)]:

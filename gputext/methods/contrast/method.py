@@ -29,7 +29,7 @@ _RANGES = {
     "max_gap": (100, 100_000),
 }
 _FROM_STRONGEST_CHAIN = (
-    *("image", "score", "company", "square", "stroke"),
+    *("image", "score", "company", "pen", "square", "stroke"),
     *("step_spread", "contrast", *COLOURS),
 )
 

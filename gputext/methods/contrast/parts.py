@@ -9,6 +9,9 @@ from gputext.tables import Array, Groups, Table, namespace, numbered, ratio
 MIN_HEIGHT = 5  # pixels of ink across a line
 MIN_IN_LETTERS = 15  # hundredths of a band's ink that are in parts of a letter's size
 MAX_GRAIN = 330  # hundredths of a pixel: the mean run of dither or of a halftone
+MIN_FIGURE = 14  # pixels of height, under which letters too blur into bars and curves
+MIN_BARS = 8
+MAX_IN_FIGURE = 70  # hundredths of a line's ink
 MAX_SPILL = 65  # runs to a row beside the band, in hundredths of those inside it
 
 
@@ -26,7 +29,7 @@ def judge(parts: Table, strips: Table, threshold: int) -> Array:
     kept &= ~(beyond & runs_out) & ~(runs_on & (2 * within < parts.width))
     # A thin stem between two pixels is pale, and a stain is too, but not so tall and narrow.
     stem = (100 * parts.height >= 45 * strip.size) & (10 * parts.width <= 4 * parts.height)
-    dark = 100 * parts.peak >= threshold * xp.where(beyond, 200, 115)
+    dark = 100 * parts.peak >= threshold * xp.where(beyond, 200, strip.least_peak)
     kept &= dark | stem & ~beyond & ~runs_out
     kept &= ~_speck(parts, strip, beyond | accent) & ~_piece_of_rule(parts, strip)
 
@@ -59,6 +62,23 @@ def line_rules(parts: Table, strips: Table, kept: Array, mode: Mode) -> list[Rul
         at_least("no ink", height, MIN_HEIGHT),
         at_least("dust", in_letters, MIN_IN_LETTERS),
         at_most("grain", spill, MAX_SPILL),
+        *_figure_rules(parts, strips, kept),
+    ]
+
+
+def _figure_rules(parts: Table, strips: Table, kept: Array) -> list[Rule]:
+    """A bar code and a graph's curve are rows of crisp strokes too."""
+    strip, size = Groups(parts.plane, len(strips)), strips.size.take(parts.plane)
+    tall = kept & (size >= MIN_FIGURE) & (2 * parts.height >= size)
+    fill = ratio(parts.area, parts.width * parts.height)
+    bar = tall & (fill >= 65) & (10 * parts.runs <= 12 * parts.height)
+    # A column crosses a curve once, and joined writing more often.
+    curve = tall & (fill <= 40) & (parts.width >= 3 * parts.height)
+    curve &= 100 * parts.tops <= 115 * parts.width
+    share = strip.averager(parts.area * kept)
+    return [
+        at_most("bars", share(100 * bar) * (strip.sum(bar) >= MIN_BARS), MAX_IN_FIGURE),
+        at_most("curve", share(100 * curve), MAX_IN_FIGURE),
     ]
 
 

@@ -5,15 +5,18 @@ from typing import NamedTuple
 from gputext.backends.protocol import Backend
 from gputext.layout import bands
 from gputext.methods.contrast.colours import distance, ink, same_polarity
+from gputext.methods.contrast.company import ON_A_PAGE
 from gputext.methods.rules import Rule, at_most, passes
-from gputext.tables import Array, Groups, Table, clip, namespace, needed, ratio, sets
+from gputext.tables import HUGE, Array, Groups, Table, clip, namespace, needed, ratio, sets
 
 # In hundredths, as the rules that use them say.
 MAX_FILLED = 70
 MAX_HELD = 50
 MAX_REPEATED = 93
 MAX_COVERED = 35
-REACH = 3  # heights along a row, within which chains speak for one another and are joined
+# Heights along a row, within which chains speak for one another and are joined.
+REACH = 4
+REACH_ON_A_PAGE = 8
 
 
 class Pooled(NamedTuple):
@@ -33,13 +36,14 @@ def weigh(chains: Table) -> Array:
 
 def pool(backend: Backend, chains: Table, min_score: int) -> Pooled:
     """Judge chains, which have a `weight`, by their neighbours. One sync."""
+    chains.reach = _reach(chains)
     pairs = _neighbours(backend, chains)
     a, b, count = pairs.a, pairs.b, len(chains)
     strong, weak = Groups(a, count), Groups(b, count)
     area = chains.length * chains.height
 
     sure = chains.score >= min_score
-    near = -pairs.along <= REACH * pairs.high
+    near = -pairs.along <= backend.xp.minimum(chains.reach.take(a), chains.reach.take(b))
     kin = near & pairs.same_ink & pairs.peers & (2 * pairs.across >= pairs.low)
     likely = sure | strong.any(kin & sure.take(b)) | weak.any(kin & sure.take(a))
     in_row, elsewhere = pairs.along * pairs.row, pairs.shared * ~pairs.row
@@ -56,17 +60,20 @@ def pool(backend: Backend, chains: Table, min_score: int) -> Pooled:
     ]
     standing = passes(rules)
     winners = standing & first
+    may_share = MAX_COVERED + chains.pen // 3  # handwritten lines reach into one another
     for _ in range(3):  # a chain that has itself lost takes no other's place
         last = [
             at_most("repeated", repeated(winners), MAX_REPEATED),
-            at_most("covered", ratio(weak.sum(elsewhere * winners.take(a)), area), MAX_COVERED),
+            at_most("covered", ratio(weak.sum(elsewhere * winners.take(a)), area), may_share),
         ]
         winners = standing & passes(last)
 
     fragment = pairs.same_ink & pairs.parallel & pairs.stronger_is_taller
     fragment &= (10 * pairs.across >= 8 * pairs.low) & (-10 * pairs.along <= 4 * pairs.high)
     fragment &= chains.length.take(b) <= 3 * pairs.high
-    linked = (fragment | pairs.row & near) & winners.take(a) & winners.take(b)
+    both = winners.take(a) & winners.take(b)
+    unbroken = (-pairs.along <= REACH * pairs.high) | _next_along(chains, pairs, both)
+    linked = both & (fragment | pairs.row & near & unbroken)
 
     # Thin strokes pale at a coarse level, and their pieces at a finer one show the true ink.
     piece = pairs.same_polarity & (2 * pairs.shared > area.take(b))
@@ -87,10 +94,17 @@ def pool_as_one(chains: Table, images: int) -> Pooled:
     return Pooled([Rule("covered", agrees, 100, MAX_COVERED)], image, chains.contrast)
 
 
+def _reach(chains: Table) -> Array:
+    """A table's cells lie far apart. Between small ones, stray marks would pass for letters."""
+    xp, size = namespace(chains.height), chains.height
+    far = (chains.company >= ON_A_PAGE) & (size >= 14)
+    return xp.maximum(size, 8) * xp.where(far, REACH_ON_A_PAGE, REACH)
+
+
 def _neighbours(backend: Backend, chains: Table) -> Table:
     """How nearby chains lie to one another. Of a pair, `a` is the stronger."""
     xp, size = backend.xp, chains.height
-    a, b, once = bands.near(backend, chains, chains.image, REACH * size, size // 2, chains.vertical)
+    a, b, once = bands.near(backend, chains, chains.image, chains.reach, size // 2, chains.vertical)
     rows = needed(once)
     a, b, once = a.take(rows), b.take(rows), once.take(rows)
     lead = chains.weight.take(a) - chains.weight.take(b)
@@ -114,6 +128,15 @@ def _neighbours(backend: Backend, chains: Table) -> Table:
     level = pairs.peers & pairs.same_polarity & (10 * across >= 7 * low)
     pairs.row = level & (close | (along > high))
     return pairs
+
+
+def _next_along(chains: Table, pairs: Table, counted: Array) -> Array:
+    """Whether no other chain reaches into the gap between two, as a column set half a line off."""
+    xp = namespace(counted)
+    in_order = chains.u1.take(pairs.a) <= chains.u1.take(pairs.b)
+    left = Groups(xp.where(in_order, pairs.a, pairs.b), len(chains))
+    ahead = counted & pairs.parallel & (pairs.across > 0)
+    return pairs.along >= left.max(xp.where(ahead, pairs.along, -HUGE)).take(left.of)
 
 
 def _filled(chains: Table, pairs: Table, counted: Array) -> Array:

@@ -4,7 +4,8 @@ import numpy as np
 
 from gputext.layout.bands import GENTLE
 from gputext.methods.contrast.colours import dot, paper, towards_paper
-from gputext.tables import Array, Table, clip, namespace, ratio
+from gputext.methods.contrast.company import ON_A_PAGE
+from gputext.tables import Array, Table, clip, namespace, ramp, ratio
 
 # In hundredths of the line's height.
 PAD = 22
@@ -19,10 +20,13 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
     # The corners of a steep line's characters stick out of the band through their centres.
     slack = size * xp.maximum(abs(lines.slope) - GENTLE, 0) >> 12
     pad = size * PAD // 100 + 2 + slack
-    reach = size * xp.where(lines.company >= 20, REACH_ON_A_PAGE, REACH) // 100 + 2
+    reach = size * xp.where(lines.company >= ON_A_PAGE, REACH_ON_A_PAGE, REACH) // 100 + 2
     left, right = xp.maximum(lines.u0 - reach, 0), xp.minimum(lines.u1 + reach, extent)
     # Real ink is uneven, and is seen to end nearer the paper than halfway from its darkest.
     uneven = xp.minimum(lines.step_spread * 27 // 100, 16) * clip(lines.stroke - 15, 0, 16) // 16
+    # Large, bold letters do not fade as hairlines do, so what is pale beside them is a stain.
+    bold = ramp(size, 24, 40) * ramp(lines.stroke, 30, 50) // 100
+    ink_window = 20 + 45 * bold * (100 - lines.pen) // 10_000  # in tenths of a stroke
     strips = Table(
         image=lines.image,
         plane=image.plane,
@@ -45,8 +49,9 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
         crisp=lines.step_spread <= 20,
         # The paper's window must be wider than any stroke, and narrower than a panel's edge.
         paper_radius=clip(lines.stroke * 14 // 160 + 1, size // 5, size),
-        ink_radius=xp.minimum(lines.stroke * 29 // 160 + 2, size),
+        ink_radius=xp.minimum(lines.stroke * ink_window // 160 + 2, size),
         threshold=threshold * (100 - uneven) // 100,
+        least_peak=115 + bold // 2,  # of a part, in hundredths of the threshold
         rule_length=2 * size + 4,
         rule_from=pad + size * 6 // 10,
     )
@@ -57,11 +62,14 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
 def style(strips: Table, top: Array, bottom: Array, threshold: int) -> Table:
     """For `Backend.paint_ink`: within a line, OCR gains from strokes too pale to mask."""
     xp = namespace(top)
+    # Fine strokes of large type, as from a till, break up unless they are darkened.
+    fine = ramp(strips.size, 15, 21) * ramp(ratio(strips.stroke, 16 * strips.size), 16, 11) // 100
     return Table(
         faint=xp.full(len(strips), threshold // 2, np.int64),
         faint0=xp.maximum(top, strips.band0),
         faint1=xp.minimum(bottom, strips.band1),
         bridge=strips.size,
+        gain=16 + 7 * fine // 100,
     )
 
 
@@ -77,7 +85,7 @@ def _aim(strips: Table, lines: Table) -> None:
     strips.w0, strips.w1, strips.w2 = w0, w1, w2
     strips.offset = 255 * xp.maximum(-w0, 0) + 128 * (abs(w1) + abs(w2) + 1)
     contrast = ratio((dot((w0, w1, w2), change) >> 8) * lines.best_contrast, lines.contrast, 1)
-    strips.floor = xp.maximum(contrast * 86 // 100, 4)
+    strips.floor = xp.maximum(contrast * (95 + lines.pen // 4) // 100, 4)
     # In a shadow, dark ink on dimmed paper has less contrast.
     lit = dot((w0, w1, w2), paper(lines)) + strips.offset >> 8
     strips.dimming = xp.where(w0 > 128, ratio(strips.floor, lit, 256), 1 << 16)
