@@ -10,7 +10,7 @@ MIN_HEIGHT = 5  # pixels of ink across a line
 MIN_IN_LETTERS = 15  # hundredths of a band's ink that are in parts of a letter's size
 MAX_GRAIN = 330  # hundredths of a pixel: the mean run of dither or of a halftone
 MIN_FIGURE = 14  # pixels of height, under which letters too blur into bars and curves
-MIN_BARS = 8
+MIN_BARS = 16  # more than a row of l, I and 1 has
 MAX_IN_FIGURE = 70  # hundredths of a line's ink
 MAX_SPILL = 65  # runs to a row beside the band, in hundredths of those inside it
 
