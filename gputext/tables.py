@@ -15,8 +15,14 @@ HUGE = 1 << 62
 
 
 def namespace(array: Array) -> Any:
-    """The module that `array` belongs to: NumPy or CuPy."""
-    return np if isinstance(array, np.ndarray) else sys.modules["cupy"]
+    """The module that `array` belongs to: NumPy, CuPy, or the recorder of a `compiled` function."""
+    if isinstance(array, np.ndarray):
+        return np
+    return sys.modules["cupy"] if _on_device(array) else array.xp
+
+
+def _on_device(array: Array) -> bool:
+    return not isinstance(array, np.ndarray) and not hasattr(array, "xp")
 
 
 class Table:
@@ -29,7 +35,15 @@ class Table:
         raise AttributeError(f"the table has no column {name!r}")
 
     def __len__(self) -> int:
-        return len(next(iter(self.__dict__.values())))
+        return len(self.any_column())
+
+    @property
+    def count(self) -> int:
+        """As `len`, which a `compiled` function cannot use."""
+        return self.any_column().size
+
+    def any_column(self) -> Array:
+        return next(iter(self.__dict__.values()))
 
     def __getitem__(self, rows: Array) -> "Table":
         return _Rows(self, rows)
@@ -66,13 +80,10 @@ class Groups:
         self._xp = namespace(of)
 
     def sum(self, values: Array) -> Array:
-        out = self._xp.zeros(self.count, np.int64)
-        if len(values):
-            self._xp.add.at(out, self.of, values.astype(np.int64, copy=False))
-        return out
+        return self._reduce(self._xp.add, values, 0)
 
     def size(self) -> Array:
-        return self.sum(self._xp.ones(len(self.of), np.int64))
+        return self.sum(self._xp.full(self.of.size, 1, np.int64))
 
     def min(self, values: Array, empty: int = HUGE) -> Array:
         """The least of each group's values and `empty`."""
@@ -95,14 +106,13 @@ class Groups:
 
     def best(self, merit: Array) -> Array:
         """Each group's row of greatest merit: the first such, and row 0 for an empty group."""
-        rows = self._xp.arange(len(self.of))
+        size = self.of.size
         beaten = merit < self.max(merit).take(self.of)
-        return self.min(rows + beaten * len(rows), len(rows)) % max(len(rows), 1)
+        return self.min(self._xp.arange(size) + beaten * size, size) % (size + (size == 0))
 
     def _reduce(self, ufunc: Any, values: Array, start: int) -> Array:
-        out = self._xp.empty(self.count, np.int64)
-        out.fill(start)
-        if len(values):
+        out = self._xp.full(self.count, start, np.int64)
+        if not _on_device(values) or values.size:  # CuPy cannot scatter nothing
             ufunc.at(out, self.of, values.astype(np.int64, copy=False))
         return out
 
@@ -113,27 +123,26 @@ def numbered(first: Array, rows: Array | None = None) -> Groups:
     On a device, where counting would be a sync, the groups end in empty ones.
     """
     number = first.cumsum() - 1
-    known = isinstance(first, np.ndarray) and len(first)
-    count = int(number[-1]) + 1 if known else len(first)
+    count = first.size if _on_device(first) else first.sum()
     return Groups(number if rows is None else number.take(rows), count)
 
 
 def needed(chosen: Array) -> Array:
     """The chosen rows. On a device, where counting would be a sync, the others stay as spares."""
-    xp = namespace(chosen)
-    return chosen.nonzero()[0] if xp is np else xp.arange(len(chosen))
-
-
-def known_none(chosen: Array) -> bool:
-    """Whether no row is chosen, so that work can be skipped. On a device, that is not asked."""
-    return isinstance(chosen, np.ndarray) and not chosen.any()
+    return namespace(chosen).arange(chosen.size) if _on_device(chosen) else chosen.nonzero()[0]
 
 
 def before(values: Array, first: int) -> Array:
     """Each row's predecessor."""
-    out = namespace(values).empty(len(values), values.dtype)
-    out[:1], out[1:] = first, values[:-1]
-    return out
+    xp = namespace(values)
+    rows = xp.arange(values.size)
+    return xp.where(rows > 0, values.take(over(rows, 1)), first)
+
+
+def after(values: Array, last: int) -> Array:
+    xp = namespace(values)
+    rows = xp.arange(values.size) + 1
+    return xp.where(rows < values.size, values.take(rows % values.size), last)
 
 
 def clip(values: Array, low: Array | int, high: Array | int) -> Array:
@@ -158,7 +167,7 @@ def ramp(values: Array, start: int, end: int) -> Array:
 
 def sets(root: Array) -> Groups:
     """The groups that `Backend.join` made."""
-    return numbered(root == namespace(root).arange(len(root)), root)
+    return numbered(root == namespace(root).arange(root.size), root)
 
 
 def ratio(part: Array, whole: Array, scale: int = 100) -> Array:

@@ -5,7 +5,7 @@ from gputext.found import Layout, Mode
 from gputext.layout import bands, words
 from gputext.layout.assembly import assemble, nothing
 from gputext.layout.chains import chain
-from gputext.tables import Groups, Table, before, numbered, ratio
+from gputext.tables import Array, Groups, Table, before, numbered, ratio
 
 __all__ = ["arrange", "assemble", "nothing"]
 
@@ -23,7 +23,7 @@ def arrange(backend: Backend, parts: Table, mode: Mode) -> Layout:
         width, height = parts.x1 - parts.x0, parts.y1 - parts.y0
         parts.group = parts.image
         parts.bar = (width >= 3 * height) & (2 * parts.area >= width * height)
-        line, lines = chain(backend, parts, lambda a, b: a != b)
+        line, lines = chain(backend, parts, _any_two)
     else:
         line = numbered(parts.image != before(parts.image, -1))
         lines = _whole_images(line, parts, mode)
@@ -34,6 +34,10 @@ def arrange(backend: Backend, parts: Table, mode: Mode) -> Layout:
     count = line.size()
     lines.image, lines.score = line.max(parts.image, 0), ratio(count, count + 2, 1000)
     return assemble(backend, parts, words.cut(level, line, mode, _MAX_GAP), lines)
+
+
+def _any_two(_: Table, a: Array, b: Array) -> Array:
+    return a != b
 
 
 def _whole_images(line: Groups, boxes: Table, mode: Mode) -> Table:

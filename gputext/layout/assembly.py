@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gputext.backends.compiling import compiled
 from gputext.backends.protocol import Backend
 from gputext.found import Layout
 from gputext.layout import bands
@@ -21,6 +22,7 @@ def nothing(backend: Backend) -> Layout:
     return Layout(none, none, none)
 
 
+@compiled
 def assemble(backend: Backend, parts: Table, pieces: Pieces, origins: Table) -> Layout:
     """`parts` has boxes in the image, and `origins` the uncut lines' bands and scores. One sync."""
     xp = backend.xp
@@ -35,7 +37,7 @@ def assemble(backend: Backend, parts: Table, pieces: Pieces, origins: Table) -> 
     lines.score = _score(lines)
     slant = xp.sign(origin.slope) * xp.asarray(_ANGLES).take(abs(origin.slope))
     lines.angle = xp.where(origin.vertical, 900 - slant, slant)
-    lines.parent = xp.full(len(lines), -1, np.int64)
+    lines.parent = xp.full(lines.count, -1, np.int64)
     order = reading_order(backend, lines)
     word_order = _adopt(words, pieces.lines.of, lines, order)
     char_order = _adopt(chars, pieces.words.of, words, word_order)
@@ -52,9 +54,9 @@ def _adopt(boxes: Table, parent: Array, parents: Table, order: Array) -> Array:
     """Give boxes what their parents have; return the order that follows their parents'."""
     xp = namespace(order)
     place = xp.empty_like(order)
-    place[order] = xp.arange(len(order))
+    place[order] = xp.arange(order.size)
     real, above = boxes.x1 > 0, parents[parent]
-    boxes.parent = xp.where(real, place.take(parent), len(order))
+    boxes.parent = xp.where(real, place.take(parent), order.size)
     boxes.image = xp.where(real, above.image, _SPARE)
     boxes.line_score, boxes.height, boxes.angle = above.line_score, above.height, above.angle
     boxes.score = _score(boxes)

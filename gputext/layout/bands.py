@@ -4,6 +4,7 @@ A band runs along `u` from `u0` to `u1`, and across from `v0` to `v1` at its mid
 where it is `vertical`. It rises by `slope` / 1024 for each step along.
 """
 
+from gputext.backends.compiling import compiled
 from gputext.backends.protocol import Backend
 from gputext.tables import Array, Groups, Table, clip, namespace, ratio
 
@@ -53,6 +54,7 @@ def fit(groups: Groups, boxes: Table) -> Table:
     return Table(u0=u0, u1=u1, v0=v0, v1=v1, slope=slope * slanted, height=v1 - v0, length=length)
 
 
+@compiled
 def fit_lines(groups: Groups, regions: Table, vertical: Array) -> Table:
     """The bands in which most of each group's regions lie: one stray box does not widen them."""
     xp, of = namespace(groups.of), groups.of

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from gputext.backends.compiling import compiled
 from gputext.backends.protocol import Backend
 from gputext.layout import bands
-from gputext.tables import HUGE, Array, Groups, Table, known_none, namespace, needed, sets
+from gputext.tables import HUGE, Array, Groups, Table, namespace, needed, sets
 
-Alike: TypeAlias = Callable[[Array, Array], Array]  # could these regions be of one line?
+Alike: TypeAlias = Callable[[Table, Array, Array], Array]  # could these rows be of one line?
 
 # In hundredths of a letter's height.
 LETTER_GAP = 40
@@ -17,6 +18,7 @@ MARK_GAP = 60
 DIAGONAL_GAP = 15
 
 
+@compiled
 def chain(backend: Backend, regions: Table, alike: Alike) -> tuple[Groups, Table]:
     """Each region's line, and the lines' bands. Two syncs.
 
@@ -34,22 +36,19 @@ def chain(backend: Backend, regions: Table, alike: Alike) -> tuple[Groups, Table
     group = xp.where(units.length > 0, regions.group.take(leader), -1)
     a, b, once = bands.near(backend, units, group, units.size * 3 >> 1, units.size * 5 >> 2)
     pairs = Table(a=a, b=b, real=once)[needed(once)]
-    pairs.real &= alike(leader.take(pairs.a), leader.take(pairs.b))
+    pairs.real &= alike(regions, leader.take(pairs.a), leader.take(pairs.b))
     pairs = pairs[needed(pairs.real)]
 
-    stacked = _stacked(units, pairs)
-    column = xp.zeros(len(units), bool)
-    if not known_none(stacked):
-        stacks = sets(backend.join(len(units), pairs.a, pairs.b, stacked))
-        unit = Groups(stacks.of.take(unit.of), stacks.count)
-        units = bands.fit(unit, boxes)
-        column = (stacks.size() > 1) & (10 * units.height >= 18 * units.length)
-        pairs.a, pairs.b = stacks.of.take(pairs.a), stacks.of.take(pairs.b)
-        pairs.real &= pairs.a != pairs.b
+    stacks = sets(backend.join(units.count, pairs.a, pairs.b, _stacked(units, pairs)))
+    unit = Groups(stacks.of.take(unit.of), stacks.count)
+    units = bands.fit(unit, boxes)
+    column = (stacks.size() > 1) & (10 * units.height >= 18 * units.length)
+    pairs.a, pairs.b = stacks.of.take(pairs.a), stacks.of.take(pairs.b)
+    pairs.real &= pairs.a != pairs.b
 
-    root = backend.join(len(units), pairs.a, pairs.b, _in_row(units, column, pairs))
-    tangled = _tangled(units, Groups(root, len(root))).take(root)
-    lines = sets(xp.where(tangled, xp.arange(len(root)), root))
+    root = backend.join(units.count, pairs.a, pairs.b, _in_row(units, column, pairs))
+    tangled = _tangled(units, Groups(root, root.size)).take(root)
+    lines = sets(xp.where(tangled, xp.arange(root.size), root))
     line = Groups(lines.of.take(unit.of), lines.count)
     return line, bands.fit_lines(line, regions, lines.any(column))
 
@@ -74,7 +73,7 @@ def _close_neighbours(backend: Backend, regions: Table, alike: Alike) -> Groups:
     shared = xp.minimum(one.y1, other.y1) - xp.maximum(one.y0, other.y0)
     # Two letters that touch across lines are twice as high as one, and must not link the lines.
     peers = (10 * high <= 19 * low) & (100 * shared >= 65 * low)
-    return sets(backend.join(len(regions), a, b, peers & alike(a, b)))
+    return sets(backend.join(regions.count, a, b, peers & alike(regions, a, b)))
 
 
 def _stacked(units: Table, pairs: Table) -> Array:
@@ -93,7 +92,7 @@ def _stacked(units: Table, pairs: Table) -> Array:
     # A column is read downwards only if its neighbours to the side are much further away.
     beside = pairs.real & (across > 0) & (10 * (narrow + wide - along) > 13 * size)
     gap = xp.where(beside, -along, 1 << 40)
-    room = xp.minimum(Groups(pairs.a, len(units)).min(gap), Groups(pairs.b, len(units)).min(gap))
+    room = xp.minimum(Groups(pairs.a, units.count).min(gap), Groups(pairs.b, units.count).min(gap))
     roomy = -22 * across < 10 * xp.minimum(room.take(pairs.a), room.take(pairs.b))
     return pairs.real & shaped & aligned & close & (roomy | bars | (across >= 0))
 
@@ -103,7 +102,7 @@ def _in_row(units: Table, column: Array, pairs: Table) -> Array:
     xp = namespace(column)
     swap = units.height.take(pairs.a) < units.height.take(pairs.b)
     tall, short = xp.where(swap, pairs.b, pairs.a), xp.where(swap, pairs.a, pairs.b)
-    hosts, guests = Groups(tall, len(units)), Groups(short, len(units))
+    hosts, guests = Groups(tall, units.count), Groups(short, units.count)
     host, guest = units[tall], units[short]
     along, across = bands.overlap(host, guest)
     free, downwards = pairs.real & ~column.take(short), column.take(tall)
@@ -125,7 +124,7 @@ def _in_row(units: Table, column: Array, pairs: Table) -> Array:
     mark &= xp.where(downwards, inside, ~similar & (beside | above))
     mark &= ~guests.any(peers).take(short) | (along > 0)
     distance = xp.maximum(-along, 0) + 2 * xp.maximum(guest.height - across, 0)
-    rank = xp.where(mark, distance * len(units) + tall, HUGE)
+    rank = xp.where(mark, distance * units.count + tall, HUGE)
     return peers | mark & (rank == guests.min(rank).take(short))
 
 

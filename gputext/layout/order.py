@@ -3,9 +3,10 @@
 from gputext.backends.protocol import Backend
 from gputext.layout.bands import hull
 from gputext.layout.intervals import gaps
-from gputext.tables import HUGE, Array, Groups, Table, known_none, namespace, numbered, sets
+from gputext.tables import HUGE, Array, Groups, Table, namespace, numbered, sets
 
 _FAR = 1 << 29  # past any coordinate
+_SPARE = 1 << 25  # past any image
 _DEPTH = 3  # columns within rows within columns, and so on
 _REACH = 4  # in line heights: past the space between paragraphs
 
@@ -21,12 +22,10 @@ def reading_order(backend: Backend, lines: Table) -> Array:
     y0, y1 = hull(block, lines.y0, lines.y1)
     area = (lines.x1 - lines.x0) * (lines.y1 - lines.y0)
     downwards = block.sum(xp.where(lines.vertical, area, -area))
-    image = xp.where(x1 > 0, block.max(lines.image, 0), lines.image.max() + 1)
+    image = xp.where(x1 > 0, block.max(lines.image, 0), _SPARE)
     piece = _cut(image, 0 * x0, 0 * x0 + 1)
     for _ in range(_DEPTH):
-        pieces = Groups(piece, len(piece))
-        if known_none(pieces.size() > 1):
-            break
+        pieces = Groups(piece, piece.size)
         # Lines that are read downwards follow one another from the right.
         start = xp.where(pieces.sum(downwards).take(piece) > 0, _FAR - x1, x0)
         piece = _cut(_cut(piece, start, start + x1 - x0), y0, y1)
@@ -58,8 +57,8 @@ def _blocks(backend: Backend, lines: Table) -> Groups:
     facing = (xp.minimum(upper.x1, lower.x1) > xp.maximum(upper.x0, lower.x0)) & (2 * step > low)
     linked = facing
     for one, other in ((a, b), (b, a)):
-        ends = Groups(one, len(lines))
+        ends = Groups(one, lines.count)
         next_row = facing & (step < ends.min(xp.where(facing, step, HUGE)).take(one) + low)
         alone = ends.min(xp.where(next_row, other, HUGE)) == ends.max(xp.where(next_row, other, -1))
         linked = linked & next_row & alone.take(one)
-    return sets(backend.join(len(lines), a, b, linked))
+    return sets(backend.join(lines.count, a, b, linked))

@@ -5,6 +5,7 @@ Sizes and gaps here are in sixteenths of a pixel.
 
 from typing import NamedTuple
 
+from gputext.backends.compiling import compiled
 from gputext.found import Mode
 from gputext.layout.bands import hull
 from gputext.layout.intervals import begins_group, gaps
@@ -13,8 +14,8 @@ from gputext.tables import (
     Array,
     Groups,
     Table,
+    after,
     before,
-    known_none,
     namespace,
     numbered,
     ratio,
@@ -32,12 +33,12 @@ class Pieces(NamedTuple):
     origin: Array
 
 
+@compiled
 def cut(parts: Table, line: Groups, mode: Mode, max_gap: int) -> Pieces:
     """Cut each line's parts, which have `tops` and boxes in the line's own level coordinates.
 
     A gap of `max_gap` thousandths of an em, or more, cuts the line itself.
     """
-    xp = namespace(line.of)
     glyph, glyphs = _glyphs(parts, line)
     of_line, real = Groups(glyphs.line, line.count), glyphs.parts > 0
     top, bottom = hull(line, parts.v0, parts.v1)
@@ -57,7 +58,7 @@ def cut(parts: Table, line: Groups, mode: Mode, max_gap: int) -> Pieces:
     words = numbered(chars.any(new_word))
     pieces = numbered(words.any(chars.any(new_line)))
     origin = pieces.max(words.max(chars.max(glyphs.line, 0), 0), 0)
-    return Pieces(Groups(xp.take(chars.of, glyph), chars.count), words, pieces, origin)
+    return Pieces(Groups(chars.of.take(glyph), chars.count), words, pieces, origin)
 
 
 def _glyphs(parts: Table, line: Groups) -> tuple[Array, Table]:
@@ -105,16 +106,16 @@ def _spaces(glyphs: Table, of_line: Groups, line: Table, inner: Array) -> Array:
 def _halves(glyphs: Table, joinable: Array, height: Array) -> Array:
     """Which glyphs complete a square character with the one before."""
     xp = namespace(height)
-    rows, joined = xp.arange(len(height)), xp.zeros(len(height), bool)
+    rows, joined = xp.arange(height.size), xp.zeros(height.size, bool)
     # Up to four pieces, the tightest pair of each neighbourhood first.
-    for _ in range(0 if known_none(joinable) else 2):
+    for _ in range(2):
         chars = numbered(~joined)
         previous, tall = xp.maximum(chars.of - 1, 0), chars.max(glyphs.height)
         span = chars.max(glyphs.u1).take(chars.of) - chars.min(glyphs.u0).take(previous)
         # Latin letters and digits among the characters are lower than they are.
         full = 100 * xp.maximum(tall.take(chars.of), tall.take(previous)) >= 76 * height
         free = joinable & ~joined & full & (100 * span <= 112 * height)
-        cost = chars.min(xp.where(free, span * len(rows) + rows, HUGE))
-        wins = (cost < before(cost, HUGE)) & (cost < before(cost[::-1], HUGE)[::-1])
+        cost = chars.min(xp.where(free, span * rows.size + rows, HUGE))
+        wins = (cost < before(cost, HUGE)) & (cost < after(cost, HUGE))
         joined |= free & wins.take(chars.of)
     return joined

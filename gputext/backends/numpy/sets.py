@@ -28,14 +28,16 @@ def flatten(parent: Array) -> None:
 
 
 def join(count: int, a: Array, b: Array, linked: Array) -> Array:
-    parent = np.arange(count)
-    _join(parent, np.ascontiguousarray(a), np.ascontiguousarray(b), linked)
+    parent = np.empty(count, np.int64)
+    join_into(parent, np.ascontiguousarray(a), np.ascontiguousarray(b), linked)
     return parent
 
 
 @kernel
-def _join(parent: Array, a: Array, b: Array, linked: Array) -> None:
-    for i in range(len(a)):
+def join_into(parent: Array, a: Array, b: Array, linked: Array) -> None:
+    for i in range(len(parent)):
+        parent[i] = i
+    for i in range(len(linked)):
         if linked[i]:
             unite(parent, a[i], b[i])
     flatten(parent)

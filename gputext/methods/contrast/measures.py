@@ -1,5 +1,6 @@
 """What is measured of a chain of regions. Shares are in hundredths, spreads in thousandths."""
 
+from gputext.backends.compiling import compiled
 from gputext.backends.plans import MARGIN_SAMPLES
 from gputext.backends.protocol import Backend, Pyramids
 from gputext.layout import bands
@@ -13,10 +14,11 @@ _AVERAGED = (
 )
 
 
+@compiled
 def measure(chains: Table, chain: Groups, regions: Table) -> None:
     """Add to the chains what their regions have in common, and how they lie."""
     xp = namespace(chain.of)
-    first = regions[chain.min(xp.arange(len(regions))) % len(regions)]
+    first = regions[chain.min(xp.arange(regions.count)) % regions.count]
     for name in _SHARED:
         setattr(chains, name, getattr(first, name))
     chains.edges = chain.sum(regions.edges)
@@ -53,7 +55,7 @@ def measure_margins(backend: Backend, pyramids: Pyramids, chains: Table, images:
     """
     xp, image = backend.xp, images[chains.image]
     level = xp.maximum(chains.level - 1, 0)
-    rows = chains[xp.arange(len(chains))]
+    rows = chains[xp.arange(chains.count)]
     rows.plane = image.plane + level * image.channels
     sums = []
     for offset in (chains.height // 10 + (1 << level), chains.height // 3 + (2 << level)):

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -108,7 +107,7 @@ class Contrast:
         if not len(table):
             return scene, None
 
-        of_region, chains = chain(backend, table, partial(regions.alike, table))
+        of_region, chains = chain(backend, table, regions.alike)
         trail.gather(of_region.of)
         measures.measure(chains, of_region, table)
         measures.measure_margins(backend, pyramids, chains, scene.images)

@@ -1,5 +1,6 @@
 """Which of the ink in a strip is its line's own."""
 
+from gputext.backends.compiling import compiled
 from gputext.backends.plans import CLIPPED, WHOLE
 from gputext.found import Mode
 from gputext.layout.intervals import gaps
@@ -15,6 +16,7 @@ MAX_IN_FIGURE = 70  # hundredths of a line's ink
 MAX_SPILL = 65  # runs to a row beside the band, in hundredths of those inside it
 
 
+@compiled
 def judge(parts: Table, strips: Table, threshold: int) -> Array:
     """The fate of each part. What runs out of its strip is something else's, or is clipped."""
     xp, strip = namespace(parts.area), strips[parts.plane]
@@ -34,7 +36,7 @@ def judge(parts: Table, strips: Table, threshold: int) -> Array:
     kept &= ~_speck(parts, strip, beyond | accent) & ~_piece_of_rule(parts, strip)
 
     # Past the chains' ends, a line goes on only as far as its letters follow closely.
-    row = xp.where(kept, parts.plane, len(strips))
+    row = xp.where(kept, parts.plane, strips.count)
     order, gap = gaps(row, parts.x0, parts.x1 + strip.size // 2)
     stretch = numbered(gap > 0)
     kept[order] &= stretch.any(~beyond.take(order)).take(stretch.of)
@@ -42,9 +44,10 @@ def judge(parts: Table, strips: Table, threshold: int) -> Array:
     return xp.where(runs_out, CLIPPED, WHOLE) * kept
 
 
+@compiled
 def line_rules(parts: Table, strips: Table, kept: Array, mode: Mode) -> list[Rule]:
     """What passes for a line at a coarse level may be seen, at full size, to be none."""
-    xp, strip = namespace(kept), Groups(parts.plane, len(strips))
+    xp, strip = namespace(kept), Groups(parts.plane, strips.count)
     top, bottom = rows_of_ink(parts, strips, kept)
     height = xp.maximum(bottom - top, 0)
     if mode != "page":
@@ -68,7 +71,7 @@ def line_rules(parts: Table, strips: Table, kept: Array, mode: Mode) -> list[Rul
 
 def _figure_rules(parts: Table, strips: Table, kept: Array) -> list[Rule]:
     """A bar code and a graph's curve are rows of crisp strokes too."""
-    strip, size = Groups(parts.plane, len(strips)), strips.size.take(parts.plane)
+    strip, size = Groups(parts.plane, strips.count), strips.size.take(parts.plane)
     tall = kept & (size >= MIN_FIGURE) & (2 * parts.height >= size)
     fill = ratio(parts.area, parts.width * parts.height)
     bar = tall & (fill >= 65) & (10 * parts.runs <= 12 * parts.height)
@@ -84,7 +87,7 @@ def _figure_rules(parts: Table, strips: Table, kept: Array) -> list[Rule]:
 
 def rows_of_ink(parts: Table, strips: Table, kept: Array) -> tuple[Array, Array]:
     """Where each strip's kept parts begin and end, across it."""
-    where, strip = namespace(kept).where, Groups(parts.plane, len(strips))
+    where, strip = namespace(kept).where, Groups(parts.plane, strips.count)
     return strip.min(where(kept, parts.y0, 1 << 30), 1 << 30), strip.max(parts.y1 * kept, 0)
 
 

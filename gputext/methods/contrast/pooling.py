@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gputext.backends.compiling import compiled
 from gputext.backends.protocol import Backend
 from gputext.layout import bands
 from gputext.methods.contrast.colours import distance, ink, same_polarity
@@ -25,6 +26,7 @@ class Pooled(NamedTuple):
     contrast: Array  # the greatest at which each chain's ink was seen
 
 
+@compiled
 def weigh(chains: Table) -> Array:
     """The evidence for each chain: long, strong and even edges, and its likeness to text."""
     xp = namespace(chains.score)
@@ -34,11 +36,12 @@ def weigh(chains: Table) -> Array:
     return xp.where((chains.channel > 0) | chains.vertical, weight * 7 // 10, weight)
 
 
+@compiled
 def pool(backend: Backend, chains: Table, min_score: int) -> Pooled:
     """Judge chains, which have a `weight`, by their neighbours. One sync."""
     chains.reach = _reach(chains)
     pairs = _neighbours(backend, chains)
-    a, b, count = pairs.a, pairs.b, len(chains)
+    a, b, count = pairs.a, pairs.b, chains.count
     strong, weak = Groups(a, count), Groups(b, count)
     area = chains.length * chains.height
 
@@ -90,7 +93,7 @@ def pool_as_one(chains: Table, images: int) -> Pooled:
     agrees = same_polarity(chains, best) & (chains.vertical == best.vertical)
     agrees &= 2 * bands.overlap(chains, best)[1] > chains.height
     agrees &= 2 * chains.height <= 3 * best.height
-    agrees |= leader == xp.arange(len(chains))
+    agrees |= leader == xp.arange(chains.count)
     return Pooled([Rule("covered", agrees, 100, MAX_COVERED)], image, chains.contrast)
 
 
@@ -134,7 +137,7 @@ def _next_along(chains: Table, pairs: Table, counted: Array) -> Array:
     """Whether no other chain reaches into the gap between two, as a column set half a line off."""
     xp = namespace(counted)
     in_order = chains.u1.take(pairs.a) <= chains.u1.take(pairs.b)
-    left = Groups(xp.where(in_order, pairs.a, pairs.b), len(chains))
+    left = Groups(xp.where(in_order, pairs.a, pairs.b), chains.count)
     ahead = counted & pairs.parallel & (pairs.across > 0)
     return pairs.along >= left.max(xp.where(ahead, pairs.along, -HUGE)).take(left.of)
 
@@ -147,7 +150,7 @@ def _filled(chains: Table, pairs: Table, counted: Array) -> Array:
         (inner.score >= 360) & (inner.score + 30 >= outer.score) & (inner.stroke >= outer.stroke)
     )
     fill &= (10 * pairs.across >= 9 * pairs.low) & (100 * pairs.low >= 55 * pairs.high)
-    return ratio(Groups(pairs.a, len(chains)).sum(pairs.along * fill), chains.length)
+    return ratio(Groups(pairs.a, chains.count).sum(pairs.along * fill), chains.length)
 
 
 def _held(chains: Table, pairs: Table, counted: Array) -> Array:
@@ -158,5 +161,5 @@ def _held(chains: Table, pairs: Table, counted: Array) -> Array:
     inside = xp.minimum(ratio(pairs.shared, (chains.length * chains.height).take(inner)), 100)
     # What is of the other polarity may be only the holes of letters.
     share = xp.where(pairs.same_polarity, inside, inside * 7 // 10) * holds
-    held = Groups(outer, len(chains)).sum(chains.weight.take(inner) * share)
+    held = Groups(outer, chains.count).sum(chains.weight.take(inner) * share)
     return ratio(held, chains.weight, 1)

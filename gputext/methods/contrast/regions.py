@@ -1,5 +1,6 @@
 """The regions of the pyramids, and which of them could be letters."""
 
+from gputext.backends.compiling import compiled
 from gputext.methods.contrast.colours import COLOURS, distance, ink, paper
 from gputext.methods.rules import Rule, at_least, at_most
 from gputext.tables import Array, Table, namespace, ratio
@@ -11,6 +12,7 @@ MAX_SIDE_SPREAD = 50  # the variance of the step at its sides, in hundredths of 
 MAX_STEP_SPREAD = 300  # the same all around it, in thousandths
 
 
+@compiled
 def shape_rules(regions: Table, sides: Table, min_contrast: int) -> list[Rule]:
     """The rules that cost little, and spare most regions the full walk around their outline."""
     width, height = regions.x1 - regions.x0, regions.y1 - regions.y0
@@ -27,6 +29,7 @@ def shape_rules(regions: Table, sides: Table, min_contrast: int) -> list[Rule]:
     ]
 
 
+@compiled
 def describe(regions: Table, sums: Table, planes: Table) -> Table:
     """Regions with their boxes in the input's coordinates, and the means over their outlines."""
     xp, plane = namespace(regions.area), planes[regions.plane]

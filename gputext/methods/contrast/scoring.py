@@ -1,10 +1,12 @@
 """How much each chain looks like a line of text, in thousandths. docs/contrast.md has the table."""
 
+from gputext.backends.compiling import compiled
 from gputext.found import Mode
 from gputext.methods.contrast import company
 from gputext.tables import Array, Table, namespace, over, ratio, under
 
 
+@compiled
 def score(chains: Table, images: int, mode: Mode) -> None:
     """Add `score`, its part that is due to `company`, `pen`, and `square` for Chinese's like."""
     numerals = _only_bars(chains)

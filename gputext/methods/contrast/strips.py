@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gputext.backends.compiling import compiled
 from gputext.layout.bands import GENTLE
 from gputext.methods.contrast.colours import dot, paper, towards_paper
 from gputext.methods.contrast.company import ON_A_PAGE
@@ -13,6 +14,7 @@ REACH = 41
 REACH_ON_A_PAGE = 200
 
 
+@compiled
 def plan(lines: Table, images: Table, threshold: int) -> Table:
     """A strip for each line, as `Backend.cut_strips` takes them."""
     xp, image, size = namespace(lines.u0), images[lines.image], lines.height
@@ -59,13 +61,14 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
     return strips
 
 
+@compiled
 def style(strips: Table, top: Array, bottom: Array, threshold: int) -> Table:
     """For `Backend.paint_ink`: within a line, OCR gains from strokes too pale to mask."""
     xp = namespace(top)
     # Fine strokes of large type, as from a till, break up unless they are darkened.
     fine = ramp(strips.size, 15, 21) * ramp(ratio(strips.stroke, 16 * strips.size), 16, 11) // 100
     return Table(
-        faint=xp.full(len(strips), threshold // 2, np.int64),
+        faint=xp.full(strips.count, threshold // 2, np.int64),
         faint0=xp.maximum(top, strips.band0),
         faint1=xp.minimum(bottom, strips.band1),
         bridge=strips.size,
