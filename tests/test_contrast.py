@@ -206,6 +206,16 @@ def test_wrong_parameters_are_refused_by_name(wrong):
         Contrast(**wrong)
 
 
+@pytest.mark.parametrize("place", [0, 20, 21, -1])
+def test_grey_given_as_rgb_is_grey_unless_one_pixel_has_colour(place):
+    grey = np.array(written(((10, 20), "Opening hours", 0), size=(201, 61)))
+    rgb = np.dstack([grey] * 3)
+    assert detect(rgb) == detect(grey)
+    assert len(detect(rgb, explain=True).stages) == len(detect(grey, explain=True).stages)
+    rgb.reshape(-1, 3)[place, 2] = 0
+    assert "blue-yellow" in [stage.name for stage in detect(rgb, explain=True).stages]
+
+
 def test_explaining_changes_nothing_and_names_the_rules():
     plain, explained = detect(page()), detect(page(), explain=True)
     assert np.array_equal(plain.mask, explained.mask)

@@ -20,7 +20,9 @@ def with_size(backend: str, largest: float, rounds: int) -> None:
     counts = [n for n in (1, 2, 4, 8, 16, 32) if n == 1 or n * n * megapixels([tile]) <= largest]
     images = [np.tile(tile, (n, n, 1)) for n in counts]
     jobs = [partial(gputext.detect, image, backend=backend) for image in images]
-    costs = np.divide(best(jobs, rounds), [megapixels([image]) / 1e3 for image in images])
+    # Each size runs several times in a row, so that a larger one has not just emptied the caches.
+    seconds = np.reshape(best([job for job in jobs for _ in range(3)], rounds), (-1, 3)).min(axis=1)
+    costs = seconds / [megapixels([image]) / 1e3 for image in images]
     for image, cost in zip(images, costs, strict=True):
         name = f"{image.shape[1]} x {image.shape[0]}"
         rows.append((name, cost, cost / costs[-1], peak_bytes([image], backend)))

@@ -45,8 +45,6 @@ def rules(images: Sequence[np.ndarray], rounds: int) -> None:
 def _rates(work: Sequence[tuple[Callable, Sequence[np.ndarray]]], rounds: int) -> list[float]:
     for function, inputs in work:
         function(inputs[0])
-    seconds = sum(
-        np.array(best([partial(function, inputs[index]) for function, inputs in work], rounds))
-        for index in range(len(work[0][1]))
-    )
+    jobs = [partial(function, each) for function, inputs in work for each in inputs]
+    seconds = np.reshape(best(jobs, rounds), (len(work), -1)).sum(axis=1)
     return (megapixels(work[0][1]) / seconds).tolist()

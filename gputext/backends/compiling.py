@@ -11,7 +11,7 @@ from gputext.tables import Table, namespace
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # On longer tables the calls cost little beside the work, and NumPy takes less memory.
-MAX_ROWS = 100_000
+MAX_ROWS = 50_000
 
 
 def compiled(function: Function) -> Function:

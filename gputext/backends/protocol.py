@@ -105,7 +105,8 @@ class Backend(Protocol):
 
         The channels are (77 R + 150 G + 29 B + 128) >> 8, (256 + R - G) >> 1 and
         (512 + 2 B - R - G) >> 2. Each further level has the means of 2 x 2, rounded half up.
-        Past a plane's edge, all operations read its nearest pixel.
+        Past a plane's edge, all operations read its nearest pixel. An RGB image whose channels are
+        equal may be planned as a grey one.
         """
 
     def local_layers(

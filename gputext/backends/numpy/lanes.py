@@ -50,14 +50,13 @@ def separate_lanes(_: Any, rgb: Any, source: Any, pixels: Any, target: Any, apar
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         colours = _deal(builder, _pointer(context, builder, rgb, args[0], args[1], 3 * LANES), 3)
-        at = args[3]
-        for weights, offset, shift in (
-            ((77, 150, 29), 128, 8),
-            ((1, -1, 0), 256, 1),
-            ((-1, -1, 2), 512, 2),
+        for channel, weights, offset, shift in (
+            (2, (-1, -1, 2), 512, 2),
+            (1, (1, -1, 0), 256, 1),
+            (0, (77, 150, 29), 128, 8),  # last, so that it alone is left if `apart` is 0
         ):
+            at = builder.add(args[3], builder.mul(args[4], args[4].type(channel)))
             out = _pointer(context, builder, pixels, args[2], at, LANES)
             _mix(builder, zip(weights, colours, strict=True), offset, shift, out)
-            at = builder.add(at, args[4])
 
     return types.none(rgb, types.int64, pixels, types.int64, types.int64), build

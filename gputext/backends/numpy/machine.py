@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,14 @@ Op = IntEnum(
     "FILL ARANGE ADD SUBTRACT MULTIPLY DIVIDE AND OR XOR LEFT RIGHT MIN MAX LESS NO_MORE EQUAL"
     " WHERE CUMSUM SUM NONZERO ARGSORT JOIN TAKE PUT ADD_AT MIN_AT MAX_AT",
 )
+MAX_NUMBERS = 2 << 20  # 16 MB
 UNPLACED = -1
-u = np.uint64
+i64: Any = np.int64
+u: Any = np.uint64
+
+
+class TooLarge(Exception):
+    """The columns do not fit in `MAX_NUMBERS`."""
 
 
 class Machine:
@@ -29,7 +36,7 @@ class Machine:
         self._places = np.full(slots, UNPLACED)
         self._places[: len(constants)] = np.arange(len(constants))
         self._used = len(constants)
-        self._memory = np.empty(self._used + room, np.int64)
+        self._memory = np.empty(min(self._used + room, MAX_NUMBERS), np.int64)
         self._memory[: self._used] = constants
 
     def store(self, slots: Array, columns: Sequence[Array]) -> None:
@@ -51,8 +58,10 @@ class Machine:
             self._grow(needed)
 
     def _grow(self, needed: int) -> None:
+        if needed > MAX_NUMBERS:
+            raise TooLarge
         if needed > len(self._memory):
-            old, self._memory = self._memory, np.empty(2 * needed, np.int64)
+            old, self._memory = self._memory, np.empty(min(2 * needed, MAX_NUMBERS), np.int64)
             self._memory[: self._used] = old[: self._used]
 
 
@@ -83,9 +92,9 @@ def _run(code: Array, places: Array, memory: Array, used: int) -> tuple[int, int
         op, out, size, a, b, c, other_size = code[step]
         n, m = u(memory[places[size]]), u(memory[places[other_size]])
         if places[out] == UNPLACED:
-            if used + np.int64(n) > len(memory):
-                return step, used, used + np.int64(n)
-            places[out], used = used, used + np.int64(n)
+            if used + i64(n) > len(memory):
+                return step, used, used + i64(n)
+            places[out], used = used, used + i64(n)
         z, x = memory[places[out] :], memory[places[a] :]
         y, w = memory[places[b] :], memory[places[c] :]
 
@@ -161,7 +170,7 @@ def _run(code: Array, places: Array, memory: Array, used: int) -> tuple[int, int
                 z[found] = i
                 found, i = found + u(x[i]), i + u(1)
         elif op == Op.ARGSORT:
-            _argsort(x, z, y, np.int64(n))
+            _argsort(x, z, y, i64(n))
         elif op == Op.JOIN:
             join_into(z[:n], x, y, w[:m])
         else:  # the rest go by the row numbers in y

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gputext.backends.numpy.jit import LANES, equal_lanes, first_lanes, kernel, lowest_bit
+from gputext.backends.numpy.jit import LANES, equal_lanes, first_lanes, inner, kernel, lowest_bit
 from gputext.backends.numpy.pyramid import Pyramid
 from gputext.backends.numpy.regions import Runs
 from gputext.backends.plans import DARK, MARGIN_FIELDS, MARGIN_SAMPLES, OUTLINE_SUMS
@@ -39,8 +39,8 @@ def outline_sums(pyramid: Pyramid, runs: Runs, count: int, rows: Array) -> Table
 
 def margins(pyramid: Pyramid, bands: Table) -> Table:
     fields = np.array([getattr(bands, name) for name in MARGIN_FIELDS], np.int64)
-    sums, colours = np.zeros((2, len(bands)), np.int64), np.empty((2, 2, 3), np.int64)
-    _sum_margins(*pyramid.planes, pyramid.plan.level, pyramid.plan.channels, fields, sums, colours)
+    sums = np.zeros((2, len(bands)), np.int64)
+    _sum_margins(*pyramid.planes, pyramid.plan.level, pyramid.plan.channels, fields, sums)
     return Table(across=sums[0], along=sums[1])
 
 
@@ -159,31 +159,35 @@ def _sum(
             row += 1
 
 
+@inner
+def _difference(a: tuple[int, int, int], b: tuple[int, int, int], most: int) -> int:
+    return min(2 * (abs(a[0] - b[0]) + abs(a[1] - b[1]) + abs(a[2] - b[2])), most)
+
+
 @kernel
 def _sum_margins(
-    pixels: Array,
-    frames: Array,
-    level: Array,
-    channels: Array,
-    fields: Array,
-    sums: Array,
-    colours: Array,
+    pixels: Array, frames: Array, level: Array, channels: Array, fields: Array, sums: Array
 ) -> None:
     for band in range(fields.shape[1]):
         plane, vertical, u0, u1, above, below, slope, contrast = fields[:, band]
-        _, stride, width, height = frames[plane]
+        start, stride, width, height = frames[plane]
+        coloured, shift = channels[plane] == 3, level[plane]
+        apart = frames[plane + coloured, 0] - start
+        along, across, last_u, last_v = 1, stride, width - 1, height - 1
+        if vertical:
+            along, across, last_u, last_v = stride, 1, last_v, last_u
+        upper = lower = i64(0), i64(0), i64(0)
         for k in range(MARGIN_SAMPLES):
-            along = u0 + (u1 - u0) * (2 * k + 1) // (2 * MARGIN_SAMPLES)
-            rise = slope * (2 * along - u0 - u1) + 1024 >> 11
-            now, between = k & 1, 0
-            for side in range(2):
-                across, change = (below if side else above) + rise, 0
-                x, y = (across, along) if vertical else (along, across)
-                x, y = x >> level[plane], y >> level[plane]
-                at = min(max(y, 0), height - 1) * stride + min(max(x, 0), width - 1)
-                for c in range(channels[plane]):
-                    colours[now, side, c] = value = pixels[u(frames[plane + c, 0] + at)]
-                    change += abs(value - colours[1 - now, side, c]) if k else 0
-                    between += abs(value - colours[now, 0, c])
-                sums[1, band] += min(2 * change, contrast)
-            sums[0, band] += min(2 * between, contrast)
+            at = u0 + (u1 - u0) * (2 * k + 1) // (2 * MARGIN_SAMPLES)
+            rise = slope * (2 * at - u0 - u1) + 1024 >> 11
+            at = start + min(max(at >> shift, 0), last_u) * along
+            i = at + min(max(above + rise >> shift, 0), last_v) * across
+            j = at + min(max(below + rise >> shift, 0), last_v) * across
+            a, b = (i64(pixels[u(i)]), i64(0), i64(0)), (i64(pixels[u(j)]), i64(0), i64(0))
+            if coloured:
+                a = a[0], i64(pixels[u(i + apart)]), i64(pixels[u(i + 2 * apart)])
+                b = b[0], i64(pixels[u(j + apart)]), i64(pixels[u(j + 2 * apart)])
+            sums[0, band] += _difference(a, b, contrast)
+            if k:
+                sums[1, band] += _difference(a, upper, contrast) + _difference(b, lower, contrast)
+            upper, lower = a, b

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.backends.numpy.images import Images
-from gputext.backends.numpy.jit import LANES, kernel
+from gputext.backends.numpy.jit import LANES, equal_lanes, kernel
 from gputext.backends.numpy.lanes import halve_lanes, separate_lanes
 from gputext.backends.numpy.planes import MARGIN, Planes, allocate
 from gputext.backends.numpy.windows import copy
 from gputext.backends.plans import pyramid_plan
 from gputext.tables import Array, Table
 
+_RED_AND_GREEN = int("011" * (LANES // 3), 2)  # the lanes of whole pixels that a next must equal
 u = np.uint64
 
 
@@ -23,24 +24,45 @@ class Pyramid(NamedTuple):
 
 
 def build(images: Images) -> tuple[Pyramid, Table]:
-    table = pyramid_plan(images.shapes, [array.ndim == 3 for array in images.arrays])
+    coloured = [array.ndim == 3 and _has_colour(_flat(array)) for array in images.arrays]
+    table = pyramid_plan(images.shapes, coloured)
     planes = allocate(table.width, table.height)
     firsts = np.flatnonzero(table.level + table.channel == 0).tolist()
     for array, first in zip(images.arrays, firsts, strict=True):
         if array.ndim == 2:
             planes.view(first)[...] = array
         else:
-            flat = array.reshape(-1)
-            flat.flags.writeable = False  # one signature, so one compilation, for all arrays
-            _separate(flat, *planes, first, np.zeros(3 * LANES, np.uint8))
+            _separate(_flat(array), *planes, table.channels, first, np.zeros(3 * LANES, np.uint8))
     _reduce(*planes, table.level, table.channels)
     return Pyramid(planes, table), table
 
 
+def _flat(array: Array) -> Array:
+    flat = array.reshape(-1)
+    flat.flags.writeable = False  # one signature, so one compilation, for all arrays
+    return flat
+
+
 @kernel
-def _separate(rgb: Array, pixels: Array, frames: Array, first: int, last: Array) -> None:
+def _has_colour(rgb: Array) -> bool:
+    """Grey scans often come as RGB, and their colour planes would be work for nothing."""
+    at = 0
+    while at + LANES < len(rgb):
+        if ~equal_lanes(rgb, at, at + 1) & _RED_AND_GREEN:
+            return True
+        at += LANES - 1
+    for i in range(at, len(rgb), 3):  # noqa: SIM110
+        if not rgb[i] == rgb[i + 1] == rgb[i + 2]:
+            return True
+    return False
+
+
+@kernel
+def _separate(
+    rgb: Array, pixels: Array, frames: Array, channels: Array, first: int, last: Array
+) -> None:
     start, stride, width, height = frames[first]
-    apart = frames[first + 1, 0] - start
+    apart = frames[first + 1, 0] - start if channels[first] == 3 else 0
     for y in range(height):
         for x in range(0, width, LANES):
             source, target = 3 * (y * width + x), start + y * stride + x

@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from gputext.backends.numpy import NumpyBackend, search
-from gputext.backends.numpy.machine import Op
+from gputext.backends.numpy.machine import Op, TooLarge
 from gputext.backends.numpy.programs import Program
 from gputext.backends.numpy.symbols import Recorder, Step, Symbol, Value
 from gputext.tables import Array, Groups, Table
@@ -29,7 +29,10 @@ def record(function: Callable[..., Any], example: Arguments) -> Callable[[Argume
     program = Program(taking.xp, [*taking.inputs], giving.outputs)
 
     def replay(arguments: Arguments) -> Any:
-        outputs = program([get(arguments) for get in getters])
+        try:
+            outputs = program([get(arguments) for get in getters])
+        except TooLarge:  # NumPy frees what it no longer needs, and keeps a truth in a byte
+            return function(*arguments)
         for table, name, column in new_columns:
             setattr(table(arguments), name, column(arguments, outputs))
         return build(arguments, outputs)
@@ -63,7 +66,7 @@ class _Taking:
             return self.number(get)
         return self.column(get, self.number(lambda a: len(get(a))))
 
-    def number(self, get: Getter) -> Symbol:
+    def number(self, get: Getter) -> Any:
         return self._input(Value(None), lambda a: (get(a),))
 
     def column(self, get: Getter, size: Symbol) -> Symbol:
@@ -77,21 +80,21 @@ class _Taking:
 class _Argument(Table):
     """A table of which only the columns that are read become inputs."""
 
-    __slots__ = ("_read", "_taking", "count", "find")
+    __slots__ = ("_count", "_read", "_taking", "find")
 
     def __init__(self, taking: _Taking, find: Getter) -> None:
         self._taking, self.find = taking, find
-        self.count = taking.number(lambda a: len(find(a)))
+        self._count = taking.number(lambda a: len(find(a)))
         self._read: dict[str, Symbol] = {}
 
     def __getattr__(self, name: str) -> Symbol:
         if name not in self._read:
             find = self.find
-            self._read[name] = self._taking.column(lambda a: getattr(find(a), name), self.count)
+            self._read[name] = self._taking.column(lambda a: getattr(find(a), name), self._count)
         return self._read[name]
 
     def any_column(self) -> Symbol:
-        return self.count
+        return Symbol(self._taking.xp, Value(self._count.value))
 
     def assigned(self) -> dict[str, Symbol]:
         return vars(self)

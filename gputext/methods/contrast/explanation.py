@@ -54,8 +54,11 @@ class RecordedTrail(Trail):
         regions, planes = self._regions, self._planes
         plane = planes[regions.plane]
         box = (regions.x1 - regions.x0) * (regions.y1 - regions.y0)
+        # An empty colour plane shows nothing, and a backend need not have made it.
+        shown = np.union1d(np.flatnonzero(planes.channel == 0), regions.plane)
         columns = {
-            "plane": regions.plane - planes.image.searchsorted(plane.image),
+            "plane": shown.searchsorted(regions.plane)
+            - planes.image[shown].searchsorted(plane.image),
             "layer": regions.layer - 1,
             "x0": regions.x0 << plane.level,
             "y0": regions.y0 << plane.level,
@@ -77,7 +80,7 @@ class RecordedTrail(Trail):
                     float(1 << planes.level[index]),
                     np.maximum(self._maps[index] - first, -1),
                 )
-                for index in np.flatnonzero(planes.image == image)
+                for index in shown[planes.image[shown] == image]
             )
             own = {name: column[first:beyond].copy() for name, column in columns.items()}
             explanations.append(Explanation(own, stages))
