@@ -1,5 +1,7 @@
 """What the default method finds, and what it leaves alone. cases/ has forty more pictures."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import skimage.data
@@ -11,6 +13,8 @@ import gputext
 from bench import cases
 from bench.speed import hard
 from gputext import Contrast, metrics
+
+SAMPLES = Path(__file__).parents[1] / "notebooks" / "samples"
 
 
 def detect(image, **options):
@@ -145,6 +149,16 @@ def test_a_stain_beside_bold_letters_is_left_out():
     stain = 135 * np.exp(-((x - 228) ** 2 + (y - 60) ** 2) / 50)
     result = detect((image - stain).clip(0).astype(np.uint8))
     assert len(result.chars) == 10
+
+
+def test_bold_letters_in_a_shadow_are_kept():
+    assert len(detect(SAMPLES / "sign.jpg").chars) == len("RiverWalkOldMill1.5kmPleaseclosethegate")
+
+
+def test_prices_in_type_of_fixed_pitch_are_single_words():
+    result = detect(SAMPLES / "receipt.png")
+    prices = result.lines.xyxy[:, 0] > 280
+    assert np.bincount(result.words.parent)[prices].tolist() == [1] * 6
 
 
 def test_fine_strokes_of_large_type_are_darkened_for_ocr():

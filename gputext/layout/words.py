@@ -71,6 +71,7 @@ def _glyphs(parts: Table, line: Groups) -> tuple[Array, Table]:
     v0, v1 = hull(stacks, parts.v0, parts.v1)
     glyphs = Table(line=stacks.max(line.of.take(order), 0), u0=u0, u1=u1, parts=stacks.size())
     glyphs.width, glyphs.height, glyphs.tops = u1 - u0, 16 * (v1 - v0), stacks.sum(parts.tops)
+    glyphs.bottom, glyphs.inked = 16 * v1, 16 * stacks.sum(parts.v1 - parts.v0)
     glyphs.first = stacks.any(begins_group(gap))
     glyphs.gap = namespace(gap).maximum(u0 - before(u1, 0), 0) * ~glyphs.first
     glyph = namespace(gap).empty_like(order)
@@ -100,7 +101,19 @@ def _spaces(glyphs: Table, of_line: Groups, line: Table, inner: Array) -> Array:
     usual = of_line.mean(xp.minimum(gap, line.size), inner).take(glyphs.line)
     usual = of_line.mean(gap, inner & (gap <= usual + 4)).take(glyphs.line)
     limit = xp.minimum((19 * line.size + 110 * usual) // 100 + 4, line.size * 108 // 100)
+    bearing = _bearings(glyphs, of_line, line.size, gap * inner)
+    gap = gap - xp.maximum(bearing, before(bearing, 0))
     return inner & (gap > xp.maximum(limit, line.square * line.height * 35 // 100))
+
+
+def _bearings(glyphs: Table, of_line: Groups, size: Array, gap: Array) -> Array:
+    """In type of fixed pitch, the point in 4.20 has a wide gap on each side, which is no space."""
+    xp = namespace(gap)
+    baseline = of_line.mean(glyphs.bottom, glyphs.width).take(glyphs.line)
+    point = (100 * glyphs.width <= 35 * size) & (100 * glyphs.inked <= 55 * size)
+    point &= 4 * (baseline - glyphs.bottom) <= size
+    narrower, wider = xp.minimum(gap, after(gap, 0)), xp.maximum(gap, after(gap, 0))
+    return xp.minimum(narrower, size * 3 // 10) * (point & (5 * wider <= 8 * narrower))
 
 
 def _halves(glyphs: Table, joinable: Array, height: Array) -> Array:

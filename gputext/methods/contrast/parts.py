@@ -7,6 +7,7 @@ from gputext.layout.intervals import gaps
 from gputext.methods.rules import Rule, at_least, at_most
 from gputext.tables import Array, Groups, Table, namespace, numbered, ratio
 
+LEAST_PEAK = 115  # of a part, in hundredths of the threshold
 MIN_HEIGHT = 5  # pixels of ink across a line
 MIN_IN_LETTERS = 15  # hundredths of a band's ink that are in parts of a letter's size
 MAX_GRAIN = 330  # hundredths of a pixel: the mean run of dither or of a halftone
@@ -31,7 +32,9 @@ def judge(parts: Table, strips: Table, threshold: int) -> Array:
     kept &= ~(beyond & runs_out) & ~(runs_on & (2 * within < parts.width))
     # A thin stem between two pixels is pale, and a stain is too, but not so tall and narrow.
     stem = (100 * parts.height >= 45 * strip.size) & (10 * parts.width <= 4 * parts.height)
-    dark = 100 * parts.peak >= threshold * xp.where(beyond, 200, strip.least_peak)
+    # What is as tall as a letter may be pale for lying in a shadow.
+    least = LEAST_PEAK + strip.stain_margin * (2 * parts.height < strip.size)
+    dark = 100 * parts.peak >= threshold * xp.where(beyond, 200, least)
     kept &= dark | stem & ~beyond & ~runs_out
     kept &= ~_speck(parts, strip, beyond | accent) & ~_piece_of_rule(parts, strip)
 

@@ -53,7 +53,7 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
         paper_radius=clip(lines.stroke * 14 // 160 + 1, size // 5, size),
         ink_radius=xp.minimum(lines.stroke * ink_window // 160 + 2, size),
         threshold=threshold * (100 - uneven) // 100,
-        least_peak=115 + bold // 2,  # of a part, in hundredths of the threshold
+        stain_margin=bold // 2,  # how much darker a small part must be to be no stain
         rule_length=2 * size + 4,
         rule_from=pad + size * 6 // 10,
     )
