@@ -161,6 +161,14 @@ def test_prices_in_type_of_fixed_pitch_are_single_words():
     assert np.bincount(result.words.parent)[prices].tolist() == [1] * 6
 
 
+@pytest.mark.parametrize("size", [14, 18, 28])
+@pytest.mark.parametrize("text", ["a minimum increase in size", "Only this jigsaw is missing"])
+def test_every_i_keeps_its_dot(text, size):
+    image = np.asarray(written(((10, 40), text, 0), font_size=size))
+    marks, count = ndimage.label(image < 128, np.ones((3, 3)))
+    assert len(np.unique(marks[detect(image).mask & (marks > 0)])) == count
+
+
 def test_fine_strokes_of_large_type_are_darkened_for_ocr():
     fine = Image.new("L", (1680, 240), 255)
     for x in range(40, 1600, 90):

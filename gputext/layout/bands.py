@@ -69,6 +69,7 @@ def fit_lines(groups: Groups, regions: Table, vertical: Array) -> Table:
     bands.v0 = xp.maximum(bands.v0, -furthest(lift - boxes.v0))
     bands.v1 = xp.minimum(bands.v1, furthest(boxes.v1 - lift))
     bands.height, bands.vertical = bands.v1 - bands.v0, vertical
+    bands.ascent = mean(16 * (boxes.v0 - lift)) - 16 * bands.v0  # over most regions, in sixteenths
     return bands
 
 

@@ -106,7 +106,8 @@ def _accent(parts: Table, strip: Table) -> Array:
     """Small marks just above the band, such as the dot of an i."""
     clearance = strip.band0 - parts.y1
     small = 100 * namespace(clearance).maximum(parts.width, parts.height) <= 45 * strip.size
-    return small & (clearance >= -1) & (5 * clearance <= strip.size)
+    dot = strip.even & (parts.width <= 2 * parts.height) & (3 * clearance <= strip.size + 1)
+    return small & (clearance >= -1) & (dot | (5 * clearance <= strip.size))
 
 
 def _speck(parts: Table, strip: Table, apart: Array) -> Array:
@@ -114,6 +115,7 @@ def _speck(parts: Table, strip: Table, apart: Array) -> Array:
     xp = namespace(apart)
     dot = xp.minimum(strip.stroke, strip.size * 16 // 7) ** 2  # in 256ths of a pixel
     black_grain = (150 * parts.area < strip.size**2) & (parts.peak >= 235)
+    black_grain &= strip.size >= 18  # in smaller type, a dot is one pixel
     return black_grain | (25_600 * parts.area < dot * xp.where(apart, 58, 25))
 
 

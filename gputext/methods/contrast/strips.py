@@ -10,6 +10,7 @@ from gputext.tables import Array, Table, clip, namespace, ramp, ratio
 
 # In hundredths of the line's height.
 PAD = 22
+HEADROOM = 25
 REACH = 41
 REACH_ON_A_PAGE = 200
 
@@ -22,6 +23,9 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
     # The corners of a steep line's characters stick out of the band through their centres.
     slack = size * xp.maximum(abs(lines.slope) - GENTLE, 0) >> 12
     pad = size * PAD // 100 + 2 + slack
+    # Where all letters are of one height, their dots and accents stand well above the band.
+    even = (20 * lines.ascent <= 16 * size) & ~lines.vertical & ~lines.square
+    above = pad + size * HEADROOM // 100 * even
     reach = size * xp.where(lines.company >= ON_A_PAGE, REACH_ON_A_PAGE, REACH) // 100 + 2
     left, right = xp.maximum(lines.u0 - reach, 0), xp.minimum(lines.u1 + reach, extent)
     # Real ink is uneven, and is seen to end nearer the paper than halfway from its darkest.
@@ -35,17 +39,18 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
         vertical=lines.vertical,
         left=left,
         width=(right - left) * (lines.length > 0),  # a spare line gets no pixels
-        top=lines.v0 - pad,
-        height=size + 2 * pad,
+        top=lines.v0 - above,
+        height=above + size + pad,
         slope=lines.slope,
         pivot=lines.u0 + lines.u1,
-        band0=pad - slack,
-        band1=pad + size + slack,
+        band0=above - slack,
+        band1=above + size + slack,
         start=lines.u0 - left,
         end=lines.u1 - left,
         cut_left=left > 0,
         cut_right=right < extent,
         size=size,
+        even=even,
         stroke=lines.stroke,
         square=lines.square,
         crisp=lines.step_spread <= 20,
@@ -55,7 +60,7 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
         threshold=threshold * (100 - uneven) // 100,
         stain_margin=bold // 2,  # how much darker a small part must be to be no stain
         rule_length=2 * size + 4,
-        rule_from=pad + size * 6 // 10,
+        rule_from=above + size * 6 // 10,
     )
     _aim(strips, lines)
     return strips
