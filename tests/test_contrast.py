@@ -13,6 +13,9 @@ import gputext
 from bench import cases
 from bench.speed import hard
 from gputext import Contrast, metrics
+from gputext.backends import choose
+from gputext.layout.chains import chain
+from gputext.tables import Table
 
 SAMPLES = Path(__file__).parents[1] / "notebooks" / "samples"
 
@@ -167,6 +170,53 @@ def test_every_i_keeps_its_dot(text, size):
     image = np.asarray(written(((10, 40), text, 0), font_size=size))
     marks, count = ndimage.label(image < 128, np.ones((3, 3)))
     assert len(np.unique(marks[detect(image).mask & (marks > 0)])) == count
+
+
+@pytest.mark.parametrize("side", [24, 28, 32])
+def test_the_letters_of_a_keypad_are_found_and_not_its_keys(side):
+    image = Image.new("L", (6 * side + 12, 4 * side), 255)
+    draw = ImageDraw.Draw(image)
+    for row, column in np.ndindex(4, 5):
+        x, y, width = column * (side + 7), row * side, side + 4
+        draw.rectangle((x, y, x + width, y + side - 3), 150)
+        letter = chr(ord("A") + 5 * row + column)
+        draw.text((x + width / 2, y + side / 2), letter, 255, anchor="mm", font_size=side // 2)
+    assert not detect(image).mask[np.asarray(image) == 150].any()
+
+
+@pytest.mark.parametrize("size", [16, 20, 28])
+def test_underscores_are_kept(size):
+    image = np.asarray(written(((10, 40), "max_line_gap = user_name", 0), font_size=size))
+    result = detect(image)
+    assert len(result.words) == 3
+    assert not ((image < 128) & ~ndimage.binary_dilation(result.mask)).any()
+
+
+@pytest.mark.parametrize("size", [11, 12, 13, 14])
+def test_no_line_is_lost_from_text_set_solid(size):
+    rows = ["Quietly typing (page 103)", "08036 BARCELONA, HILL 70"] * 4
+    texts = [((10, 10 + size * k), row, 0) for k, row in enumerate(rows)]
+    image = np.asarray(written(*texts, font_size=size))
+    assert ndimage.binary_dilation(detect(image).mask)[image < 128].mean() > 0.98
+
+
+@pytest.mark.parametrize("size", [36, 44])
+def test_neighbouring_lines_do_not_share_letters(size):
+    image = written(size=(420, 170))
+    for y in 10, 60, 110:
+        ImageDraw.Draw(image).text((10, y + size - 16), "Weekend offer this week", 0, font_size=16)
+        ImageDraw.Draw(image).text((196, y), "Half price", 0, font_size=size)
+    assert len(detect(image).chars) == 3 * len("WeekendofferthisweekHalfprice")
+
+
+def test_a_tall_unit_does_not_make_one_line_of_the_two_beside_it():
+    x0, y0 = np.r_[0, 44:140:12, 44:104:12], np.repeat([0, 5, 35], [1, 8, 5])
+    size = np.repeat([60, 10], [1, 13])
+    regions = Table(x0=x0, y0=y0, x1=x0 + size, y1=y0 + size, area=size**2)
+    regions.group, regions.bar = 0 * size, size < 0
+    line, _ = chain(choose("numpy"), regions, lambda _, a, b: a >= 0)
+    assert len({*line.of[1:9]}) == len({*line.of[9:]}) == 1
+    assert line.of[1] != line.of[9]
 
 
 def test_fine_strokes_of_large_type_are_darkened_for_ocr():

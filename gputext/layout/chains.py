@@ -42,6 +42,7 @@ def chain(backend: Backend, regions: Table, alike: Alike) -> tuple[Groups, Table
     stacks = sets(backend.join(units.count, pairs.a, pairs.b, _stacked(units, pairs)))
     unit = Groups(stacks.of.take(unit.of), stacks.count)
     units = bands.fit(unit, boxes)
+    units.members = unit.size()
     column = (stacks.size() > 1) & (10 * units.height >= 18 * units.length)
     pairs.a, pairs.b = stacks.of.take(pairs.a), stacks.of.take(pairs.b)
     pairs.real &= pairs.a != pairs.b
@@ -136,8 +137,13 @@ def _diagonal(host: Table, guest: Table) -> Array:
 
 
 def _tangled(units: Table, line: Groups) -> Array:
-    """Which lines have run into others, so that their larger units lie in several rows."""
-    tallest = line.max(units.height, 0)
+    """Which lines have run into others, so that their larger units, or words, lie in rows."""
+    where, tallest = namespace(line.of).where, line.max(units.height, 0)
     large = 4 * units.height > tallest.take(line.of)
     u0, u1 = bands.hull(line, units.u0, units.u1)
-    return (2 * line.sum(units.length * large) > 3 * (u1 - u0)) & (u1 - u0 > 2 * tallest)
+    crowded = (2 * line.sum(units.length * large) > 3 * (u1 - u0)) & (u1 - u0 > 2 * tallest)
+    # A picture or a bracket as tall as two lines links them both.
+    word = (units.members > 1) & (2 * units.length >= 3 * units.height)
+    word &= 8 * units.height > tallest.take(line.of)
+    u0, u1 = bands.hull(line, where(word, units.u0, HUGE), units.u1 * word)
+    return crowded | (100 * line.sum(units.length * word) > 115 * (u1 - u0))

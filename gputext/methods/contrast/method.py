@@ -135,11 +135,13 @@ class Contrast:
         line_of_chain = xp.full(len(table), count, np.int64)
         line_of_chain[rows] = xp.where(won, pooled.lines.of, count)
         line = Groups(line_of_chain.take(chains.of_region.of), count + 1)
-        strongest = Groups(pooled.lines.of, count + 1).best(hopeful.weight)
+        of_chain = Groups(pooled.lines.of, count + 1)
+        strongest = of_chain.best(hopeful.weight)
         best = hopeful[strongest]
         lines = bands.fit_lines(line, chains.regions, best.vertical)
         for name in _FROM_STRONGEST_CHAIN:
             setattr(lines, name, getattr(best, name))
+        lines.room0, lines.room1 = of_chain.max(pooled.room.start, 0), of_chain.min(pooled.room.end)
         lines.best_contrast = pooled.contrast.take(strongest)
         rows = needed(lines.length[:count] > 0)
         trail.pick(rows)

@@ -5,7 +5,7 @@ from gputext.backends.plans import CLIPPED, WHOLE
 from gputext.found import Mode
 from gputext.layout.intervals import gaps
 from gputext.methods.rules import Rule, at_least, at_most
-from gputext.tables import Array, Groups, Table, namespace, numbered, ratio
+from gputext.tables import Array, Groups, Table, after, before, namespace, numbered, ratio
 
 LEAST_PEAK = 115  # of a part, in hundredths of the threshold
 MIN_HEIGHT = 5  # pixels of ink across a line
@@ -36,13 +36,19 @@ def judge(parts: Table, strips: Table, threshold: int) -> Array:
     least = LEAST_PEAK + strip.stain_margin * (2 * parts.height < strip.size)
     dark = 100 * parts.peak >= threshold * xp.where(beyond, 200, least)
     kept &= dark | stem & ~beyond & ~runs_out
-    kept &= ~_speck(parts, strip, beyond | accent) & ~_piece_of_rule(parts, strip)
+    dash = _dash(parts, strip)
+    kept &= ~_speck(parts, strip, beyond | accent) & ~(dash & ~strip.square)
 
+    underscore = dash & dark & ~runs_out & ~beyond & _like_underscore(parts, strip)
+    order, gap = gaps(xp.where(kept | underscore, parts.plane, strips.count), parts.x0, parts.x1)
+    size, letter = strip.size.take(order), kept.take(order)
+    # An underscore fills the gap between two letters, where a piece of a rule lies under them.
+    abuts = (-8 * gap <= size + 4) & (4 * gap <= size)
+    between = abuts & after(abuts, False) & before(letter, False) & after(letter, False)
     # Past the chains' ends, a line goes on only as far as its letters follow closely.
-    row = xp.where(kept, parts.plane, strips.count)
-    order, gap = gaps(row, parts.x0, parts.x1 + strip.size // 2)
-    stretch = numbered(gap > 0)
-    kept[order] &= stretch.any(~beyond.take(order)).take(stretch.of)
+    stretch = numbered(gap > size // 2)
+    anchored = stretch.any(~beyond.take(order)).take(stretch.of)
+    kept[order] = (letter | between & underscore.take(order)) & anchored
 
     return xp.where(runs_out, CLIPPED, WHOLE) * kept
 
@@ -64,6 +70,7 @@ def line_rules(parts: Table, strips: Table, kept: Array, mode: Mode) -> list[Rul
     spill = ratio(outer, strip.sum(inner_runs) * (strips.height - band))
     # Worn print spills too, but is neither so fine nor so crisp.
     spill *= ratio(strip.sum(parts.area), strip.sum(parts.runs)) <= MAX_GRAIN * (1 + strips.crisp)
+    spill *= ~strips.sure  # closely set lines spill into one another
     return [
         at_least("no ink", height, MIN_HEIGHT),
         at_least("dust", in_letters, MIN_IN_LETTERS),
@@ -119,9 +126,19 @@ def _speck(parts: Table, strip: Table, apart: Array) -> Array:
     return black_grain | (25_600 * parts.area < dot * xp.where(apart, 58, 25))
 
 
-def _piece_of_rule(parts: Table, strip: Table) -> Array:
-    """Dashes along the line's foot or head, where only Chinese has strokes of its own."""
-    low = 4 * (strip.band1 - parts.y0) <= strip.size
+def _dash(parts: Table, strip: Table) -> Array:
+    """Dashes along the line's foot or head, where only Chinese has strokes: pieces of rules."""
     high = 8 * (parts.y1 - strip.band0) <= strip.size
     dash = (2 * parts.width >= 5 * parts.height) & (100 * parts.width > 28 * strip.size)
-    return dash & (low | high) & ~strip.square
+    return dash & (_low(parts, strip) | high)
+
+
+def _low(parts: Table, strip: Table) -> Array:
+    return 4 * (strip.band1 - parts.y0) <= strip.size
+
+
+def _like_underscore(parts: Table, strip: Table) -> Array:
+    """A clean bar at the line's foot, about as wide as a letter."""
+    clean = 10 * parts.area >= 9 * parts.width * parts.height
+    wide = (2 * parts.width > strip.size - 4) & (parts.width <= strip.size + 2)
+    return clean & wide & _low(parts, strip)

@@ -24,6 +24,7 @@ class Pooled(NamedTuple):
     rules: list[Rule]  # a chain is text if it passes them
     lines: Groups  # of the chains
     contrast: Array  # the greatest at which each chain's ink was seen
+    room: Table  # for each chain, the `start` and `end` of what other lines leave of its row
 
 
 @compiled
@@ -71,18 +72,17 @@ def pool(backend: Backend, chains: Table, min_score: int) -> Pooled:
         ]
         winners = standing & passes(last)
 
-    fragment = pairs.same_ink & pairs.parallel & pairs.stronger_is_taller
-    fragment &= (10 * pairs.across >= 8 * pairs.low) & (-10 * pairs.along <= 4 * pairs.high)
-    fragment &= chains.length.take(b) <= 3 * pairs.high
     both = winners.take(a) & winners.take(b)
     unbroken = (-pairs.along <= REACH * pairs.high) | _next_along(chains, pairs, both)
-    linked = both & (fragment | pairs.row & near & unbroken)
+    linked = both & (_lower_part(chains, pairs) | pairs.row & near & unbroken)
+    lines = sets(backend.join(count, a, b, linked))
+    room = _room(chains, pairs, both & (lines.of.take(a) != lines.of.take(b)))
 
     # Thin strokes pale at a coarse level, and their pieces at a finer one show the true ink.
     piece = pairs.same_polarity & (2 * pairs.shared > area.take(b))
     seen = strong.max(chains.contrast.take(b) * piece, 0)
     contrast = clip(seen, chains.contrast, chains.contrast * 18 // 10)
-    return Pooled(rules + last, sets(backend.join(count, a, b, linked)), contrast)
+    return Pooled(rules + last, lines, contrast, room)
 
 
 def pool_as_one(chains: Table, images: int) -> Pooled:
@@ -94,7 +94,8 @@ def pool_as_one(chains: Table, images: int) -> Pooled:
     agrees &= 2 * bands.overlap(chains, best)[1] > chains.height
     agrees &= 2 * chains.height <= 3 * best.height
     agrees |= leader == xp.arange(chains.count)
-    return Pooled([Rule("covered", agrees, 100, MAX_COVERED)], image, chains.contrast)
+    room = Table(start=0 * leader, end=0 * leader + HUGE)
+    return Pooled([Rule("covered", agrees, 100, MAX_COVERED)], image, chains.contrast, room)
 
 
 def _reach(chains: Table) -> Array:
@@ -133,11 +134,38 @@ def _neighbours(backend: Backend, chains: Table) -> Table:
     return pairs
 
 
+def _lower_part(chains: Table, pairs: Table) -> Array:
+    """Whether the lower continues the other: it is a fragment, or has no tall letter."""
+    xp = namespace(pairs.a)
+    fragment = pairs.stronger_is_taller & (chains.length.take(pairs.b) <= 3 * pairs.high)
+    fragment &= (10 * pairs.across >= 8 * pairs.low) & (-10 * pairs.along <= 4 * pairs.high)
+    strokes = chains.stroke.take(pairs.a), chains.stroke.take(pairs.b)
+    words = (pairs.high <= 2 * pairs.low) & (10 * xp.maximum(*strokes) <= 14 * xp.minimum(*strokes))
+    words &= (10 * pairs.across >= 9 * pairs.low) & (-10 * pairs.along <= 8 * pairs.high)
+    return pairs.same_ink & pairs.parallel & (fragment | words)
+
+
+def _room(chains: Table, pairs: Table, of_two_lines: Array) -> Table:
+    """A line that looked for stray letters beyond this would take its neighbour's."""
+    xp = namespace(pairs.a)
+    in_row = of_two_lines & pairs.parallel & pairs.same_polarity & (2 * pairs.across > pairs.low)
+    in_row &= chains.pen.take(pairs.a) == 0
+    left, right = _in_order(chains, pairs)
+    return Table(
+        start=Groups(right, chains.count).max(chains.u1.take(left) * in_row, 0),
+        end=Groups(left, chains.count).min(xp.where(in_row, chains.u0.take(right), HUGE)),
+    )
+
+
+def _in_order(chains: Table, pairs: Table) -> tuple[Array, Array]:
+    where, a_first = namespace(pairs.a).where, chains.u1.take(pairs.a) <= chains.u1.take(pairs.b)
+    return where(a_first, pairs.a, pairs.b), where(a_first, pairs.b, pairs.a)
+
+
 def _next_along(chains: Table, pairs: Table, counted: Array) -> Array:
     """Whether no other chain reaches into the gap between two, as a column set half a line off."""
     xp = namespace(counted)
-    in_order = chains.u1.take(pairs.a) <= chains.u1.take(pairs.b)
-    left = Groups(xp.where(in_order, pairs.a, pairs.b), chains.count)
+    left = Groups(_in_order(chains, pairs)[0], chains.count)
     ahead = counted & pairs.parallel & (pairs.across > 0)
     return pairs.along >= left.max(xp.where(ahead, pairs.along, -HUGE)).take(left.of)
 

@@ -67,6 +67,7 @@ def _flaws_of_shape(c: Table) -> Array:
         + 111 * under(c.thickness, 12)
         + 12 * under(c.thickness, 6) * under(c.aspect, 40)
         + 90 * over(c.thickness, 35)
+        + 400 * over(c.thickness, 40)  # a row of keys or cells, each with a letter for a hole
         + 1800 * c.vertical
     )
 

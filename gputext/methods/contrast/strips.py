@@ -27,7 +27,8 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
     even = (20 * lines.ascent <= 16 * size) & ~lines.vertical & ~lines.square
     above = pad + size * HEADROOM // 100 * even
     reach = size * xp.where(lines.company >= ON_A_PAGE, REACH_ON_A_PAGE, REACH) // 100 + 2
-    left, right = xp.maximum(lines.u0 - reach, 0), xp.minimum(lines.u1 + reach, extent)
+    left = xp.maximum(lines.u0 - clip(lines.u0 - lines.room0, 2, reach), 0)
+    right = xp.minimum(lines.u1 + clip(lines.room1 - lines.u1, 2, reach), extent)
     # Real ink is uneven, and is seen to end nearer the paper than halfway from its darkest.
     uneven = xp.minimum(lines.step_spread * 27 // 100, 16) * clip(lines.stroke - 15, 0, 16) // 16
     # Large, bold letters do not fade as hairlines do, so what is pale beside them is a stain.
@@ -53,6 +54,7 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
         even=even,
         stroke=lines.stroke,
         square=lines.square,
+        sure=(lines.score >= 600) & (lines.company >= 2 * ON_A_PAGE),
         crisp=lines.step_spread <= 20,
         # The paper's window must be wider than any stroke, and narrower than a panel's edge.
         paper_radius=clip(lines.stroke * 14 // 160 + 1, size // 5, size),
