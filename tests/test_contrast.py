@@ -209,6 +209,15 @@ def test_neighbouring_lines_do_not_share_letters(size):
     assert len(detect(image).chars) == 3 * len("WeekendofferthisweekHalfprice")
 
 
+def test_both_strokes_of_a_chinese_two_are_kept_among_simple_characters():
+    image = written(size=(300, 80))
+    draw = ImageDraw.Draw(image)
+    draw.text((10, 10), "ROOM       OUT", 0, font_size=32)
+    draw.rectangle((113, 22, 130, 24), 0)
+    draw.rectangle((110, 39, 133, 41), 0)
+    assert detect(image).mask[[23, 40], 120].all()
+
+
 def test_a_tall_unit_does_not_make_one_line_of_the_two_beside_it():
     x0, y0 = np.r_[0, 44:140:12, 44:104:12], np.repeat([0, 5, 35], [1, 8, 5])
     size = np.repeat([60, 10], [1, 13])

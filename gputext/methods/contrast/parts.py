@@ -36,19 +36,15 @@ def judge(parts: Table, strips: Table, threshold: int) -> Array:
     least = LEAST_PEAK + strip.stain_margin * (2 * parts.height < strip.size)
     dark = 100 * parts.peak >= threshold * xp.where(beyond, 200, least)
     kept &= dark | stem & ~beyond & ~runs_out
-    dash = _dash(parts, strip)
-    kept &= ~_speck(parts, strip, beyond | accent) & ~(dash & ~strip.square)
+    kept &= ~_speck(parts, strip, beyond | accent) & ~_piece_of_rule(parts, strip)
 
-    underscore = dash & dark & ~runs_out & ~beyond & _like_underscore(parts, strip)
-    order, gap = gaps(xp.where(kept | underscore, parts.plane, strips.count), parts.x0, parts.x1)
+    bar = dark & ~runs_out & ~beyond & _bar(parts, strip)
+    order, gap = gaps(xp.where(kept | bar, parts.plane, strips.count), parts.x0, parts.x1)
     size, letter = strip.size.take(order), kept.take(order)
-    # An underscore fills the gap between two letters, where a piece of a rule lies under them.
-    abuts = (-8 * gap <= size + 4) & (4 * gap <= size)
-    between = abuts & after(abuts, False) & before(letter, False) & after(letter, False)
+    letter |= _written(bar.take(order), _low(parts, strip).take(order), letter, gap, size)
     # Past the chains' ends, a line goes on only as far as its letters follow closely.
     stretch = numbered(gap > size // 2)
-    anchored = stretch.any(~beyond.take(order)).take(stretch.of)
-    kept[order] = (letter | between & underscore.take(order)) & anchored
+    kept[order] = letter & stretch.any(~beyond.take(order)).take(stretch.of)
 
     return xp.where(runs_out, CLIPPED, WHOLE) * kept
 
@@ -126,19 +122,31 @@ def _speck(parts: Table, strip: Table, apart: Array) -> Array:
     return black_grain | (25_600 * parts.area < dot * xp.where(apart, 58, 25))
 
 
-def _dash(parts: Table, strip: Table) -> Array:
-    """Dashes along the line's foot or head, where only Chinese has strokes: pieces of rules."""
+def _piece_of_rule(parts: Table, strip: Table) -> Array:
+    """Dashes along the line's foot or head, where only Chinese has strokes of its own."""
     high = 8 * (parts.y1 - strip.band0) <= strip.size
     dash = (2 * parts.width >= 5 * parts.height) & (100 * parts.width > 28 * strip.size)
-    return dash & (_low(parts, strip) | high)
+    return dash & (_low(parts, strip) | high) & ~strip.square
 
 
 def _low(parts: Table, strip: Table) -> Array:
     return 4 * (strip.band1 - parts.y0) <= strip.size
 
 
-def _like_underscore(parts: Table, strip: Table) -> Array:
-    """A clean bar at the line's foot, about as wide as a letter."""
-    clean = 10 * parts.area >= 9 * parts.width * parts.height
-    wide = (2 * parts.width > strip.size - 4) & (parts.width <= strip.size + 2)
-    return clean & wide & _low(parts, strip)
+def _bar(parts: Table, strip: Table) -> Array:
+    """Clean level strokes, about as wide as a letter."""
+    clean = (10 * parts.area >= 9 * parts.width * parts.height) & (
+        2 * parts.width >= 5 * parts.height
+    )
+    return clean & (2 * parts.width > strip.size - 4) & (parts.width <= strip.size + 2)
+
+
+def _written(bar: Array, low: Array, letter: Array, gap: Array, size: Array) -> Array:
+    """Which bars, of parts in their order along a line, are no pieces of a rule.
+
+    An underscore fills the gap between two letters, and the strokes of 二 lie one over the other.
+    """
+    abuts = (-8 * gap <= size + 4) & (4 * gap <= size)
+    between = abuts & after(abuts, False) & before(letter, False) & after(letter, False)
+    stacked = bar & before(bar, False) & (-2 * gap >= size)
+    return bar & low & between | stacked | after(stacked, False)
