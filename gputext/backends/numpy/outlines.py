@@ -10,6 +10,7 @@ from gputext.tables import Array, Table
 
 _EDGES, _SIDES, _RIM, _STEP, _STEP2, _SHARP, _INSIDE, _INSIDE2, _OUTSIDE, _OUTSIDE2 = range(10)
 _INK, _PAPER, _TINT2 = 10, 13, 16
+_UNROLLED = 3  # edges above and below a run that are noted, or passed over, with no branch
 i64, u = np.int64, np.uint64
 
 
@@ -23,7 +24,7 @@ def outline_sums(pyramid: Pyramid, runs: Runs, count: int, rows: Array) -> Table
     slot = np.full(count, -1, np.int32)
     slot[rows] = np.arange(len(rows))
     sums, plan = np.zeros((len(rows), len(OUTLINE_SUMS)), np.int64), pyramid.plan
-    found = np.empty((2, 2 * int(plan.width.max()) + 2), np.int64)
+    widest = int(plan.width.max()) + 1
     _sum(
         *pyramid.planes,
         plan.channel,
@@ -32,7 +33,8 @@ def outline_sums(pyramid: Pyramid, runs: Runs, count: int, rows: Array) -> Table
         *runs[1:],
         slot,
         sums,
-        *found,
+        np.empty(widest, np.int64),
+        np.empty((4 * widest, 3), np.int64),
     )
     return Table(**dict(zip(OUTLINE_SUMS, sums.T.copy(), strict=True)))
 
@@ -42,6 +44,12 @@ def margins(pyramid: Pyramid, bands: Table) -> Table:
     sums = np.zeros((2, len(bands)), np.int64)
     _sum_margins(*pyramid.planes, pyramid.plan.level, pyramid.plan.channels, fields, sums)
     return Table(across=sums[0], along=sums[1])
+
+
+@inner
+def _flip(layer: int) -> int:
+    """What inverts a light region's pixels. An `if` here would often be misguessed."""
+    return DARK - layer & 255
 
 
 @kernel
@@ -61,7 +69,7 @@ def _sum_sides(
         for origin in range(start, start + height * stride, stride):
             for run in range(u(rows[row]), u(rows[row + 1])):
                 first, last, r = origin + x0[run], origin + x1[run] - 1, u(region[run])
-                flip = 0 if layers[u(first)] == DARK else 255
+                flip = _flip(layers[u(first)])
                 ink = min(pixels[u(first)] ^ flip, pixels[u(first + 1)] ^ flip)
                 paper = max(pixels[u(first - 1)] ^ flip, pixels[u(first - 2)] ^ flip)
                 left = max(paper - ink, 0) * (x0[run] > 0)
@@ -87,9 +95,10 @@ def _sum(
     region: Array,
     slot: Array,
     sums: Array,
-    edge_at: Array,
-    outwards: Array,
+    chosen: Array,
+    edges: Array,
 ) -> None:
+    """List a row's runs, then their edges, then sum: a branch for each is often misguessed."""
     row = 0
     for plane in range(len(frames)):
         start, stride, width, height = frames[plane]
@@ -98,65 +107,63 @@ def _sum(
         to_grey = frames[grey, 0] - start
         apart = frames[grey + coloured, 0] - frames[grey, 0]
         for y in range(height):
-            origin = start + y * stride
+            origin, runs, count = start + y * stride, 0, 0
             for run in range(u(rows[row]), u(rows[row + 1])):
-                if slot[u(region[run])] < 0:
-                    continue
-                r, left, right = u(slot[u(region[run])]), origin + x0[run], origin + x1[run]
-                # List the run's edges, so that one loop with no branches can sum them.
-                edge_at[0], outwards[0] = left, -1
-                count = i64(x0[run] > 0)
-                edge_at[u(count)], outwards[u(count)] = right - 1, 1
-                count += x1[run] < width
-                sums[r, _SIDES] += count
-                sums[r, _RIM] += 2 - count + (right - left) * (i64(y == 0) + i64(y == height - 1))
+                chosen[u(runs)] = run
+                runs += slot[u(region[run])] >= 0
+            row += 1
+
+            for k in range(u(runs)):
+                run = u(chosen[k])
+                r, left, right = slot[u(region[run])], origin + x0[run], origin + x1[run]
+                first, on_rim = count, i64(y == 0) + i64(y == height - 1)
+                count = _note(edges, count, left, -1, r, x0[run] > 0)
+                count = _note(edges, count, right - 1, 1, r, x1[run] < width)
+                sums[u(r), _SIDES] += count - first
+                sums[u(r), _RIM] += 2 + first - count + (right - left) * on_rim
                 for at in range(left, right, LANES):
                     lanes = first_lanes(right - at)
                     up = ~equal_lanes(layers, at, at - stride) & lanes * (y > 0)
                     down = ~equal_lanes(layers, at, at + stride) & lanes * (y < height - 1)
-                    while up | down:
-                        bits = up if up else down
-                        edge_at[u(count)] = at + lowest_bit(bits)
-                        outwards[u(count)] = -stride if up else stride
-                        count += 1
-                        up, down = (up & up - 1, down) if up else (up, down & down - 1)
+                    while True:
+                        for _ in range(_UNROLLED):
+                            count = _note(edges, count, at + lowest_bit(up), -stride, r, up != 0)
+                            count = _note(edges, count, at + lowest_bit(down), stride, r, down != 0)
+                            up, down = up & up - 1, down & down - 1
+                        if not up | down:
+                            break
 
-                flip = 0 if layers[u(left)] == DARK else 255
-                step = step2 = sharp = inside = inside2 = outside = outside2 = tint2 = 0
-                ink0 = ink1 = ink2 = paper0 = paper1 = paper2 = 0
-                for k in range(u(count)):
-                    at, d = edge_at[k], outwards[k]
-                    own, behind = pixels[u(at)] ^ flip, pixels[u(at - d)] ^ flip
-                    near, far = pixels[u(at + d)] ^ flip, pixels[u(at + 2 * d)] ^ flip
-                    ink, paper = min(own, behind), max(near, far)
-                    beyond, rise = max(paper, pixels[u(at + 3 * d)] ^ flip), max(paper - ink, 0)
-                    step, step2, sharp = step + rise, step2 + rise * rise, sharp + abs(near - own)
-                    inside, inside2 = inside + ink, inside2 + ink * ink
-                    outside, outside2 = outside + beyond, outside2 + beyond * beyond
-                    i, o = at + to_grey - d * (behind < own), at + to_grey + d + d * (far > near)
-                    ink0, paper0 = ink0 + pixels[u(i)], paper0 + pixels[u(o)]
-                    if coloured:
-                        red, blue = pixels[u(o + apart)] - 128, pixels[u(o + 2 * apart)] - 128
-                        ink1 += pixels[u(i + apart)] - 128
-                        ink2 += pixels[u(i + 2 * apart)] - 128
-                        paper1, paper2 = paper1 + red, paper2 + blue
-                        tint2 += red * red + blue * blue
-                sums[r, _EDGES] += count
-                sums[r, _STEP] += step
-                sums[r, _STEP2] += step2
-                sums[r, _SHARP] += sharp
-                sums[r, _INSIDE] += inside
-                sums[r, _INSIDE2] += inside2
-                sums[r, _OUTSIDE] += outside
-                sums[r, _OUTSIDE2] += outside2
-                sums[r, _INK] += ink0
-                sums[r, _INK + 1] += ink1
-                sums[r, _INK + 2] += ink2
-                sums[r, _PAPER] += paper0
-                sums[r, _PAPER + 1] += paper1
-                sums[r, _PAPER + 2] += paper2
-                sums[r, _TINT2] += tint2
-            row += 1
+            for k in range(u(count)):
+                at, d, r = edges[k, 0], edges[k, 1], u(edges[k, 2])
+                flip = _flip(layers[u(at)])
+                own, behind = pixels[u(at)] ^ flip, pixels[u(at - d)] ^ flip
+                near, far = pixels[u(at + d)] ^ flip, pixels[u(at + 2 * d)] ^ flip
+                ink, paper = min(own, behind), max(near, far)
+                beyond, rise = max(paper, pixels[u(at + 3 * d)] ^ flip), max(paper - ink, 0)
+                i, o = at + to_grey - d * (behind < own), at + to_grey + d + d * (far > near)
+                sums[r, _EDGES] += 1
+                sums[r, _STEP] += rise
+                sums[r, _STEP2] += rise * rise
+                sums[r, _SHARP] += abs(near - own)
+                sums[r, _INSIDE] += ink
+                sums[r, _INSIDE2] += ink * ink
+                sums[r, _OUTSIDE] += beyond
+                sums[r, _OUTSIDE2] += beyond * beyond
+                sums[r, _INK] += pixels[u(i)]
+                sums[r, _PAPER] += pixels[u(o)]
+                if coloured:
+                    red, blue = pixels[u(o + apart)] - 128, pixels[u(o + 2 * apart)] - 128
+                    sums[r, _INK + 1] += pixels[u(i + apart)] - 128
+                    sums[r, _INK + 2] += pixels[u(i + 2 * apart)] - 128
+                    sums[r, _PAPER + 1] += red
+                    sums[r, _PAPER + 2] += blue
+                    sums[r, _TINT2] += red * red + blue * blue
+
+
+@inner
+def _note(edges: Array, count: int, at: int, outwards: int, row: int, real: bool) -> int:
+    edges[u(count), 0], edges[u(count), 1], edges[u(count), 2] = at, outwards, row
+    return count + real
 
 
 @inner
