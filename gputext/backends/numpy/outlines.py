@@ -114,11 +114,15 @@ def _sum(
             row += 1
 
             for k in range(u(runs)):
-                run = u(chosen[k])
-                r, left, right = slot[u(region[run])], origin + x0[run], origin + x1[run]
+                own_run = u(chosen[k])
+                r, left, right = (
+                    slot[u(region[own_run])],
+                    origin + x0[own_run],
+                    origin + x1[own_run],
+                )
                 first, on_rim = count, i64(y == 0) + i64(y == height - 1)
-                count = _note(edges, count, left, -1, r, x0[run] > 0)
-                count = _note(edges, count, right - 1, 1, r, x1[run] < width)
+                count = _note(edges, count, left, -1, r, left > origin)
+                count = _note(edges, count, right - 1, 1, r, right < origin + width)
                 sums[u(r), _SIDES] += count - first
                 sums[u(r), _RIM] += 2 + first - count + (right - left) * on_rim
                 for at in range(left, right, LANES):

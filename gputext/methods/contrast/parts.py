@@ -5,7 +5,7 @@ from gputext.backends.plans import CLIPPED, WHOLE
 from gputext.found import Mode
 from gputext.layout.intervals import gaps
 from gputext.methods.rules import Rule, at_least, at_most
-from gputext.tables import Array, Groups, Table, after, before, namespace, numbered, ratio
+from gputext.tables import Array, Groups, Table, after, before, namespace, needed, numbered, ratio
 
 LEAST_PEAK = 115  # of a part, in hundredths of the threshold
 MIN_HEIGHT = 5  # pixels of ink across a line
@@ -39,7 +39,10 @@ def judge(parts: Table, strips: Table, threshold: int) -> Array:
     kept &= ~_speck(parts, strip, beyond | accent) & ~_piece_of_rule(parts, strip)
 
     bar = dark & ~runs_out & ~beyond & _bar(parts, strip)
-    order, gap = gaps(xp.where(kept | bar, parts.plane, strips.count), parts.x0, parts.x1)
+    rows = needed(kept | bar)
+    row = xp.where(kept | bar, parts.plane, strips.count).take(rows)
+    order, gap = gaps(row, parts.x0.take(rows), parts.x1.take(rows))
+    order = rows.take(order)
     size, letter = strip.size.take(order), kept.take(order)
     letter |= _written(bar.take(order), _low(parts, strip).take(order), letter, gap, size)
     # Past the chains' ends, a line goes on only as far as its letters follow closely.
