@@ -260,6 +260,8 @@ def test_calls_are_silent_and_leave_nothing_behind(capfd):
     def held_after(calls):
         for _ in range(calls):
             detect(file, backend="numpy")
+        # Python keeps up to 4,096 names that were looked up, which would pass for a slow leak.
+        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
