@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -88,6 +89,37 @@ def test_what_is_written_is_what_detect_gives(run):
     assert (record["settings"]["method"], record["settings"]["max_side"]) == ("contrast", 270)
     assert record["lines"][-1]["words"][-1]["chars"][-1]["box"] == result.chars.xyxy[-1].tolist()
     assert len(COCO("out/coco.json").getAnnIds(catIds=3)) == len(result.chars)
+
+
+def test_overlays_do_not_open_a_document_for_each_page(run, monkeypatch):
+    books = {"a.tif": range(8), "b.tif": range(8, 12)}
+    for name, numbers in books.items():
+        Path(name).write_bytes(document([numbered(number) for number in numbers]))
+    files, open_image = [], Image.open
+
+    def watched(file, *arguments, **options):
+        if getattr(file, "name", None) in books:
+            files.append(file)
+        return open_image(file, *arguments, **options)
+
+    monkeypatch.setattr(Image, "open", watched)
+    run("detect a.tif b.tif -o out --overlay --workers 1")
+    assert sorted(file.name for file in files) == ["a.tif", "a.tif", "b.tif", "b.tif"]
+    assert all(file.closed for file in files)
+    for name, numbers in books.items():
+        for at, number in enumerate(numbers, 1):
+            wanted = gputext.plot.overlay(detect(numbered(number)), numbered(number))
+            assert_array_equal(Image.open(f"out/{name}.p{at:04}.overlay.png"), wanted)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="there are no named pipes here")
+def test_the_overlay_of_a_pipe_is_refused(run):
+    os.mkfifo("pipe.png")
+    feed = threading.Thread(target=Path("pipe.png").write_bytes, args=[encoded(page())])
+    feed.start()
+    error = run("detect pipe.png -o out --overlay", 1).err
+    feed.join()
+    assert "pipe.png: --overlay cannot read a pipe again" in error
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"format": 2}', '{"format": 1}'])

@@ -12,10 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from gputext.batch.originals import Originals
 from gputext.batch.plan import PICTURES, Input, is_rival
 from gputext.errors import OutputError
 from gputext.io import pngs, records
 from gputext.io.atomic import remove
+from gputext.io.reading import naming
 from gputext.plot import overlay
 from gputext.result import Result
 from gputext.settings import Settings
@@ -28,6 +30,7 @@ class Files:
         self._pictures = pictures
         self._described = settings.describe()
         self._documents = functools.cache(_documents)
+        self._originals = Originals(settings)
 
     def finished(self, source: Input) -> dict[int | None, int | None]:
         """The pages that need nothing more, each with the number of pages."""
@@ -64,9 +67,13 @@ class Files:
             origin = {"path": os.path.abspath(source.path), "stamp": source.stamp}
             records.write_json(result, f"{stem}.json", settings=self._described, input=origin)
 
+    def close(self) -> None:
+        self._originals.close()
+
     def _picture(self, kind: str, result: Result) -> Array:
         if kind == "overlay":
-            return np.asarray(overlay(result, result.source.path))
+            with naming(result.source, result.page):
+                return np.asarray(overlay(result, self._originals.document(result.source.path)))
         return result.mask if kind == "mask" else getattr(result, _MAKERS[kind])()
 
     def _lacking(self, stem: str) -> list[str]:

@@ -137,7 +137,7 @@ class Run:
         if not self._files:
             yield from results
             return
-        with threads(workers) as pool:
+        with closing(self._files), threads(workers) as pool:
             saving = (
                 (pool.submit(self._save, result), 0 if result.error else _pixels(result))
                 for result in results

@@ -32,11 +32,13 @@ def read(
     image: Any, *, page: int | None = None, dpi: float = DPI, max_pixels: int = MAX_PIXELS
 ) -> Array:
     """The pixels of anything that `detect` takes: uint8 (H, W) or (H, W, 3), where it lay."""
-    with (
-        naming(name_of(image), page),
-        contextlib.closing(open_document(image, dpi, max_pixels)) as document,
-    ):
-        return read_page(document, page_index(document, page), max_pixels).pixels
+    with naming(name_of(image), page):
+        document = open_document(image, dpi, max_pixels)
+        try:
+            return read_page(document, page_index(document, page), max_pixels).pixels
+        finally:
+            if document is not image:
+                document.close()
 
 
 def name_of(image: Any) -> str | None:
