@@ -145,6 +145,13 @@ def after(values: Array, last: int) -> Array:
     return xp.where(rows < values.size, values.take(rows % values.size), last)
 
 
+def unsorted(values: Array, order: Array) -> Array:
+    """Put values that follow `order` back in the rows that they came from."""
+    out = namespace(order).empty_like(order)
+    out[order] = values
+    return out
+
+
 def clip(values: Array, low: Array | int, high: Array | int) -> Array:
     """As `numpy.clip`, whose checks cost more than the work on small tables."""
     xp = namespace(values)

@@ -8,7 +8,7 @@ from gputext.found import Layout
 from gputext.layout import bands
 from gputext.layout.order import reading_order
 from gputext.layout.words import Pieces
-from gputext.tables import Array, Groups, Table, namespace, ratio
+from gputext.tables import Array, Groups, Table, namespace, ratio, unsorted
 
 _SPARE = 1 << 24  # the image of a spare row
 _COLUMNS = ("image", "x0", "y0", "x1", "y1", "parent", "score", "angle")
@@ -53,8 +53,7 @@ def _boxed(groups: Groups, boxes: Table) -> Table:
 def _adopt(boxes: Table, parent: Array, parents: Table, order: Array) -> Array:
     """Give boxes what their parents have; return the order that follows their parents'."""
     xp = namespace(order)
-    place = xp.empty_like(order)
-    place[order] = xp.arange(order.size)
+    place = unsorted(xp.arange(order.size), order)
     real, above = boxes.x1 > 0, parents[parent]
     boxes.parent = xp.where(real, place.take(parent), order.size)
     boxes.image = xp.where(real, above.image, _SPARE)

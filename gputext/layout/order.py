@@ -3,7 +3,7 @@
 from gputext.backends.protocol import Backend
 from gputext.layout.bands import hull
 from gputext.layout.intervals import gaps
-from gputext.tables import HUGE, Array, Groups, Table, namespace, numbered, sets
+from gputext.tables import HUGE, Array, Groups, Table, numbered, sets, unsorted
 
 _FAR = 1 << 29  # past any coordinate
 _SPARE = 1 << 25  # past any image
@@ -36,9 +36,7 @@ def reading_order(backend: Backend, lines: Table) -> Array:
 def _cut(piece: Array, start: Array, end: Array) -> Array:
     """Cut each piece wherever no interval crosses, and number the new pieces in order."""
     order, gap = gaps(piece, start, end)
-    ranks = namespace(piece).empty_like(order)
-    ranks[order] = numbered(gap >= 0).of
-    return ranks
+    return unsorted(numbered(gap >= 0).of, order)
 
 
 def _blocks(backend: Backend, lines: Table) -> Groups:

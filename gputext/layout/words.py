@@ -19,6 +19,7 @@ from gputext.tables import (
     namespace,
     numbered,
     ratio,
+    unsorted,
 )
 
 SQUARE_DEPTH = 215  # hundredths of a stroke that a column crosses, from which a line is Chinese
@@ -74,9 +75,7 @@ def _glyphs(parts: Table, line: Groups) -> tuple[Array, Table]:
     glyphs.bottom, glyphs.inked = 16 * v1, 16 * stacks.sum(parts.v1 - parts.v0)
     glyphs.first = stacks.any(begins_group(gap))
     glyphs.gap = namespace(gap).maximum(u0 - before(u1, 0), 0) * ~glyphs.first
-    glyph = namespace(gap).empty_like(order)
-    glyph[order] = stacks.of
-    return glyph, glyphs
+    return unsorted(stacks.of, order), glyphs
 
 
 def _square_script(glyphs: Table, of_line: Groups, lines: Table) -> Array:
@@ -112,7 +111,8 @@ def _bearings(glyphs: Table, of_line: Groups, size: Array, gap: Array) -> Array:
     baseline = of_line.mean(glyphs.bottom, glyphs.width).take(glyphs.line)
     point = (100 * glyphs.width <= 35 * size) & (100 * glyphs.inked <= 55 * size)
     point &= 4 * (baseline - glyphs.bottom) <= size
-    narrower, wider = xp.minimum(gap, after(gap, 0)), xp.maximum(gap, after(gap, 0))
+    sides = gap, after(gap, 0)
+    narrower, wider = xp.minimum(*sides), xp.maximum(*sides)
     return xp.minimum(narrower, size * 3 // 10) * (point & (5 * wider <= 8 * narrower))
 
 

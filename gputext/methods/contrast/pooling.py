@@ -121,6 +121,8 @@ def _neighbours(backend: Backend, chains: Table) -> Table:
     across = xp.where(parallel, across, xp.minimum(one.v1, other.u1) - xp.maximum(one.v0, other.u0))
     low, high = xp.minimum(one.height, other.height), xp.maximum(one.height, other.height)
     pairs = Table(a=a, b=b, along=along, across=across, low=low, high=high)
+    a_first = one.u1 <= other.u1
+    pairs.left, pairs.right = xp.where(a_first, a, b), xp.where(a_first, b, a)
     # A lone character has no direction of its own, and may be one of a column.
     parallel |= one.vertical & (other.aspect <= 14)
     pairs.parallel, pairs.stronger_is_taller = parallel & once, one.height == high
@@ -150,22 +152,17 @@ def _room(chains: Table, pairs: Table, of_two_lines: Array) -> Table:
     xp = namespace(pairs.a)
     in_row = of_two_lines & pairs.parallel & pairs.same_polarity & (2 * pairs.across > pairs.low)
     in_row &= chains.pen.take(pairs.a) == 0
-    left, right = _in_order(chains, pairs)
+    left, right = pairs.left, pairs.right
     return Table(
         start=Groups(right, chains.count).max(chains.u1.take(left) * in_row, 0),
         end=Groups(left, chains.count).min(xp.where(in_row, chains.u0.take(right), HUGE)),
     )
 
 
-def _in_order(chains: Table, pairs: Table) -> tuple[Array, Array]:
-    where, a_first = namespace(pairs.a).where, chains.u1.take(pairs.a) <= chains.u1.take(pairs.b)
-    return where(a_first, pairs.a, pairs.b), where(a_first, pairs.b, pairs.a)
-
-
 def _next_along(chains: Table, pairs: Table, counted: Array) -> Array:
     """Whether no other chain reaches into the gap between two, as a column set half a line off."""
     xp = namespace(counted)
-    left = Groups(_in_order(chains, pairs)[0], chains.count)
+    left = Groups(pairs.left, chains.count)
     ahead = counted & pairs.parallel & (pairs.across > 0)
     return pairs.along >= left.max(xp.where(ahead, pairs.along, -HUGE)).take(left.of)
 

@@ -6,7 +6,7 @@ from gputext.backends.compiling import compiled
 from gputext.layout.bands import GENTLE
 from gputext.methods.contrast.colours import dot, paper, towards_paper
 from gputext.methods.contrast.company import ON_A_PAGE
-from gputext.tables import Array, Table, clip, namespace, ramp, ratio
+from gputext.tables import Array, Table, clip, namespace, over, ramp, ratio
 
 # In hundredths of the line's height.
 PAD = 22
@@ -21,7 +21,7 @@ def plan(lines: Table, images: Table, threshold: int) -> Table:
     xp, image, size = namespace(lines.u0), images[lines.image], lines.height
     extent = xp.where(lines.vertical, image.height, image.width)
     # The corners of a steep line's characters stick out of the band through their centres.
-    slack = size * xp.maximum(abs(lines.slope) - GENTLE, 0) >> 12
+    slack = size * over(abs(lines.slope), GENTLE) >> 12
     pad = size * PAD // 100 + 2 + slack
     # Where all letters are of one height, their dots and accents stand well above the band.
     even = (20 * lines.ascent <= 16 * size) & ~lines.vertical & ~lines.square
