@@ -1,13 +1,14 @@
 """What holds of every result, whatever the picture."""
 
-import gc
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from memory import held_after
 from PIL import Image, ImageDraw
 
 import gputext
@@ -115,17 +116,10 @@ def test_a_page_takes_under_32_bytes_a_pixel():
 
 
 def test_calls_leave_no_memory_behind():
-    image = hard.page(90)
-
-    def held_after(calls):
-        for _ in range(calls):
-            gputext.detect(image, backend="numpy")
-        gc.collect()
-        return tracemalloc.get_traced_memory()[0]
-
+    call = partial(gputext.detect, hard.page(90), backend="numpy")
     tracemalloc.start()
     try:
-        warm = held_after(100)
-        assert held_after(300) - warm < 300 * 100
+        warm = held_after(100, call)
+        assert held_after(300, call) - warm < 300 * 100
     finally:
         tracemalloc.stop()

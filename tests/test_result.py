@@ -1,6 +1,5 @@
 """`detect`, its options, and what a `Result` offers."""
 
-import gc
 import multiprocessing
 import pickle
 import re
@@ -9,12 +8,14 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from memory import held_after
 from numpy.testing import assert_array_equal
 from pictures import encoded, numbered, page, tiny
 from PIL import Image
@@ -255,21 +256,12 @@ def test_worker_processes(start):
 
 
 def test_calls_are_silent_and_leave_nothing_behind(capfd):
-    file = encoded(tiny())
-
-    def held_after(calls):
-        for _ in range(calls):
-            detect(file, backend="numpy")
-        # Python keeps up to 4,096 names that were looked up, which would pass for a slow leak.
-        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
-        gc.collect()
-        return tracemalloc.get_traced_memory()[0]
-
-    held_after(20)
+    call = partial(detect, encoded(tiny()), backend="numpy")
+    held_after(20, call)
     capfd.readouterr()
     tracemalloc.start()
     try:
-        assert -held_after(30) + held_after(100) < 100 * tiny().size / 10
+        assert -held_after(30, call) + held_after(100, call) < 100 * tiny().size / 10
     finally:
         tracemalloc.stop()
     assert capfd.readouterr() == ("", "")
