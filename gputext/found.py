@@ -1,28 +1,42 @@
-"""What a method finds in a batch, before it is shared out among the images' results."""
+"""What a method is asked for, and what it finds in a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 Mode: TypeAlias = Literal["page", "line", "char"]
+Order: TypeAlias = Literal["auto", "ltr", "rtl", "rows"]
+
+
+class Request(NamedTuple):
+    """What a method is asked for. `gputext.detect` explains each."""
+
+    mode: Mode = "page"
+    order: Order = "auto"
+    keep: Collection[str] = ("mask", "ink")
+    explain: bool = False
 
 
 class Layout(NamedTuple):
-    """The boxes of a batch, ordered by image and then as they are read.
+    """The boxes of a batch, as the columns of `Boxes`: all blocks, lines, words, then characters.
 
-    The columns are `image`, `x0`, `y0`, `x1`, `y1`, `parent` (a row of the table one level up, -1
-    for lines), `score` (thousandths) and `angle` (tenths of a degree, clockwise as seen; about 900
-    for a line that is read downwards). Counting rows would cost a sync, so a table may end in
-    spare rows, whose `image` is past the batch's last.
+    `firsts` is on the host. It says where each image's boxes of those four levels start, and in
+    its last row where the levels end. `pages` has each image's rotation and score.
     """
 
-    chars: Table
-    words: Table
-    lines: Table
+    firsts: Array
+    xyxy: Array
+    parent: Array
+    score: Array
+    angle: Array
+    band: Array
+    block: Array
+    standing: Array
+    pages: Array
 
 
 class Stage(NamedTuple):

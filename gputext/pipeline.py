@@ -9,28 +9,28 @@ from typing import Any, Protocol, TypeAlias, cast
 import numpy as np
 
 from gputext.backends.protocol import Backend, DeviceBackend, Images
-from gputext.found import Explanation, Found, Mode, raster_starts
+from gputext.found import Explanation, Found, Request, raster_starts
 from gputext.rasters import Packed
-from gputext.tables import Array, Table, namespace
+from gputext.tables import Array, namespace
 
-Columns: TypeAlias = tuple[Array, Array, Array, Array]  # xyxy, parent, score, angle
+Columns: TypeAlias = tuple[Array, ...]  # the fields of `Boxes`
 
 _IMAGE_OVERHEAD = 4096  # what an image costs beside its pixels, in pixels
 
 
 class Method(Protocol):
-    def find(
-        self, backend: Backend, images: Images, *, mode: Mode, keep: Collection[str], explain: bool
-    ) -> Found: ...
+    def find(self, backend: Backend, images: Images, request: Request) -> Found: ...
 
 
 @dataclass
 class Detection:
     """What was found in one image. Parents are counted within it."""
 
-    chars: Columns
-    words: Columns
+    blocks: Columns
     lines: Columns
+    words: Columns
+    chars: Columns
+    page: Array  # its rotation and its score
     mask: Array | Packed | None
     ink: Array | Packed | None
     explanation: Explanation | None
@@ -43,27 +43,20 @@ def batch_pixels(backend: Backend) -> int:
 
 
 def find(
-    arrays: Sequence[Array],
-    *,
-    method: Method,
-    mode: Mode,
-    backend: Backend,
-    keep: Collection[str],
-    explain: bool,
+    arrays: Sequence[Array], method: Method, backend: Backend, request: Request
 ) -> list[Detection]:
     """Find the text in C-contiguous uint8 (H, W) or (H, W, 3) arrays, which lie in one place."""
     if not arrays:
         return []
     home = namespace(arrays[0])
     if backend.xp is np and home is not np:
-        on_host = [array.get() for array in arrays]
-        done = find(on_host, method=method, mode=mode, backend=backend, keep=keep, explain=explain)
+        done = find([array.get() for array in arrays], method, backend, request)
         with arrays[0].device:
             return [_uploaded(detection, home) for detection in done]
 
     def run(images: Images) -> list[Detection]:
-        found = method.find(backend, images, mode=mode, keep=keep, explain=explain)
-        return _share_out(backend, found, images.shapes, keep, to_host=home is not backend.xp)
+        found = method.find(backend, images, request)
+        return _share_out(backend, found, images.shapes, request.keep, home is not backend.xp)
 
     with backend.placed(arrays[0]):
         return list(_in_turn(run, backend, _batches(arrays, backend.capacity())))
@@ -114,53 +107,40 @@ def _share_out(
     keep: Collection[str],
     to_host: bool,
 ) -> list[Detection]:
-    """Two syncs at most: one for all the counts, and one for all that goes to the host."""
+    """On the way to the host, two syncs at most: one to count the ink, and one for all the rest."""
     xp = backend.xp
     mask = found.mask if "mask" in keep else None
     ink = found.ink if "ink" in keep else None
     if "ink" in keep and ink is None and found.mask is not None:
         ink = found.mask.view(np.uint8) - np.uint8(1)
 
-    images = xp.arange(len(shapes) + 1)
-    firsts = [table.image.searchsorted(images) for table in found.layout]
-    packing = cast(DeviceBackend, backend).pack(mask, ink, shapes) if to_host else None
-    counts = [
-        c.tolist() for c in backend.download([*firsts, packing.firsts] if packing else firsts)
-    ]
-    columns = [
-        column
-        for table, count, above in zip(found.layout, counts, [*firsts[1:], None], strict=False)
-        for column in _columns(table, count[-1], above)
-    ]
-
+    firsts, *columns, pages = found.layout
     starts = raster_starts(shapes).tolist()
     spans = [(start, start + h * w) for start, (h, w) in zip(starts, shapes, strict=False)]
     masks: Iterable[Any] = repeat(None)
     inks: Iterable[Any] = repeat(None)
-    if packing:
-        arrived = backend.download([*columns, *packing.finish(counts[-1][-1])])
-        *columns, mask_bits, ink_bits, values = arrived
+    if to_host:
+        packing = cast(DeviceBackend, backend).pack(mask, ink, shapes)
+        counts = [0] if ink is None else backend.download([packing.firsts])[0].tolist()
+        arrived = backend.download([*columns, pages, *packing.finish(counts[-1])])
+        *columns, pages, mask_bits, ink_bits, values = arrived
         spans = [(start // 8, -(-stop // 8)) for start, stop in spans]
         if mask is not None:
             masks = map(Packed, shapes, _pieces(mask_bits, spans))
         if ink is not None:
-            own_values = _pieces(values, list(pairwise(counts[-1])))
+            own_values = _pieces(values, list(pairwise(counts)))
             inks = map(Packed, shapes, _pieces(ink_bits, spans), own_values)
     else:
         if mask is not None:
-            masks = map(xp.reshape, _pieces(mask, spans), shapes)
+            masks = map(xp.ndarray.reshape, _pieces(mask, spans), shapes)
         if ink is not None:
-            inks = map(xp.reshape, _pieces(ink, spans), shapes)
+            inks = map(xp.ndarray.reshape, _pieces(ink, spans), shapes)
 
-    chars, words, lines = (
-        zip(
-            *(_pieces(column, list(pairwise(count))) for column in columns[at : at + 4]),
-            strict=True,
-        )
-        for at, count in zip((0, 4, 8), counts, strict=False)
+    levels = (
+        zip(*[_pieces(column, rows) for column in columns], strict=True)
+        for rows in (list(pairwise(level)) for level in firsts.T.tolist())
     )
-    explanations = found.explanations or repeat(None)
-    return list(map(Detection, chars, words, lines, masks, inks, explanations))
+    return list(map(Detection, *levels, pages, masks, inks, found.explanations or repeat(None)))
 
 
 def _pieces(array: Array, spans: Sequence[tuple[int, int]]) -> list[Array]:
@@ -169,23 +149,8 @@ def _pieces(array: Array, spans: Sequence[tuple[int, int]]) -> list[Array]:
     return [array[start:stop].copy() if copy else array[start:stop] for start, stop in spans]
 
 
-def _columns(table: Table, count: int, first_above: Array | None) -> Columns:
-    xp = namespace(table.image)
-    xyxy = xp.empty((count, 4), np.int32)
-    for index, column in enumerate((table.x0, table.y0, table.x1, table.y1)):
-        xyxy[:, index] = column[:count]
-    parent = table.parent[:count]
-    if first_above is not None:
-        parent = parent - first_above.take(table.image[:count])
-    # Dividing in double precision rounds alike on both backends.
-    score, angle = table.score[:count] / 1000, table.angle[:count] / 10
-    return xyxy, parent.astype(np.int32), score.astype(np.float32), angle.astype(np.float32)
-
-
-def _uploaded(detection: Detection, xp: Array) -> Detection:
-    chars, words, lines = (
-        tuple(map(xp.asarray, level))
-        for level in (detection.chars, detection.words, detection.lines)
-    )
-    mask, ink = (None if a is None else xp.asarray(a) for a in (detection.mask, detection.ink))
-    return Detection(chars, words, lines, mask, ink, detection.explanation)
+def _uploaded(detection: Detection, xp: Any) -> Detection:
+    *levels, page, mask, ink, explanation = vars(detection).values()
+    blocks, lines, words, chars = (tuple(map(xp.asarray, level)) for level in levels)
+    page, mask, ink = (None if each is None else xp.asarray(each) for each in (page, mask, ink))
+    return Detection(blocks, lines, words, chars, page, mask, ink, explanation)

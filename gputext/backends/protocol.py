@@ -1,41 +1,47 @@
-"""What a backend does: the work that touches pixels or needs a loop.
+"""What a backend does: it runs steps, sorts and joins rows, and does the work on pixels.
 
-A backend holds no threshold and makes no decision about text. Every operation takes a whole
-batch, works in integers, and gives the same bits on either backend. Columns are int64. A "sync"
-is a point where the host waits for the device; an operation has none unless it says so.
+Every operation takes a whole batch, works in integers, and gives the same bits on either backend.
+A "sync" is a point where the host waits for the device; an operation has none unless it says so.
 """
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from gputext.tables import Array, Table
+from gputext.tables import Array, Columns, Table
 
 # Each backend has its own form of these, which only it looks into.
 Planes: TypeAlias = Any  # many uint8 images of one channel and of any sizes
 Labels: TypeAlias = Any  # the connected regions of some planes
 Images: TypeAlias = Any  # a batch of grey or RGB images; `shapes` lists each (H, W)
-Pyramids: TypeAlias = Any  # the planes of `plans.pyramid_plan`
-Strips: TypeAlias = Any  # lines cut out level, with the shade of each pixel
+Strips: TypeAlias = Any  # lines cut out level, with the depth and the shade of each pixel
+# Steps may read its `pixels` (flat uint8), through its tables `pictures` and `planes`.
+Pyramids: TypeAlias = Any
 
 LEVELS = 16 * 255 + 1
 
 
-class Backend(Protocol):
-    name: str
-    xp: Any  # NumPy or CuPy
+class Groups(NamedTuple):
+    """The members of group `g` are `rows[starts[g]:starts[g + 1]]`."""
 
-    def placed(self, array: Array) -> AbstractContextManager[object]:
-        """Work on the device that holds `array`, if one does."""
+    rows: Array
+    starts: Array
 
-    def capacity(self) -> int:
-        """How many pixels of input make a good batch."""
 
-    def load(self, arrays: Sequence[Array]) -> Images:
-        """Take in C-contiguous uint8 (H, W) and (H, W, 3) arrays, which must not change in use."""
+class Network(NamedTuple):
+    """`layers` is a table of `Layer`, on the host; the others lie where the backend works.
 
-    def download(self, arrays: Sequence[Array]) -> list[Array]:
-        """The arrays on the host. One sync."""
+    A layer's int16 `weights` have the shape (outputs / 16, width, height * inputs / 2, 16, 2): for
+    16 outputs at a time, each pair of neighbouring inputs. `biases` are int32.
+    """
+
+    layers: Table
+    weights: Array
+    biases: Array
+
+
+class ClassicPixels(Protocol):
+    """The pixel operations of the classic method."""
 
     def planes(self, arrays: Sequence[Array]) -> Planes:
         """Copy uint8 (H, W) arrays into planes. Planes that are only labelled may be int32."""
@@ -56,17 +62,6 @@ class Backend(Protocol):
     def look_up(self, grey: Planes, enlarge: bool, tables: Array) -> Planes:
         """Planes of `tables[plane, sample]`, where `tables` is uint8 and on the host."""
 
-    def label(self, layers: Planes) -> tuple[Labels, Table]:
-        """Find and measure the 8-connected regions of equal, non-zero value. One sync.
-
-        The rows are ordered by plane, then by each region's first pixel. The columns are `plane`,
-        `layer` (the value), the half-open box `x0`, `y0`, `x1`, `y1`, `area`, `eroded` (the pixels
-        whose 8 neighbours are all in the region) and `runs` (the horizontal stretches).
-        """
-
-    def region_maps(self, labels: Labels) -> list[Array]:
-        """For each plane, an int32 array with each pixel's row in the table, or -1."""
-
     def border_pixels(self, labels: Labels, count: int) -> Array:
         """How many pixels each of the `count` regions has on its plane's border."""
 
@@ -85,28 +80,21 @@ class Backend(Protocol):
     def paint_halved(self, labels: Labels, chosen: Array, votes: int) -> tuple[Array, Table]:
         """Paint at half the size each pixel that has `votes` of its four, and measure the result.
 
-        The planes have even sizes, and no chosen regions touch. The table has a row a region: its
-        `area` in the mask, and unless that is 0, its box there.
+        The planes have even sizes, and no chosen regions touch. The table of `Box` has a row a
+        region: its `area` in the mask, and unless that is 0, its box there.
         """
 
-    def within(self, windows: Table, points: Table) -> tuple[Array, Array]:
-        """The rows (window, point) of every point that lies in a window of its group. One sync.
 
-        Windows have `group` and a half-open box, which may be empty or reach past the image.
-        Points have `group` (below 0 to take no part), and `x` and `y`, which are not negative.
-        The pairs come in no particular order.
-        """
+class ContrastPixels(Protocol):
+    """The pixel operations of the contrast method."""
 
-    def join(self, count: int, a: Array, b: Array, linked: Array) -> Array:
-        """Unite rows `a[i]` and `b[i]` where `linked[i]`; give each row its set's lowest row."""
+    def pyramids(self, images: Images) -> Pyramids:
+        """The planes of `plan_pyramids`. Past a plane's edge, operations read its nearest pixel.
 
-    def pyramids(self, images: Images) -> tuple[Pyramids, Table]:
-        """The pyramids, and their plan as a table on the device.
-
-        The channels are (77 R + 150 G + 29 B + 128) >> 8, (256 + R - G) >> 1 and
-        (512 + 2 B - R - G) >> 2. Each further level has the means of 2 x 2, rounded half up.
-        Past a plane's edge, all operations read its nearest pixel. An RGB image whose channels are
-        equal may be planned as a grey one.
+        Grey is (77 R + 150 G + 29 B + 128) >> 8. At level 1, with R, G and B summed over 2 x 2
+        pixels, the colours are (1024 + R - G) >> 3 and (2048 + 2 B - R - G) >> 4. All else has the
+        means of 2 x 2 pixels of the level before, rounded half up. An RGB image whose channels
+        are equal may be planned as a grey one.
         """
 
     def local_layers(
@@ -119,73 +107,108 @@ class Backend(Protocol):
         more pixels of one layer (an even number, up to 128) becomes 0.
         """
 
-    def side_steps(self, pyramids: Pyramids, labels: Labels, count: int) -> Table:
-        """For all regions, `outline_sums`' `sides`, and its `step` and `step2` over those alone."""
+    def side_sums(self, pyramids: Pyramids, labels: Labels, count: int) -> Table:
+        """The `Sides` of all the `count` regions."""
 
-    def outline_sums(self, pyramids: Pyramids, labels: Labels, count: int, rows: Array) -> Table:
-        """For the regions in `rows`, sums over the edges between their pixels and other layers'.
+    def outline_sums(
+        self, pyramids: Pyramids, labels: Labels, regions: Table, rows: Array
+    ) -> Table:
+        """The `Outline` of the regions in `rows`, which rise."""
 
-        `edges` counts them, and `sides` the upright ones. `rim` counts the edges on the plane's
-        border, which take no further part. Light regions are read inverted. At an edge the ink is
-        the darker of the two pixels inside, and the paper the lighter of the two outside; of equals
-        the nearer. `step` is paper less ink, or 0, and `sharp` the difference of the two pixels
-        that meet. `inside` is the ink, and `outside` the lightest of three pixels. A 2 means
-        squared, but `ink0` to `paper2` are the channels at those places: never inverted, and the
-        colours less 128, or 0 in a grey image. `tint2` is the squares of the paper's two colours.
+    def read_ribbons(self, network: Network, ribbons: Array, starts: Array) -> Array:
+        """Run the network along each ribbon. It gives int16 (beads, the last layer's outputs).
+
+        `ribbons` is int8 (beads, BEAD_COLUMNS, RIBBON_ROWS), and ribbon `r` has the beads from
+        `starts[r]` to `starts[r + 1]`. A value is (bias + the weighted inputs) >> WEIGHT_BITS, held
+        to 0..MOST_ACTIVE; in the last layer, to -MOST_ACTIVE..MOST_ACTIVE.
         """
 
-    def margins(self, pyramids: Pyramids, bands: Table) -> Table:
-        """Compare colours at `MARGIN_SAMPLES` evenly spaced points of two rows beside each band.
+    def cut_strips(
+        self, images: Images, strips: Table, sizes: Array, columns: Table
+    ) -> tuple[Strips, Planes, Array]:
+        """Cut out each `Strip`; give its layers, and its contrast. `sizes` is (W, H), on the host.
 
-        Bands have `MARGIN_FIELDS`, in the input's coordinates: the rows lie at `above` and `below`,
-        and are read from the level whose grey is `plane`. A difference is twice the sum over the
-        channels, but at most `contrast`. `across` sums those between the rows, and `along` those
-        between each point and the next.
-        """
+        A pixel's value is (the weighted colours + `offset`) >> 8, held to 0..255, at the nearest
+        pixel of the image; a grey image has three equal colours. The paper is the values' closing
+        over squares of `paper_radius`. Depth is paper less value, and 0 outside the image. All
+        windows end at the strip's edges.
 
-    def cut_strips(self, pyramids: Pyramids, table: Table) -> tuple[Strips, Planes]:
-        """Cut out strips of `width` x `height`, with `STRIP_FIELDS`; give their ink as 1. One sync.
+        A column's peak is its greatest depth from `core0` to `core1`, and its ink is the peaks'
+        closing over `letter_radius`. The strip's contrast is the mean ink from `start` to `end`,
+        rounded down. A pixel's span is the greatest of: the depths within `ink_radius`, its
+        column's ink x `near_share` >> 8, the contrast x `least_share` >> 8, and 1. Its shade is
+        255 depth // span.
 
-        Column u of a strip lies at `left` + u along the image, and starts across it at `top`, moved
-        by `slope` about `pivot` / 2. Rows may leave the image, but columns may not; `floor` and
-        `threshold` are at least 1. A value is (`w0`, `w1`, `w2`) times the channels, the colours
-        less 128, plus `offset`, over 256, held to 0..255. The paper is the values' closing, and the
-        ink their minimum, over squares of `paper_radius` and `ink_radius` within the strip. A shade
-        is 255 (paper - value) // span, and 0 outside the image. The span is paper - ink, but at
-        least paper x `dimming` >> 8, held between a quarter of `floor`, rounded up, and `floor`.
-
-        Ink is a shade of `threshold` or more. Rules then lose ink and shade: a column that is all
-        ink, and level stretches of `rule_length` in rows before `band0` or from `rule_from` on, but
-        for a column's stretch of such pixels that has other ink at both ends.
+        Ink is a shade of `threshold` or more. It is `RULED` in a column that is all ink. It is also
+        `RULED` in level runs of `rule_length` or more, unless a column's stretch of such pixels has
+        other ink at both ends. The rest is `CORE` from `core0` to `core1`, and `MARGIN` elsewhere.
         """
 
     def measure_parts(self, strips: Strips, labels: Labels, count: int) -> Table:
-        """Each part's `peak` shade, its pixels in rows `band0` to `band1` (`inner`), and those with
-        no ink above them (`tops`).
-        """
+        """The `Ink` of all the `count` regions of the strips' layers."""
 
-    def paint_parts(
-        self, strips: Strips, labels: Labels, fate: Array, shapes: Sequence[tuple[int, int]]
-    ) -> tuple[Array, Table]:
-        """The mask of the parts that are `WHOLE`, and of the inner pixels of those `CLIPPED`.
+    def paint_mask(self, strips: Strips, labels: Labels, kept: Array) -> Array:
+        """The mask of the parts that are `kept`: the images' pixels, at `raster_starts`."""
 
-        The table has the box of each part's painted pixels in the image, if it has any.
-        """
-
-    def paint_ink(
-        self,
-        strips: Strips,
-        labels: Labels,
-        fate: Array,
-        shapes: Sequence[tuple[int, int]],
-        style: Table,
-    ) -> Array:
+    def paint_ink(self, strips: Strips, labels: Labels, kept: Array) -> Array:
         """White, less `gain` sixteenths of the shade for what is shown; the darkest counts.
 
-        Shown are the painted pixels, and the paper next to them. So are shades of `faint` or more
-        with no ink next to them, in rows `faint0` to `faint1`, and in columns that have painted
-        pixels or lie in a gap of under `bridge` between such. `style` has a row a strip.
+        Shown are the kept parts, and the pixels of no part next to them. So are shades of `faint`
+        or more from `core0` to `core1` with no part next to them, in columns that have kept pixels
+        or lie in a gap of under `bridge` between such.
         """
+
+
+class Backend(Protocol):
+    name: str
+    xp: Any  # NumPy or CuPy
+    classic: ClassicPixels
+    contrast: ContrastPixels
+
+    def placed(self, array: Array) -> AbstractContextManager[object]:
+        """Work on the device that holds `array`, if one does."""
+
+    def capacity(self) -> int:
+        """How many pixels of input make a good batch."""
+
+    def load(self, arrays: Sequence[Array]) -> Images:
+        """Take in C-contiguous uint8 (H, W) and (H, W, 3) arrays, which must not change in use."""
+
+    def download(self, arrays: Sequence[Array]) -> list[Array]:
+        """The arrays on the host. One sync."""
+
+    def table(self, count: int, columns: type[Columns]) -> Table:
+        """A table of zeros."""
+
+    def run(self, step: Callable[..., None], count: int, *arguments: Any) -> None:
+        """Call `step(row, *arguments)` for each row below `count`, in any order. One launch.
+
+        The arguments are integers and C-contiguous arrays.
+        """
+
+    def chosen(self, flags: Array) -> Array:
+        """The rows whose flag, a bool, is set. One sync."""
+
+    def order(self, keys: Array) -> Array:
+        """The rows in the order of their int64 keys, and of equal keys the lower first."""
+
+    def group(self, group_of: Array, count: int) -> Groups:
+        """Gather rows by their group, in rising order. Those of group `NONE` are in none."""
+
+    def starts(self, sizes: Array) -> Array:
+        """Where things of these sizes start if they lie end to end, and where the last ends."""
+
+    def join(self, links: Table) -> Array:
+        """Unite each row with those that it lists, but `NONE`; give each its set's lowest row."""
+
+    def label(self, layers: Planes) -> tuple[Labels, Table]:
+        """Find each 8-connected `Region` of equal, non-zero value. One sync.
+
+        The rows are ordered by plane, then by each region's first pixel.
+        """
+
+    def region_maps(self, labels: Labels) -> list[Array]:
+        """For each plane, an int32 array with each pixel's row in the table, or -1."""
 
 
 class Packing(Protocol):

@@ -1,70 +1,202 @@
-"""Boxes the characters, words and lines, and puts them in reading order."""
+"""Writes the boxes of the blocks, lines, words and characters, in reading order."""
 
 import numpy as np
 
-from gputext.backends.compiling import compiled
 from gputext.backends.protocol import Backend
-from gputext.found import Layout
-from gputext.layout import bands
-from gputext.layout.order import reading_order
-from gputext.layout.words import Pieces
-from gputext.tables import Array, Groups, Table, namespace, ratio, unsorted
+from gputext.found import Layout, Order
+from gputext.layout.angles import TURN
+from gputext.layout.bands import PIXEL, Band, bend, crop, locate, place
+from gputext.layout.blocks import begins_block
+from gputext.layout.glyphs import NEW_CHAR, NEW_WORD, Glyph, Part, start_with, take_in
+from gputext.layout.lines import Line, Page, Script, Text
+from gputext.layout.order import Frame, reading_order
+from gputext.tables import NONE, Array, Columns, Row, Table, Whole
 
-_SPARE = 1 << 24  # the image of a spare row
-_COLUMNS = ("image", "x0", "y0", "x1", "y1", "parent", "score", "angle")
-# In tenths of a degree, for each slope: a device's own arctangent might round otherwise.
-_SLOPES = np.arange(bands.STEEPEST + 1) / (1 << bands.SLOPE_BITS)
-_ANGLES = np.round(10 * np.degrees(np.arctan(_SLOPES))).astype(np.int16)
-
-
-def nothing(backend: Backend) -> Layout:
-    none = Table(**dict.fromkeys(_COLUMNS, backend.xp.zeros(0, np.int64)))
-    return Layout(none, none, none)
+_BLOCKS, _LINES, _WORDS, _CHARS = range(4)
 
 
-@compiled
-def assemble(backend: Backend, parts: Table, pieces: Pieces, origins: Table) -> Layout:
-    """`parts` has boxes in the image, and `origins` the uncut lines' bands and scores. One sync."""
-    xp = backend.xp
-    chars = _boxed(pieces.chars, parts)
-    words = _boxed(pieces.words, chars)
-    lines = _boxed(pieces.lines, words)
-    lines.x0, lines.y0 = (xp.where(lines.x1 > 0, start, 0) for start in (lines.x0, lines.y0))
-    origin = origins[pieces.origin]
-    lines.image = xp.where(lines.x1 > 0, origin.image, _SPARE)
-    lines.vertical, lines.height = origin.vertical, origin.height
-    lines.line_score = xp.minimum(origin.score, 1000)
-    lines.score = _score(lines)
-    slant = xp.sign(origin.slope) * xp.asarray(_ANGLES).take(abs(origin.slope))
-    lines.angle = xp.where(origin.vertical, 900 - slant, slant)
-    lines.parent = xp.full(lines.count, -1, np.int64)
-    order = reading_order(backend, lines)
-    word_order = _adopt(words, pieces.lines.of, lines, order)
-    char_order = _adopt(chars, pieces.words.of, words, word_order)
-    return Layout(chars[char_order], words[word_order], lines[order])
+class _Box(Columns):
+    """The columns of `Part`, for all its parts together, and then some more."""
+
+    band = "row of its band"
+    u0 = "start"
+    u1 = "end"
+    v0 = "top"
+    v1 = "bottom"
+    x0 = "left, in pixels of the image"
+    y0 = "top, in pixels of the image"
+    x1 = "right, in pixels of the image"
+    y1 = "bottom, in pixels of the image"
+    area = "pixels"
+    tops = "pixels of its upward edges"
+    parent = "its number one level up within its image, or NONE"
+    block = "its block's number within its image"
+    score = "thousandths"
 
 
-def _boxed(groups: Groups, boxes: Table) -> Table:
-    """The box around each group. A spare box ends at 0, and starts past all others."""
-    x0, y0 = groups.min(boxes.x0), groups.min(boxes.y0)
-    return Table(x0=x0, y0=y0, x1=groups.max(boxes.x1, 0), y1=groups.max(boxes.y1, 0))
+def assemble(backend: Backend, text: Text, order: Order) -> Layout:
+    """One sync."""
+    xp, count, images = backend.xp, len(text.lines), len(text.pages)
+    if order in ("ltr", "rtl"):
+        text.pages[:, Page.leftward] = text.scripts[:, Script.leftward] = int(order == "rtl")
+    read, frames = reading_order(backend, text, order)
+    # All boxes share one table, level after level. `starts` says where each line's lie in it.
+    sizes = xp.empty((4, count), np.int64)
+    backend.run(_count_boxes, count, read, frames, int(order == "rows"), text.lines, sizes)
+    starts = backend.starts(sizes.reshape(-1))
+    firsts = xp.empty((images + 1, 4), np.int64)
+    backend.run(_find_image, images + 1, read, frames, starts, firsts)
+    (on_host,) = backend.download([firsts])
+
+    total = int(on_host[-1, -1])
+    boxes, bands = backend.table(total, _Box), backend.table(total, Band)
+    backend.run(_box_line, count, read, *text[1:], starts, firsts, boxes)
+    backend.run(_box_block, count, text.bands, starts, boxes)
+    layout = Layout(
+        on_host,
+        xp.empty((total, 4), np.int32),
+        xp.empty(total, np.int32),
+        *xp.empty((2, total), np.float32),
+        xp.empty((total, 5), np.float32),
+        xp.empty(total, np.int32),
+        xp.empty(total, bool),
+        xp.empty((images, 2), np.float32),
+    )
+    backend.run(_publish_box, total, boxes, text.bands, text.scripts, bands, *layout[1:-1])
+    backend.run(_publish_page, images, text.pages, layout.pages)
+    return layout
 
 
-def _adopt(boxes: Table, parent: Array, parents: Table, order: Array) -> Array:
-    """Give boxes what their parents have; return the order that follows their parents'."""
-    xp = namespace(order)
-    place = unsorted(xp.arange(order.size), order)
-    real, above = boxes.x1 > 0, parents[parent]
-    boxes.parent = xp.where(real, place.take(parent), order.size)
-    boxes.image = xp.where(real, above.image, _SPARE)
-    boxes.line_score, boxes.height, boxes.angle = above.line_score, above.height, above.angle
-    boxes.score = _score(boxes)
-    return xp.argsort(boxes.parent, kind="stable")
+def _count_boxes(
+    at: Whole, read: Array, frames: Table, rows: Whole, lines: Table, sizes: Table
+) -> None:
+    line = lines[read[at]]
+    sizes[_BLOCKS, at], sizes[_LINES, at] = np.int64(begins_block(at, read, frames, rows)), 1
+    sizes[_WORDS, at], sizes[_CHARS, at] = line[Line.words], line[Line.chars]
 
 
-def _score(boxes: Table) -> Array:
+def _find_image(image: Whole, read: Array, frames: Table, starts: Array, firsts: Table) -> None:
+    low, high = np.int64(0), np.int64(len(read))
+    while low < high:
+        middle = (low + high) >> 1
+        if frames[read[middle], Frame.image] < image:
+            low = middle + 1
+        else:
+            high = middle
+    for level in range(4):
+        firsts[image, level] = starts[level * len(read) + low]
+
+
+def _box_line(
+    at: Whole,
+    read: Array,
+    bands: Table,
+    scripts: Table,
+    glyphs: Table,
+    lines: Table,
+    starts: Array,
+    firsts: Table,
+    boxes: Table,
+) -> None:
+    """Write the boxes of the line at a place in the order, of its words and of its characters."""
+    line, count = lines[read[at]], len(read)
+    first = firsts[bands[line[Line.band], Band.image]]
+    own, block = starts[_LINES * count + at], starts[at + 1] - 1 - first[_BLOCKS]
+    start_with(boxes[own], line)
+    _adopt(boxes[own], NONE, block, line[Line.score])
+
+    # The glyphs run from the left, so the boxes of a leftward line are filled in from its last.
+    step = -1 if scripts[line[Line.band], Script.leftward] else 1
+    word = starts[_WORDS * count + at] + (line[Line.words] if step < 0 else -1)
+    char = starts[_CHARS * count + at] + (line[Line.chars] if step < 0 else -1)
+    for index in range(line[Line.first], line[Line.end]):
+        glyph = glyphs[index]
+        word = _add_glyph(boxes, word, step if glyph[Glyph.begins] >= NEW_WORD else 0, glyph)
+        char = _add_glyph(boxes, char, step if glyph[Glyph.begins] >= NEW_CHAR else 0, glyph)
+        _adopt(boxes[word], own - first[_LINES], block, _score(boxes[word], line))
+        _adopt(boxes[char], word - first[_WORDS], block, _score(boxes[char], line))
+
+
+def _add_glyph(boxes: Table, row: Whole, step: Whole, glyph: Row) -> Whole:
+    """Add a glyph to a box or, if `step` is not 0, begin the next box with it."""
+    if step:
+        start_with(boxes[row + step], glyph)
+    else:
+        take_in(boxes[row], glyph)
+    return row + step
+
+
+def _adopt(box: Row, parent: Whole, block: Whole, score: Whole) -> None:
+    box[_Box.parent], box[_Box.block], box[_Box.score] = parent, block, score
+
+
+def _score(box: Row, line: Row) -> Whole:
     """The line's score, down to half for a box that is small for it, as stray marks are."""
-    xp, size = namespace(boxes.x0), boxes.height
-    sides = boxes.x1 - boxes.x0, boxes.y1 - boxes.y0
-    bulk = xp.minimum(xp.minimum(*sides), size) + xp.minimum(xp.maximum(*sides), 2 * size)
-    return ratio((3 * size + bulk) * boxes.line_score, 6 * size, 1)
+    size = max(line[Line.v1] - line[Line.v0], 1)
+    longer = max(box[Part.u1] - box[Part.u0], box[Part.v1] - box[Part.v0])
+    return line[Line.score] * (size + min(longer, size)) // (2 * size)
+
+
+def _box_block(at: Whole, bands: Table, starts: Array, boxes: Table) -> None:
+    """A block's first line gives it its direction. The lines' boxes follow the blocks'."""
+    count = len(starts) // 4
+    if starts[at + 1] == starts[at]:
+        return
+    block, leader = boxes[starts[at]], boxes[starts[count + at]]
+    start_with(block, leader)
+    _adopt(block, NONE, leader[_Box.block], leader[_Box.score])
+    for index in range(at + 1, count):
+        if starts[index + 1] > starts[index]:
+            return
+        _hold_line(block, boxes[starts[count + index]], bands)
+
+
+def _hold_line(block: Row, line: Row, bands: Table) -> None:
+    for point in range(6):  # the ends and the middle of both edges, since it may be bent
+        along = line[_Box.u0] + (line[_Box.u1] - line[_Box.u0]) * (point >> 1) // 2
+        x, y = place(bands[line[_Box.band]], along, line[_Box.v1] if point & 1 else line[_Box.v0])
+        u, v = locate(bands[block[_Box.band]], x, y)
+        block[_Box.u0], block[_Box.u1] = min(block[_Box.u0], u), max(block[_Box.u1], u)
+        block[_Box.v0], block[_Box.v1] = min(block[_Box.v0], v), max(block[_Box.v1], v)
+    for corner in range(_Box.x0, _Box.x1):
+        block[corner], block[corner + 2] = (
+            min(block[corner], line[corner]),
+            max(block[corner + 2], line[corner + 2]),
+        )
+    block[_Box.score] = max(block[_Box.score], line[_Box.score])
+
+
+def _degrees(angle: Whole) -> float:
+    """To a hundredth. Dividing in double precision rounds alike on both backends."""
+    return ((36_000 * angle + TURN // 2) // TURN) / 100
+
+
+def _publish_box(
+    row: Whole,
+    boxes: Table,
+    bands: Table,
+    scripts: Table,
+    cropped: Table,
+    xyxy: Array,
+    parents: Array,
+    scores: Array,
+    angles: Array,
+    shapes: Array,
+    blocks: Array,
+    standing: Array,
+) -> None:
+    box, band = boxes[row], cropped[row]
+    crop(bands[box[_Box.band]], box[_Box.u0], box[_Box.u1], box[_Box.v0], box[_Box.v1], band)
+    for corner in range(4):
+        xyxy[row, corner] = box[_Box.x0 + corner]
+    parents[row], blocks[row] = box[_Box.parent], box[_Box.block]
+    scores[row], angles[row] = box[_Box.score] / 1000, _degrees(band[Band.angle])
+    shape = shapes[row]
+    shape[0], shape[1] = band[Band.x] / PIXEL, band[Band.y] / PIXEL
+    shape[2], shape[3] = band[Band.length] / PIXEL, band[Band.height] / PIXEL
+    shape[4] = _degrees(bend(band, band[Band.length]))
+    standing[row] = scripts[box[_Box.band], Script.standing] != 0
+
+
+def _publish_page(row: Whole, pages: Table, out: Array) -> None:
+    out[row, 0], out[row, 1] = _degrees(pages[row, Page.rotation]), pages[row, Page.score] / 1000

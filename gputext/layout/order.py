@@ -1,62 +1,228 @@
-"""Reading order: lines are gathered into blocks, and the page is cut between the blocks."""
+"""Reading order, worked out in each page's own frame.
+
+Lines that follow one another down a column are gathered into stacks. The page is then cut again
+and again wherever no stack crosses, along the lines and down them by turns.
+"""
+
+import numpy as np
 
 from gputext.backends.protocol import Backend
-from gputext.layout.bands import hull
-from gputext.layout.intervals import gaps
-from gputext.tables import HUGE, Array, Groups, Table, numbered, sets, unsorted
+from gputext.found import Order
+from gputext.layout.angles import turned
+from gputext.layout.bands import Band, place
+from gputext.layout.glyphs import key_along
+from gputext.layout.lines import Line, Page, Text
+from gputext.layout.search import Spot, nearest
+from gputext.tables import (
+    HUGE,
+    NONE,
+    Array,
+    Columns,
+    Row,
+    Table,
+    Whole,
+    lower_to,
+    overlap,
+    raise_to,
+)
 
-_FAR = 1 << 29  # past any coordinate
-_SPARE = 1 << 25  # past any image
-_DEPTH = 3  # columns within rows within columns, and so on
-_REACH = 4  # in line heights: past the space between paragraphs
-
-
-def reading_order(backend: Backend, lines: Table) -> Array:
-    """The rows of `lines` as they are read, image by image. One sync.
-
-    Lines have an `image`, a box, `vertical`, and the `height` of their letters.
-    """
-    xp = backend.xp
-    block = _blocks(backend, lines)
-    x0, x1 = hull(block, lines.x0, lines.x1)
-    y0, y1 = hull(block, lines.y0, lines.y1)
-    area = (lines.x1 - lines.x0) * (lines.y1 - lines.y0)
-    downwards = block.sum(xp.where(lines.vertical, area, -area))
-    image = xp.where(x1 > 0, block.max(lines.image, 0), _SPARE)
-    piece = _cut(image, 0 * x0, 0 * x0 + 1)
-    for _ in range(_DEPTH):
-        pieces = Groups(piece, piece.size)
-        # Lines that are read downwards follow one another from the right.
-        start = xp.where(pieces.sum(downwards).take(piece) > 0, _FAR - x1, x0)
-        piece = _cut(_cut(piece, start, start + x1 - x0), y0, y1)
-    place = _cut(piece, y0, y0).take(block.of)
-    return xp.argsort(place * 2 * _FAR + lines.y0 + lines.y1, kind="stable")
+_ALONG, _DOWN = 0, 1
+_CUTS = (_ALONG, _DOWN) * 3  # columns within rows within columns, and so on
+_REACH = 5  # heights from one line to the next in a stack: past the space between paragraphs
+_NEIGHBOURS = 12
+_ROW_BITS = 30
 
 
-def _cut(piece: Array, start: Array, end: Array) -> Array:
-    """Cut each piece wherever no interval crosses, and number the new pieces in order."""
-    order, gap = gaps(piece, start, end)
-    return unsorted(numbered(gap >= 0).of, order)
+class Frame(Columns):
+    """A line's box in its page's frame, in 256ths of a pixel. Reading runs from low to high."""
+
+    start = "along the page's lines"
+    top = "down them"
+    end = "along the page's lines"
+    bottom = "down them"
+    image = "row of its image"
+    height = "of the line itself"
 
 
-def _blocks(backend: Backend, lines: Table) -> Groups:
-    """Join each line to the one below where neither has another: a title over columns has two."""
-    xp = backend.xp
-    group = xp.where((lines.x1 > 0) & ~lines.vertical, lines.image, -1)
-    middle, reach = lines.y0 + lines.y1 >> 1, _REACH * lines.height
-    around = Table(
-        group=group, x0=lines.x0 - reach, x1=lines.x1, y0=middle - reach, y1=middle + reach
+class _Facing(Columns):
+    """Of the lines that face a line from above, or from below."""
+
+    nearest = "its distance in the high bits, and its row in the low"
+    start = "the latest of their starts"
+    end = "the earliest of their ends"
+
+
+def reading_order(backend: Backend, text: Text, order: Order) -> tuple[Array, Table]:
+    """The rows of the lines as they are read, image by image, and each line's `Frame`."""
+    xp, count, rows = backend.xp, len(text.lines), int(order == "rows")
+    frames, spots = backend.table(count, Frame), backend.table(count, Spot)
+    boxes, facing = backend.table(count, Frame), xp.empty((count, 2, len(_Facing)), np.int64)
+    backend.run(_frame_line, count, text.lines, text.bands, text.pages, frames, spots, facing)
+    stacks = xp.arange(count) if rows else _stacks(backend, frames, spots, facing)
+    backend.run(_start_box, count, frames, rows, boxes)
+    backend.run(_grow_box, count, frames, stacks, boxes)
+
+    cuts = (_DOWN,) if rows else _CUTS
+    keys, pieces = xp.empty(count, np.int64), xp.empty(count, np.int64)
+    backend.run(_key_image, count, boxes, stacks, cuts[0], keys)
+    for axis in cuts:
+        following = keys.copy()
+        backend.run(_cut_piece, count, backend.order(keys), keys, boxes, axis, pieces, following)
+        keys = following
+    backend.run(_key_line, count, frames, stacks, pieces, rows, keys)
+    return backend.order(keys), frames
+
+
+def middle(frame: Row) -> Whole:
+    return (frame[Frame.top] + frame[Frame.bottom]) >> 1
+
+
+def faces(upper: Row, lower: Row) -> bool:
+    """Whether one line lies under another."""
+    shared = overlap(upper[Frame.start], upper[Frame.end], lower[Frame.start], lower[Frame.end])
+    step = middle(lower) - middle(upper)
+    low = min(upper[Frame.height], lower[Frame.height])
+    return upper[Frame.image] == lower[Frame.image] and shared > 0 and 2 * step > low
+
+
+def _frame_line(
+    row: Whole, lines: Table, bands: Table, pages: Table, frames: Table, spots: Table, facing: Array
+) -> None:
+    line, frame, spot = lines[row], frames[row], spots[row]
+    band = bands[line[Line.band]]
+    page = pages[band[Band.image]]
+    start, top, end, bottom = np.int64(HUGE), np.int64(HUGE), np.int64(-HUGE), np.int64(-HUGE)
+    for point in range(6):  # the ends and the middle of both edges, since it may be bent
+        u = line[Line.u0] + (line[Line.u1] - line[Line.u0]) * (point >> 1) // 2
+        x, y = place(band, u, line[Line.v1] if point & 1 else line[Line.v0])
+        along, down = turned(x, y, -page[Page.flow])
+        along = -along if page[Page.leftward] else along
+        start, end, top, bottom = (
+            min(start, along),
+            max(end, along),
+            min(top, down),
+            max(bottom, down),
+        )
+    height = line[Line.v1] - line[Line.v0]
+    frame[Frame.start], frame[Frame.end], frame[Frame.top], frame[Frame.bottom] = (
+        start,
+        end,
+        top,
+        bottom,
     )
-    a, b = backend.within(around, Table(group=group, x=lines.x0, y=middle))
-    step = middle.take(b) - middle.take(a)
-    a, b, step = xp.where(step < 0, b, a), xp.where(step < 0, a, b), abs(step)
-    upper, lower = lines[a], lines[b]
-    low = xp.minimum(upper.height, lower.height)
-    facing = (xp.minimum(upper.x1, lower.x1) > xp.maximum(upper.x0, lower.x0)) & (2 * step > low)
-    linked = facing
-    for one, other in ((a, b), (b, a)):
-        ends = Groups(one, lines.count)
-        next_row = facing & (step < ends.min(xp.where(facing, step, HUGE)).take(one) + low)
-        alone = ends.min(xp.where(next_row, other, HUGE)) == ends.max(xp.where(next_row, other, -1))
-        linked = linked & next_row & alone.take(one)
-    return sets(backend.join(lines.count, a, b, linked))
+    frame[Frame.image], frame[Frame.height] = band[Band.image], height
+
+    spot[Spot.group], spot[Spot.x], spot[Spot.y] = (
+        band[Band.image],
+        (start + end) >> 1,
+        middle(frame),
+    )
+    spot[Spot.size], spot[Spot.least], spot[Spot.most] = height, height // 3, 3 * height
+    spot[Spot.along], spot[Spot.across] = (end - start) // 2 + height, _REACH * height
+    for side in range(2):
+        seen = facing[row, side]
+        seen[_Facing.nearest], seen[_Facing.start], seen[_Facing.end] = HUGE, -HUGE, HUGE
+
+
+def _stacks(backend: Backend, frames: Table, spots: Table, facing: Array) -> Array:
+    """Each line's stack, named by one of its lines."""
+    backend.run(_note_facing, len(frames), frames, nearest(backend, spots, _NEIGHBOURS), facing)
+    links = backend.xp.empty((len(frames), 1), np.int64)
+    backend.run(_link_below, len(frames), frames, facing, links)
+    return backend.join(links)
+
+
+def _note_facing(row: Whole, frames: Table, neighbours: Table, facing: Array) -> None:
+    """Both lines of a pair take note, since a short line may not find a long one."""
+    for slot in range(_NEIGHBOURS):
+        other = neighbours[row, slot]
+        if other == NONE:
+            return
+        above = middle(frames[other]) < middle(frames[row])
+        upper, lower = other if above else row, row if above else other
+        if faces(frames[upper], frames[lower]):
+            step = middle(frames[lower]) - middle(frames[upper])
+            _note(facing[lower, 0], frames[upper], upper, step)
+            _note(facing[upper, 1], frames[lower], lower, step)
+
+
+def _note(seen: Row, frame: Row, row: Whole, step: Whole) -> None:
+    lower_to(seen, _Facing.nearest, (step << _ROW_BITS) | row)
+    raise_to(seen, _Facing.start, frame[Frame.start])
+    lower_to(seen, _Facing.end, frame[Frame.end])
+
+
+def _only_next(seen: Row) -> Whole:
+    """The nearest facing line, or NONE if those lines stand side by side, as columns do."""
+    if seen[_Facing.nearest] == HUGE or seen[_Facing.start] >= seen[_Facing.end]:
+        return np.int64(NONE)
+    return seen[_Facing.nearest] & ((1 << _ROW_BITS) - 1)
+
+
+def _link_below(row: Whole, frames: Table, facing: Array, links: Table) -> None:
+    links[row, 0] = NONE
+    below = _only_next(facing[row, 1])
+    if below == NONE:
+        return
+    upper, lower = frames[row], frames[below]
+    widens = 2 * (lower[Frame.end] - lower[Frame.start]) > 3 * (
+        upper[Frame.end] - upper[Frame.start]
+    )
+    # After a space, a much wider line may begin a section under this column and a shorter one.
+    new_section = widens and lower[Frame.top] - upper[Frame.bottom] > 2 * lower[Frame.height]
+    if _only_next(facing[below, 0]) == row and not new_section:
+        links[row, 0] = below
+
+
+def _start_box(row: Whole, frames: Table, rows: Whole, boxes: Table) -> None:
+    """Lines are in one row only if their middles overlap, so a row's box starts as that."""
+    frame, box = frames[row], boxes[row]
+    for column in range(Frame.height + 1):
+        box[column] = frame[column]
+    if rows:
+        box[Frame.top] = middle(frame) - frame[Frame.height] // 4
+        box[Frame.bottom] = middle(frame) + frame[Frame.height] // 4 + 1
+
+
+def _grow_box(row: Whole, frames: Table, stacks: Array, boxes: Table) -> None:
+    if stacks[row] != row:
+        frame, box = frames[row], boxes[stacks[row]]
+        lower_to(box, Frame.start, frame[Frame.start])
+        lower_to(box, Frame.top, frame[Frame.top])
+        raise_to(box, Frame.end, frame[Frame.end])
+        raise_to(box, Frame.bottom, frame[Frame.bottom])
+
+
+def _key_image(row: Whole, boxes: Table, stacks: Array, axis: Whole, keys: Array) -> None:
+    box = boxes[row]
+    keys[row] = key_along(box[Frame.image], box[Frame.start + axis]) if stacks[row] == row else HUGE
+
+
+def _piece(key: Whole) -> Whole:
+    return (key + (1 << 31)) >> 32
+
+
+def _cut_piece(
+    at: Whole, order: Array, keys: Array, boxes: Table, axis: Whole, pieces: Array, following: Array
+) -> None:
+    """The first stack of each piece cuts it. A new piece is named by where it starts in `order`."""
+    piece = _piece(keys[order[at]])
+    if keys[order[at]] == HUGE or (at > 0 and _piece(keys[order[max(at - 1, 0)]]) == piece):
+        return
+    name, reached = at, np.int64(-HUGE)
+    for index in range(at, len(order)):
+        stack = order[index]
+        if _piece(keys[stack]) != piece:
+            return
+        box = boxes[stack]
+        if box[Frame.start + axis] >= reached:
+            name = index
+        reached = max(reached, box[Frame.end + axis])
+        pieces[stack], following[stack] = name, key_along(name, box[Frame.top - axis])
+
+
+def _key_line(
+    row: Whole, frames: Table, stacks: Array, pieces: Array, rows: Whole, keys: Array
+) -> None:
+    within = frames[row, Frame.start] if rows else middle(frames[row])
+    keys[row] = key_along(pieces[stacks[row]], within)

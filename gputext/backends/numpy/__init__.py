@@ -10,45 +10,67 @@ from gputext.backends.numpy import (
     ink,
     layers,
     levels,
+    network,
     outlines,
     painting,
     pyramid,
     regions,
-    search,
     sets,
+    steps,
     strips,
 )
 from gputext.backends.numpy.planes import from_arrays, to_arrays
+from gputext.backends.protocol import ClassicPixels, ContrastPixels
+from gputext.tables import Array, Columns, Table
 
 
-class NumpyBackend:
-    name = "numpy"
-    xp: Any = np
-
-    placed = staticmethod(images.placed)
-    capacity = staticmethod(images.capacity)
-    load = staticmethod(images.load)
-    download = staticmethod(images.download)
+class _Classic:
     planes = staticmethod(from_arrays)
     arrays = staticmethod(to_arrays)
     grey = staticmethod(levels.grey)
     histograms = staticmethod(levels.histograms)
     look_up = staticmethod(levels.look_up)
-    label = staticmethod(regions.label)
-    region_maps = staticmethod(regions.region_maps)
     border_pixels = staticmethod(contacts.border_pixels)
     touching = staticmethod(contacts.touching)
     crowded = staticmethod(contacts.crowded)
     paint = staticmethod(painting.paint)
     paint_halved = staticmethod(painting.paint_halved)
-    within = staticmethod(search.within)
-    join = staticmethod(sets.join)
-    local_layers = staticmethod(layers.local_layers)
-    side_steps = staticmethod(outlines.side_steps)
-    margins = staticmethod(outlines.margins)
-    outline_sums = staticmethod(outlines.outline_sums)
+
+
+class _Contrast:
     pyramids = staticmethod(pyramid.build)
+    local_layers = staticmethod(layers.local_layers)
+    side_sums = staticmethod(outlines.side_sums)
+    outline_sums = staticmethod(outlines.outline_sums)
+    read_ribbons = staticmethod(network.read_ribbons)
     cut_strips = staticmethod(strips.cut_strips)
-    measure_parts = staticmethod(strips.measure_parts)
-    paint_parts = staticmethod(ink.paint_parts)
+    measure_parts = staticmethod(ink.measure_parts)
+    paint_mask = staticmethod(ink.paint_mask)
     paint_ink = staticmethod(ink.paint_ink)
+
+
+class NumpyBackend:
+    name = "numpy"
+    xp: Any = np
+    classic: ClassicPixels = _Classic()
+    contrast: ContrastPixels = _Contrast()
+
+    placed = staticmethod(images.placed)
+    capacity = staticmethod(images.capacity)
+    load = staticmethod(images.load)
+    download = staticmethod(images.download)
+    run = staticmethod(steps.run)
+    group = staticmethod(sets.group)
+    starts = staticmethod(sets.starts)
+    join = staticmethod(sets.join)
+    label = staticmethod(regions.label)
+    region_maps = staticmethod(regions.region_maps)
+
+    def table(self, count: int, columns: type[Columns]) -> Table:
+        return np.zeros((count, len(columns)), np.int64)
+
+    def chosen(self, flags: Array) -> Array:
+        return flags.nonzero()[0]
+
+    def order(self, keys: Array) -> Array:
+        return keys.argsort(kind="stable")

@@ -16,6 +16,12 @@ def load(arrays: Sequence[Array]) -> Images:
     return Images(list(arrays), [array.shape[:2] for array in arrays])
 
 
+def flat(array: Array) -> Array:
+    view = array.reshape(-1)
+    view.flags.writeable = False  # one signature, so one compilation, for all arrays
+    return view
+
+
 def download(arrays: Sequence[Array]) -> list[Array]:
     return list(arrays)
 

@@ -1,147 +1,176 @@
-"""Paints the strips' ink back where it came from."""
-
-from collections.abc import Sequence
+"""Measures the parts of the strips, and paints them back where they came from."""
 
 import numpy as np
 
+from gputext.backends.columns import Ink, Strip
 from gputext.backends.numpy.jit import LANES, inner, kernel
 from gputext.backends.numpy.regions import Runs
-from gputext.backends.numpy.strips import Strips, first_row, records_of
-from gputext.backends.numpy.windows import OR, fill, square_filter
-from gputext.backends.plans import PAINT_FIELDS, WHOLE
+from gputext.backends.numpy.strips import Strips, source_of
+from gputext.backends.numpy.windows import OR, fill, box_filter
 from gputext.found import raster_starts
-from gputext.tables import HUGE, Array, Table
+from gputext.tables import HUGE, Array, Row, Table
 
 _KEPT, _STRAY = 1, 2
-u8, u16, u = np.uint8, np.uint16, np.uint64
+u8, u16, i64, u = np.uint8, np.uint16, np.int64, np.uint64
 
 
-def paint_parts(
-    strips: Strips, runs: Runs, fate: Array, shapes: Sequence[tuple[int, int]]
-) -> tuple[Array, Table]:
-    starts = raster_starts(shapes)
+def measure_parts(strips: Strips, runs: Runs, count: int) -> Table:
+    sums = np.zeros((count, len(Ink)), np.int64)
+    sums[:, : Ink.x1] = HUGE
+    _measure(*strips[1:-1], runs.layers.pixels, *runs[1:], sums)
+    return sums
+
+
+def paint_mask(strips: Strips, runs: Runs, kept: Array) -> Array:
+    starts = raster_starts(strips.shapes.tolist())
     mask = np.zeros(starts[-1], bool)
-    boxes = np.zeros((4, len(fate)), np.int64)
-    boxes[:2] = HUGE
-    _paint(strips.images, strips.records, strips.shade.frames, *runs[1:], fate, starts, mask, boxes)
-    return mask, Table(x0=boxes[0], y0=boxes[1], x1=boxes[2], y1=boxes[3])
+    _paint_mask(*strips[:3], *runs[1:], kept, starts, mask)
+    return mask
 
 
-def paint_ink(
-    strips: Strips,
-    runs: Runs,
-    fate: Array,
-    shapes: Sequence[tuple[int, int]],
-    style: Table,
-) -> Array:
-    starts = raster_starts(shapes)
+def paint_ink(strips: Strips, runs: Runs, kept: Array) -> Array:
+    starts = raster_starts(strips.shapes.tolist())
     ink = np.full(starts[-1], 255, np.uint8)
-    _, stride, _, height = strips.shade.frames.T
-    scratch = np.empty((3, (stride * (height + 2)).max() + LANES), np.uint8)
-    styles = records_of(style, PAINT_FIELDS)
-    _ink(*strips[:2], styles, *strips.shade, *runs[1:], fate, starts, ink, *scratch)
+    _, stride, _, height = strips.frames.T
+    scratch = np.empty((3, (stride * (height + 2)).max(initial=0) + LANES), np.uint8)
+    _paint_ink(*strips[:4], strips.shade, *runs[1:], kept, starts, ink, scratch)
     return ink
 
 
-@inner
-def _steps(frames: Array, strip: Array) -> tuple[int, int]:
-    """How far apart in a raster are neighbours along the strip, and across it."""
-    width = frames[strip.plane, 2]
-    return (width, 1) if strip.vertical else (1, width)
-
-
 @kernel
-def _paint(
+def _measure(
+    strips: Table,
+    columns: Table,
     frames: Array,
-    strips: Array,
-    places: Array,
+    depth: Array,
+    layers: Array,
     rows: Array,
     x0: Array,
     x1: Array,
     region: Array,
-    fate: Array,
+    sums: Table,
+) -> None:
+    row = 0
+    for index in range(len(strips)):
+        start, stride, _, height = frames[index]
+        first, level = strips[index, Strip.first], strips[index, Strip.level]
+        for y in range(height):
+            origin = start + y * stride
+            for run in range(u(rows[row]), u(rows[row + 1])):
+                own, left, right = sums[u(region[run])], i64(x0[run]), i64(x1[run])
+                _add_run(own, depth, layers, origin + left, origin + right, stride)
+                for x in range(left, right, max(right - left - 1, 1) if level else 1):
+                    across, down = source_of(columns[u(first + x)], y)
+                    own[Ink.x0], own[Ink.x1] = (
+                        min(own[Ink.x0], across),
+                        max(own[Ink.x1], across + 1),
+                    )
+                    own[Ink.y0], own[Ink.y1] = min(own[Ink.y0], down), max(own[Ink.y1], down + 1)
+            row += 1
+
+
+@inner
+def _add_run(own: Row, depth: Array, layers: Array, start: int, end: int, stride: int) -> None:
+    layer, at = layers[u(start)], start
+    peak = total = tops = under_ink = over_ink = 0
+    while at < end:  # runs are short, and a `for` would be prepared for long ones
+        above, below = layers[u(at - stride)], layers[u(at + stride)]
+        peak, total = max(peak, depth[u(at)]), total + depth[u(at)]
+        tops += above != layer
+        under_ink += (above != layer) & (above != 0)
+        over_ink += (below != layer) & (below != 0)
+        at += 1
+    own[Ink.peak] = max(own[Ink.peak], peak)
+    own[Ink.depth] += total
+    own[Ink.tops] += tops
+    own[Ink.under_ink] += under_ink
+    own[Ink.over_ink] += over_ink
+
+
+@kernel
+def _paint_mask(
+    shapes: Array,
+    strips: Table,
+    columns: Table,
+    rows: Array,
+    x0: Array,
+    x1: Array,
+    region: Array,
+    kept: Array,
     starts: Array,
     mask: Array,
-    boxes: Array,
 ) -> None:
     row = 0
     for index in range(len(strips)):
         strip = strips[index]
-        along, across = _steps(frames, strip)
-        origin = starts[strip.image] + strip.left * along
-        a, b = u(strip.vertical), u(1 - strip.vertical)
-        for y in range(places[index, 3]):
-            in_band = strip.band0 <= y < strip.band1
+        origin, width = starts[strip[Strip.image]], shapes[strip[Strip.image], 1]
+        for y in range(strip[Strip.height]):
             for run in range(u(rows[row]), u(rows[row + 1])):
-                r, left, right = u(region[run]), np.int64(x0[run]), np.int64(x1[run])
-                if fate[r] + in_band < WHOLE:
-                    continue
-                first, last = first_row(strip, left) + y, first_row(strip, right - 1) + y
-                boxes[a, r] = min(boxes[a, r], strip.left + left)
-                boxes[b, r] = min(boxes[b, r], first, last)
-                boxes[a + u(2), r] = max(boxes[a + u(2), r], strip.left + right)
-                boxes[b + u(2), r] = max(boxes[b + u(2), r], first + 1, last + 1)
-                for x in range(left, right):
-                    mask[u(origin + x * along + (first_row(strip, x) + y) * across)] = True
+                if kept[u(region[run])]:
+                    for x in range(x0[run], x1[run]):
+                        across, down = source_of(columns[u(strip[Strip.first] + x)], y)
+                        mask[u(origin + down * width + across)] = True
             row += 1
 
 
 @kernel
-def _ink(
+def _paint_ink(
+    shapes: Array,
+    strips: Table,
+    columns: Table,
     frames: Array,
-    strips: Array,
-    styles: Array,
     shade: Array,
-    places: Array,
     rows: Array,
     x0: Array,
     x1: Array,
     region: Array,
-    fate: Array,
+    kept: Array,
     starts: Array,
     ink: Array,
-    kinds: Array,
-    nearby: Array,
-    in_line: Array,
+    scratch: Array,
 ) -> None:
+    kinds, nearby, in_line = scratch[0], scratch[1], scratch[2]
     row = 0
     for index in range(len(strips)):
-        strip, style = strips[index], styles[index]
-        start, stride, width, height = places[index]
+        strip = strips[index]
+        start, stride, width, height = frames[index]
         fill(kinds, 0, width * height, 0)
         fill(in_line, 0, width, 0)
         for y in range(height):
-            in_band = strip.band0 <= y < strip.band1
             for run in range(u(rows[row]), u(rows[row + 1])):
-                kept = fate[u(region[run])] + in_band >= WHOLE
                 for x in range(x0[run], x1[run]):
-                    kinds[u(y * width + x)] = _KEPT if kept else _STRAY
-                    in_line[u(x)] |= kept
+                    kinds[u(y * width + x)] = _KEPT if kept[u(region[run])] else _STRAY
+                    in_line[u(x)] |= kept[u(region[run])]
             row += 1
-        after = -style.bridge
-        for x in range(width):
-            if in_line[u(x)]:
-                if 0 < x - after < style.bridge:
-                    fill(in_line, after, x - after, 1)
-                after = x + 1
-
-        wide = square_filter(kinds, width, width, height, np.int64(1), OR, nearby)
-        along, across = _steps(frames, strip)
-        origin = starts[strip.image] + strip.left * along
-        faint, gain = u8(style.faint), u16(style.gain)
+        _bridge(in_line, width, strip[Strip.bridge])
+        wide = box_filter(kinds, width, width, height, i64(1), i64(1), OR, nearby)
+        origin, across = starts[strip[Strip.image]], shapes[strip[Strip.image], 1]
         for y in range(height):
-            values, kind, near = shade[start + y * stride :], kinds[y * width :], nearby[y * wide :]
-            between = style.faint0 <= y < style.faint1
-            for i in range(u(width)):
-                alone = between & (near[i] == 0) & (in_line[i] != 0) & (values[i] >= faint)
-                shown = (kind[i] != _STRAY) & (near[i] & u8(_KEPT) != 0) | alone
-                kind[i] = u8(min(u16(u16(values[i] * gain) >> 4), u16(255))) if shown else u8(0)
-            if strip.slope or strip.vertical:
-                for x in range(width):
-                    if kind[u(x)]:
-                        at = u(origin + x * along + (first_row(strip, x) + y) * across)
-                        ink[at] = min(ink[at], u8(~kind[u(x)]))
-            elif 0 <= strip.top + y < frames[strip.plane, 3]:  # the same, in vector instructions
-                out = ink[origin + (strip.top + y) * across :]
-                for i in range(u(width)):
-                    out[i] = min(out[i], u8(~kind[i]))
+            tones = kinds[y * width :]
+            _tone(strip, y, shade[start + y * stride :], nearby[y * wide :], in_line, tones)
+            for x in range(width):
+                if tones[u(x)]:
+                    left, top = source_of(columns[u(strip[Strip.first] + x)], y)
+                    at = u(origin + top * across + left)
+                    ink[at] = min(ink[at], u8(~tones[u(x)]))
+
+
+@inner
+def _bridge(in_line: Array, width: int, bridge: int) -> None:
+    after = -bridge
+    for x in range(width):
+        if in_line[u(x)]:
+            if 0 < x - after < bridge:
+                fill(in_line, after, x - after, 1)
+            after = x + 1
+
+
+@inner
+def _tone(strip: Row, y: int, shade: Array, near: Array, in_line: Array, kinds: Array) -> None:
+    """Replace the kind of each pixel of a row by how dark it is shown."""
+    faint, gain = u8(strip[Strip.faint]), u16(strip[Strip.gain])
+    in_core = strip[Strip.core0] <= y < strip[Strip.core1]
+    for i in range(u(strip[Strip.width])):
+        alone = in_core & (near[i] == 0) & (in_line[i] != 0) & (shade[i] >= faint)
+        shown = ((kinds[i] != _STRAY) & (near[i] & u8(_KEPT) != 0)) | alone
+        kinds[i] = u8(min(u16(u16(shade[i] * gain) >> 4), u16(255))) if shown else u8(0)

@@ -1,6 +1,5 @@
 """How the loops are compiled, and the vector and bit instructions that Numba lacks."""
 
-import contextlib
 import functools
 import logging
 from collections.abc import Callable
@@ -11,13 +10,16 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import event
 
+from gputext.backends.numpy.caching import keep_on_disk
+
 LANES = 64
 
 logger = logging.getLogger(__name__)
 
 # Numba's own annotations leave out some options, and count an intrinsic's first parameter.
 _njit: Callable[..., Any] = numba.njit
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# No loop allocates, so none needs to count references.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 intrinsic: Callable[..., Any] = extending.intrinsic
 
 
@@ -28,15 +30,13 @@ def _announce() -> None:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a loop that Python calls, at first use, and keep the result on disk."""
-    compiled = _njit(function, nogil=True, **_OPTIONS)
-    # Numba tries the package's folder, then the user's cache, and raises if neither is writable.
-    with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+    compiled = _njit(function, nogil=True, **OPTIONS)
+    keep_on_disk(compiled)
     return compiled
 
 
 # For loops that only other loops call: leaving out the Python wrapper halves the time to compile.
-inner: Callable[..., Any] = _njit(no_cpython_wrapper=True, **_OPTIONS)
+inner: Callable[..., Any] = _njit(no_cpython_wrapper=True, **OPTIONS)
 
 
 class _Announcer(event.Listener):

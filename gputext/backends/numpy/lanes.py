@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from gputext.backends.numpy.jit import LANES, intrinsic
 
@@ -45,18 +46,33 @@ def halve_lanes(_: Any, pixels: Any, source: Any, below: Any, target: Any) -> An
 
 
 @intrinsic
-def separate_lanes(_: Any, rgb: Any, source: Any, pixels: Any, target: Any, apart: Any) -> Any:
-    """Write the three channels of the RGB at `source`: grey at `target`, the others `apart`."""
+def grey_lanes(_: Any, rgb: Any, source: Any, pixels: Any, target: Any) -> Any:
+    """Write at `target` the grey of the RGB at `source`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         colours = _deal(builder, _pointer(context, builder, rgb, args[0], args[1], 3 * LANES), 3)
-        for channel, weights, offset, shift in (
-            (2, (-1, -1, 2), 512, 2),
-            (1, (1, -1, 0), 256, 1),
-            (0, (77, 150, 29), 128, 8),  # last, so that it alone is left if `apart` is 0
-        ):
-            at = builder.add(args[3], builder.mul(args[4], args[4].type(channel)))
-            out = _pointer(context, builder, pixels, args[2], at, LANES)
-            _mix(builder, zip(weights, colours, strict=True), offset, shift, out)
+        out = _pointer(context, builder, pixels, args[2], args[3], LANES)
+        _mix(builder, zip((77, 150, 29), colours, strict=True), 128, 8, out)
 
-    return types.none(rgb, types.int64, pixels, types.int64, types.int64), build
+    return types.none(rgb, types.int64, pixels, types.int64), build
+
+
+@intrinsic
+def colour_lanes(_: Any, rgb: Any, rows: Any, pixels: Any, targets: Any) -> Any:
+    """Write at the two `targets` the colours of the 2 x 2 blocks in two `rows` of RGB."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        upper, lower = (
+            _deal(builder, _pointer(context, builder, rgb, args[0], at, 6 * LANES), 6)
+            for at in cgutils.unpack_tuple(builder, args[1])
+        )
+        columns = list(map(builder.add, upper, lower))
+        sums = list(map(builder.add, columns[:3], columns[3:]))
+        mixes = ((1, -1, 0), 1024, 3), ((-1, -1, 2), 2048, 4)
+        places = cgutils.unpack_tuple(builder, args[3])
+        for at, (weights, offset, shift) in zip(places, mixes, strict=True):
+            out = _pointer(context, builder, pixels, args[2], at, LANES)
+            _mix(builder, zip(weights, sums, strict=True), offset, shift, out)
+
+    pair = types.UniTuple(types.int64, 2)
+    return types.none(rgb, pair, pixels, pair), build

@@ -2,33 +2,22 @@
 
 import numpy as np
 
+from gputext.backends.columns import DARK, LIGHT, Plane
 from gputext.backends.numpy.jit import LANES, equal_lanes, first_lanes, inner, kernel, lowest_bit
 from gputext.backends.numpy.planes import MARGIN, Planes
-from gputext.backends.numpy.pyramid import Pyramid
+from gputext.backends.numpy.pyramid import Pyramids
 from gputext.backends.numpy.windows import fill
-from gputext.backends.plans import DARK, LIGHT
-from gputext.tables import Array
+from gputext.tables import Array, Table
 
 _CHUNK = 4096
 u8, u = np.uint8, np.uint64
 
 
-def local_layers(pyramid: Pyramid, floor: int, colour_floor: int, rule_length: int) -> Planes:
-    layers, plan = pyramid.planes.blank(), pyramid.plan
-    low, high, limit, span = np.empty((4, _CHUNK + LANES), np.uint8)
-    _cut(
-        *pyramid.planes,
-        plan.channel,
-        plan.channels,
-        floor,
-        colour_floor,
-        layers.pixels,
-        low,
-        high,
-        limit,
-        span,
-    )
-    half = int(plan.width.max()) + LANES
+def local_layers(pyramids: Pyramids, floor: int, colour_floor: int, rule_length: int) -> Planes:
+    layers = Planes(np.zeros_like(pyramids.pixels), pyramids.frames)
+    scratch = np.empty((4, _CHUNK + LANES), np.uint8)
+    _cut(pyramids.pixels, pyramids.planes, floor, colour_floor, layers.pixels, scratch)
+    half = int(pyramids.planes[:, Plane.width].max()) + LANES
     _erase_rules(*layers, rule_length, np.empty(half, np.uint8), np.empty(2 * half, np.uint8))
     return layers
 
@@ -55,34 +44,27 @@ def _compare(
 
 @kernel
 def _cut(
-    pixels: Array,
-    frames: Array,
-    channel: Array,
-    channels: Array,
-    floor: int,
-    colour_floor: int,
-    layers: Array,
-    low: Array,
-    high: Array,
-    limit: Array,
-    span: Array,
+    pixels: Array, planes: Table, floor: int, colour_floor: int, layers: Array, scratch: Array
 ) -> None:
-    for grey in range(len(frames)):
-        stride, width, height = frames[grey, 1], frames[grey, 2], frames[grey, 3]
-        size = 0 if channel[grey] else height * stride - 2 * MARGIN
+    low, high, limit, span = scratch[0], scratch[1], scratch[2], scratch[3]
+    for grey in range(len(planes)):
+        own = planes[grey]
+        stride, width, height = own[Plane.stride], own[Plane.width], own[Plane.height]
+        coloured = grey + 1 < len(planes) and planes[grey + 1, Plane.channel] == 1
+        size = 0 if own[Plane.channel] else height * stride - 2 * MARGIN
         for offset in range(0, size, _CHUNK):
             count = min(_CHUNK, size - offset)
             fill(limit, 0, count, floor)
-            for plane in range(grey, grey + channels[grey]):
+            for plane in range(grey, grey + (3 if coloured else 1)):
                 if plane == grey + 1:
                     for i in range(u(count)):
                         limit[i] = max(u8(span[i] >> u8(1)), u8(colour_floor))
-                at = frames[plane, 0] + offset
+                at = planes[plane, Plane.start] + offset
                 _column_extremes(pixels[at - 2 * stride - 2 :], stride, count + 4, low, high)
                 _compare(pixels[at:], low, high, count, limit, span, layers[at:])
         for y in range(height):  # the chunks ran through the margins, in this or an earlier turn
             for x in range(width, stride):
-                layers[u(frames[grey, 0] + y * stride + x)] = 0
+                layers[u(own[Plane.start] + y * stride + x)] = 0
 
 
 @inner

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gputext.backends.columns import Region
 from gputext.backends.numpy.jit import (
     LANES,
     count_bits,
@@ -17,7 +18,6 @@ from gputext.backends.numpy.planes import Planes
 from gputext.backends.numpy.sets import unite
 from gputext.tables import Array, Table
 
-_COLUMNS = ("plane", "layer", "x0", "y0", "x1", "y1", "area", "eroded", "runs")
 u = np.uint64  # an unsigned index spares Numba the test for a negative one
 
 
@@ -36,7 +36,7 @@ def label(layers: Planes) -> tuple[Runs, Table]:
     rows = np.empty(layers.frames[:, 3].sum() + 1, np.int64)
     x0, x1, region = np.empty((3, room), np.int32)
     count = _connect(*layers, rows, x0, x1, np.empty(room, layers.pixels.dtype), region)
-    columns = np.empty((count, len(_COLUMNS)), np.int64)
+    columns = np.empty((count, len(Region)), np.int64)
     _measure(
         *layers,
         rows,
@@ -46,9 +46,7 @@ def label(layers: Planes) -> tuple[Runs, Table]:
         columns,
         np.empty(layers.frames[:, 2].max(initial=0) // LANES + 2, np.int64),
     )
-    return Runs(layers, rows, x0, x1, region), Table(
-        **dict(zip(_COLUMNS, columns.T.copy(), strict=True))
-    )
+    return Runs(layers, rows, x0, x1, region), columns
 
 
 def region_maps(runs: Runs) -> list[Array]:
@@ -146,20 +144,22 @@ def _measure(
             if rows[row] < rows[row + 1]:
                 _erode_row(pixels, origin, stride, width, bits)
             for run in range(rows[row], rows[row + 1]):
-                left, right, r = x0[u(run)], x1[u(run)], u(region[u(run)])
+                left, right, own = x0[u(run)], x1[u(run)], out[u(region[u(run)])]
                 if region[u(run)] == seen:
                     seen += 1
-                    out[r, 0], out[r, 1] = plane, pixels[origin + left]
-                    out[r, 2], out[r, 3], out[r, 4] = left, y, right
-                    out[r, 6] = out[r, 7] = out[r, 8] = 0
+                    own[Region.plane], own[Region.layer] = plane, pixels[origin + left]
+                    own[Region.x0], own[Region.y0], own[Region.x1] = left, y, right
+                    own[Region.area] = own[Region.eroded] = own[Region.runs] = 0
                 x, eroded = np.int64(left), 0
                 while x < right:
                     eroded += count_bits(
                         bits[u(x >> 6)] & first_lanes(right - (x & ~63)) & -1 << (x & 63)
                     )
                     x = (x | 63) + 1
-                out[r, 2], out[r, 4], out[r, 5] = min(out[r, 2], left), max(out[r, 4], right), y + 1
-                out[r, 6] += right - left
-                out[r, 7] += eroded
-                out[r, 8] += 1
+                own[Region.x0] = min(own[Region.x0], left)
+                own[Region.x1] = max(own[Region.x1], right)
+                own[Region.y1] = y + 1
+                own[Region.area] += right - left
+                own[Region.eroded] += eroded
+                own[Region.runs] += 1
             row += 1

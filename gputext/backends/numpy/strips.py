@@ -4,192 +4,232 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gputext.backends.columns import CORE, FINE_BITS, MARGIN, RULED, Column, Strip
+from gputext.backends.numpy.images import Images, flat
 from gputext.backends.numpy.jit import LANES, inner, kernel
-from gputext.backends.numpy.planes import MARGIN, Planes, allocate
-from gputext.backends.numpy.pyramid import Pyramid
-from gputext.backends.numpy.regions import Runs
-from gputext.backends.numpy.windows import MAX, MIN, fill, square_filter
-from gputext.backends.plans import STRIP_FIELDS
-from gputext.tables import Array, Table
+from gputext.backends.numpy.planes import Planes, allocate
+from gputext.backends.numpy.windows import MAX, MIN, fill, box_filter
+from gputext.tables import Array, Row, Table
 
-_RULE = 2  # marks ink that may be a rule's, while the layer is made
-i32, u = np.int32, np.uint64
+u8, i32, u = np.uint8, np.int32, np.uint64
+_ALL_INK, _HAS_RUN = 1, 2  # what is noted of a column
 
 
 class Strips(NamedTuple):
-    images: Array  # the pyramid's frames, which have the images' sizes
-    records: Array
-    shade: Planes
+    shapes: Array  # each image's (H, W)
+    table: Table
+    columns: Table
+    frames: Array
+    depth: Array
+    shade: Array
 
 
-def records_of(table: Table, names: tuple[str, ...]) -> Array:
-    """A table's columns as an array of records, whose fields a loop reads by name."""
-    rows = np.array([getattr(table, name) for name in names], np.int64).T.copy()
-    return rows.view([(name, np.int64) for name in names])[:, 0]
-
-
-def cut_strips(pyramid: Pyramid, table: Table) -> tuple[Strips, Planes]:
-    records = records_of(table, STRIP_FIELDS)
-    shade = allocate(table.width, table.height)
-    layers = shade.blank()
-    pad = 2 * np.maximum(table.paper_radius, table.ink_radius) + 2 * MARGIN
-    scratch = np.empty((3, ((table.width + pad) * (table.height + pad)).max() + LANES), np.uint8)
-    _sample(*pyramid.planes, pyramid.plan.channels, records, *shade)
-    _shade(records, *shade, *scratch)
-    _threshold(pyramid.planes.frames, records, *shade, layers.pixels, scratch[0])
-    return Strips(pyramid.planes.frames, records, shade), layers
-
-
-def measure_parts(strips: Strips, runs: Runs, count: int) -> Table:
-    sums = np.zeros((3, count), np.int64)
-    _measure(strips.records, *strips.shade, runs.layers.pixels, *runs[1:], *sums)
-    return Table(inner=sums[0], peak=sums[1], tops=sums[2])
+def cut_strips(
+    images: Images, strips: Table, sizes: Array, columns: Table
+) -> tuple[Strips, Planes, Array]:
+    shapes, (width, height) = np.array(images.shapes, np.int64), sizes.T
+    layers = allocate(width, height)
+    depth, shade = np.zeros((2, len(layers.pixels)), np.uint8)
+    cut = Strips(shapes, strips, columns, layers.frames, depth, shade)
+    for image, array in enumerate(images.arrays):
+        _sample(flat(array), image, *cut[:-1])
+    pad = 2 * strips[:, Strip.paper_radius : Strip.letter_radius + 1].max(axis=1)
+    scratch = np.empty((4, ((width + pad) * (height + pad)).max(initial=0) + LANES), np.uint8)
+    contrasts = np.empty(len(strips), np.int64)
+    _separate(*cut, layers.pixels, contrasts, scratch)
+    return cut, layers, contrasts
 
 
 @inner
-def first_row(strip: Array, column: int) -> int:
-    """Where across the image the strip's first row lies, at one of its columns."""
-    return strip.top + (strip.slope * (2 * (strip.left + column) + 1 - strip.pivot) + 1024 >> 11)
+def source_of(column: Row, y: int) -> tuple[int, int]:
+    """The image's pixel that a strip's pixel is taken from."""
+    return (
+        (column[Column.x] + y * column[Column.dx]) >> FINE_BITS,
+        (column[Column.y] + y * column[Column.dy]) >> FINE_BITS,
+    )
 
 
 @kernel
 def _sample(
-    pixels: Array, frames: Array, channels: Array, strips: Array, out: Array, places: Array
+    source: Array,
+    image: int,
+    shapes: Array,
+    strips: Table,
+    columns: Table,
+    frames: Array,
+    out: Array,
 ) -> None:
+    rows, across = shapes[image, 0], shapes[image, 1]
     for index in range(len(strips)):
         strip = strips[index]
-        start, stride, width, height = places[index]
-        plane, coloured = strip.plane, channels[strip.plane] == 3
-        along, across, rows = 1, frames[plane, 1], frames[plane, 3]
-        if strip.vertical:
-            along, across, rows = across, 1, frames[plane, 2]
-        w0, w1, w2 = i32(strip.w0), i32(strip.w1 * coloured), i32(strip.w2 * coloured)
-        offset = i32(strip.offset - 128 * (w1 + w2))
-        grey = pixels[frames[plane, 0] + strip.left * along :]
-        red = pixels[frames[plane + coloured, 0] + strip.left * along :]
-        blue = pixels[frames[plane + 2 * coloured, 0] + strip.left * along :]
+        if strip[Strip.image] != image:
+            continue
+        start, stride, width, height = frames[index]
+        own = columns[strip[Strip.first] :]
         for y in range(height):
             row = out[start + y * stride :]
-            if strip.slope or strip.vertical:
-                for column in range(width):
-                    v = min(max(first_row(strip, column) + y, 0), rows - 1)
-                    at = u(v * across + column * along)
-                    value = w0 * grey[at] + w1 * red[at] + w2 * blue[at] + offset
-                    row[u(column)] = min(max(value >> 8, 0), 255)
-            else:  # the same, in a form that compiles to vector instructions
-                origin = u(min(max(strip.top + y, 0), rows - 1) * across)
-                for x in range(u(width)):
-                    at = origin + x
-                    value = i32(w0 * grey[at] + w1 * red[at] + w2 * blue[at] + offset)
-                    row[x] = min(max(i32(value >> 8), i32(0)), i32(255))
-
-
-@kernel
-def _shade(
-    strips: Array, pixels: Array, places: Array, raised: Array, paper: Array, ink: Array
-) -> None:
-    """Replace each value by how far it lies from the paper towards the ink, from 0 to 255."""
-    for index in range(len(strips)):
-        strip = strips[index]
-        start, stride, width, height = places[index]
-        values, floor, dimming = pixels[start:], i32(strip.floor), i32(strip.dimming)
-        lowest = i32(floor + 3 >> 2)
-        wide = square_filter(values, stride, width, height, strip.paper_radius, MAX, raised)
-        square_filter(raised, wide, width, height, strip.paper_radius, MIN, paper)
-        ink_wide = square_filter(values, stride, width, height, strip.ink_radius, MIN, ink)
-        for y in range(height):
-            row, light, dark = values[y * stride :], paper[y * wide :], ink[y * ink_wide :]
+            left, top = source_of(own[0], y)
+            if strip[Strip.level] and left >= 0 and left + width <= across:
+                at = min(max(top, 0), rows - 1) * across + left
+                _mix_row(source, len(source) > rows * across, at, width, strip, row)
+                continue
+            apart = len(source) > rows * across  # whether a pixel's colours are three bytes
+            red, green, blue = strip[Strip.red], strip[Strip.green], strip[Strip.blue]
+            offset = strip[Strip.offset]
             for x in range(u(width)):
-                least = max(min(i32(i32(light[x] * dimming) >> 8), floor), lowest)
-                span = np.float32(max(i32(np.uint8(light[x] - dark[x])), least))
-                # Quotients this small round down in floats just as they do in integers.
-                row[x] = i32(np.float32(np.uint8(light[x] - row[x])) * np.float32(255) / span)
+                left, top = source_of(own[x], y)
+                at = min(max(top, 0), rows - 1) * across + min(max(left, 0), across - 1)
+                at *= 1 + 2 * apart
+                value = red * source[u(at)] + green * source[u(at + apart)] + offset
+                row[x] = min(max((value + blue * source[u(at + 2 * apart)]) >> 8, 0), 255)
 
 
 @inner
-def _mark_rules(layers: Array, origin: int, width: int, length: int, columns: Array) -> None:
-    for x in range(0, width, length):  # no stretch that is long enough lies between two of these
+def _mix_row(source: Array, coloured: bool, at: int, width: int, strip: Row, out: Array) -> None:
+    """What `_sample` does, in a form that compiles to vector instructions."""
+    red, green, blue = i32(strip[Strip.red]), i32(strip[Strip.green]), i32(strip[Strip.blue])
+    offset = i32(strip[Strip.offset])
+    if not coloured:
+        for x in range(u(width)):
+            value = i32(i32(red + green + blue) * source[u(at) + x] + offset)
+            out[x] = min(max(i32(value >> 8), i32(0)), i32(255))
+        return
+    for x in range(u(width)):
+        i = u(3) * (u(at) + x)
+        value = i32(red * source[i] + green * source[i + u(1)] + blue * source[i + u(2)] + offset)
+        out[x] = min(max(i32(value >> 8), i32(0)), i32(255))
+
+
+@kernel
+def _separate(
+    shapes: Array,
+    strips: Table,
+    columns: Table,
+    frames: Array,
+    depth: Array,
+    shade: Array,
+    layers: Array,
+    contrasts: Array,
+    scratch: Array,
+) -> None:
+    for index in range(len(strips)):
+        strip, start, stride = strips[index], frames[index, 0], frames[index, 1]
+        _subtract_from_paper(strip, depth[start:], stride, scratch)
+        _clear_outside(strip, columns, shapes[strip[Strip.image]], depth[start:], stride)
+        contrasts[index] = _shade(strip, depth[start:], shade[start:], stride, scratch)
+        _cut_layers(strip, shade, layers, start, stride, scratch[0])
+
+
+@inner
+def _subtract_from_paper(strip: Row, values: Array, stride: int, scratch: Array) -> None:
+    width, height, radius = strip[Strip.width], strip[Strip.height], strip[Strip.paper_radius]
+    wide = box_filter(values, stride, width, height, radius, radius, MAX, scratch[0])
+    box_filter(scratch[0], wide, width, height, radius, radius, MIN, scratch[1])
+    for y in range(height):
+        row, paper = values[y * stride :], scratch[1][y * wide :]
+        for x in range(u(width)):
+            row[x] = paper[x] - row[x]
+
+
+@inner
+def _clear_outside(strip: Row, columns: Table, shape: Array, depth: Array, stride: int) -> None:
+    """A column is straight, so what lies outside the image is at its ends."""
+    for x in range(strip[Strip.width]):
+        column, first, last = columns[strip[Strip.first] + x], 0, strip[Strip.height] - 1
+        while first <= last and _outside(column, first, shape):
+            depth[u(first * stride + x)] = 0
+            first += 1
+        while first <= last and _outside(column, last, shape):
+            depth[u(last * stride + x)] = 0
+            last -= 1
+
+
+@inner
+def _outside(column: Row, row: int, shape: Array) -> bool:
+    x, y = source_of(column, row)
+    return (u(x) >= u(shape[1])) | (u(y) >= u(shape[0]))
+
+
+@inner
+def _shade(strip: Row, depth: Array, shade: Array, stride: int, scratch: Array) -> int:
+    """Fill in the shades, and give the strip's contrast."""
+    width, height, reach = strip[Strip.width], strip[Strip.height], strip[Strip.letter_radius]
+    peaks, raised, least, darkest = scratch[0], scratch[1], scratch[2], scratch[3]
+    fill(peaks, 0, width, 0)
+    for y in range(strip[Strip.core0], strip[Strip.core1]):
+        for x in range(u(width)):
+            peaks[x] = max(peaks[x], depth[u(y * stride) + x])
+    one, none = np.int64(1), np.int64(0)  # not literals, for each of which Numba compiles anew
+    box_filter(peaks, width, width, one, reach, none, MAX, raised)
+    box_filter(raised, width, width, one, reach, none, MIN, least)
+    total = 0
+    for x in range(strip[Strip.start], strip[Strip.end]):
+        total += least[u(x)]
+    contrast = total // (strip[Strip.end] - strip[Strip.start])
+    floor, share = max((contrast * strip[Strip.least_share]) >> 8, 1), strip[Strip.near_share]
+    for x in range(u(width)):
+        least[x] = max((least[x] * share) >> 8, floor)
+
+    radius = strip[Strip.ink_radius]
+    wide = box_filter(depth, stride, width, height, radius, radius, MAX, darkest)
+    for y in range(height):
+        deep, near, out = depth[y * stride :], darkest[y * wide :], shade[y * stride :]
+        for x in range(u(width)):
+            # Quotients this small round down in floats just as they do in integers.
+            span = np.float32(max(near[x], least[x]))
+            out[x] = i32(np.float32(deep[x]) * np.float32(255) / span)
+    return contrast
+
+
+@inner
+def _cut_layers(
+    strip: Row, shade: Array, layers: Array, start: int, stride: int, notes: Array
+) -> None:
+    width, height, threshold = strip[Strip.width], strip[Strip.height], u8(strip[Strip.threshold])
+    fill(notes, 0, width, _ALL_INK)
+    for y in range(height):
+        origin, layer = start + y * stride, u8(_zone(strip, y))
+        values, row = shade[origin:], layers[origin:]
+        for x in range(u(width)):
+            row[x] = layer if values[x] >= threshold else u8(0)
+            notes[x] &= u8(_HAS_RUN) | u8(values[x] >= threshold)
+        _mark_runs(layers, origin, width, strip[Strip.rule_length], notes)
+    for x in range(width):
+        if notes[u(x)] & _ALL_INK:
+            for y in range(height):
+                layers[u(start + y * stride + x)] = RULED
+        elif notes[u(x)]:
+            _restore_crossings(strip, layers, start + x, stride)
+
+
+@inner
+def _zone(strip: Row, y: int) -> int:
+    return CORE if strip[Strip.core0] <= y < strip[Strip.core1] else MARGIN
+
+
+@inner
+def _mark_runs(layers: Array, origin: int, width: int, length: int, notes: Array) -> None:
+    for x in range(0, width, length):  # no run that is long enough lies between two of these
         left = right = x
-        if layers[u(origin + x)] == 1:
+        if 0 < layers[u(origin + x)] < RULED:
             while layers[u(origin + left - 1)]:
                 left -= 1
             while layers[u(origin + right)]:
                 right += 1
         for k in range(left, right if right - left >= length else left):
-            layers[u(origin + k)] = _RULE
-            columns[u(k)] |= _RULE
+            layers[u(origin + k)] = RULED
+            notes[u(k)] |= _HAS_RUN
 
 
-@kernel
-def _threshold(
-    frames: Array, strips: Array, shade: Array, places: Array, layers: Array, columns: Array
-) -> None:
-    for index in range(len(strips)):
-        strip = strips[index]
-        start, stride, width, height = places[index]
-        values, out, threshold = shade[start:], layers[start:], np.uint8(strip.threshold)
-        rows = frames[strip.plane, 2 if strip.vertical else 3]
-        ends = first_row(strip, 0), first_row(strip, width - 1)
-        inside = min(ends[0], ends[1]) >= 0 and max(ends[0], ends[1]) + height <= rows
-        for x in range(0 if inside else width):  # what lies outside the image is no ink
-            top = first_row(strip, x)
-            for y in range(min(-top, height)):
-                values[u(y * stride + x)] = 0
-            for y in range(max(rows - top, 0), height):
-                values[u(y * stride + x)] = 0
-        for i in range(u(stride * height)):
-            out[i] = values[i] >= threshold
-
-        fill(columns, 0, width, 1)  # 1 where a column is all ink, and _RULE where it has a rule
-        for y in range(height):
-            row = out[y * stride :]
-            for i in range(u(width)):
-                columns[i] &= row[i] | np.uint8(_RULE)
-            if not strip.band0 <= y < strip.rule_from:
-                _mark_rules(layers, start + y * stride, width, strip.rule_length, columns)
-        for x in range(width):
-            y = 0 if columns[u(x)] else height
-            while y < height:
-                end, crossed = y, False
-                if columns[u(x)] & 1:
-                    end = height
-                else:
-                    while out[u(end * stride + x)] == _RULE:
-                        end += 1
-                    before = layers[u(start + (y - 1) * stride + x)]
-                    crossed = before == 1 and out[u(end * stride + x)] == 1
-                for k in range(y, end):
-                    out[u(k * stride + x)] = crossed
-                    values[u(k * stride + x)] *= crossed
-                y = end + 1
-
-
-@kernel
-def _measure(
-    strips: Array,
-    shade: Array,
-    places: Array,
-    layers: Array,
-    rows: Array,
-    x0: Array,
-    x1: Array,
-    region: Array,
-    inner: Array,
-    peak: Array,
-    tops: Array,
-) -> None:
-    row = 0
-    for index in range(len(strips)):
-        start, stride, _, height = places[index]
-        for y in range(height):
-            origin = start + y * stride
-            in_band = strips[index].band0 <= y < strips[index].band1
-            for run in range(u(rows[row]), u(rows[row + 1])):
-                r, darkest, bare = u(region[run]), 0, 0
-                for at in range(origin + x0[run], origin + x1[run]):
-                    darkest = max(darkest, shade[u(at)])
-                    bare += layers[u(at - stride)] == 0
-                inner[r] += (x1[run] - x0[run]) * in_band
-                peak[r] = max(peak[r], darkest)
-                tops[r] += bare
-            row += 1
+@inner
+def _restore_crossings(strip: Row, layers: Array, top: int, stride: int) -> None:
+    """In one column, give back to a stroke the pixels where it crosses a ruled line."""
+    y = 0
+    while y < strip[Strip.height]:
+        end = y
+        while layers[u(top + end * stride)] == RULED:
+            end += 1
+        if end > y and layers[u(top + (y - 1) * stride)] and layers[u(top + end * stride)]:
+            for k in range(y, end):
+                layers[u(top + k * stride)] = _zone(strip, k)
+        y = end + 1

@@ -10,6 +10,7 @@ from gputext.backends.numpy.jit import LANES, inner, intrinsic
 from gputext.tables import Array
 
 MIN, MAX, OR = np.arange(3)  # not literals, for each of which Numba would compile anew
+u = np.uint64
 _VECTOR = ir.VectorType(ir.IntType(8), LANES)
 
 
@@ -48,28 +49,33 @@ def slide(pixels: Array, size: int, step: int, length: int, operation: int) -> N
 
 @inner
 def copy(source: Array, start: int, target: Array, to: int, count: int) -> None:
-    source, target = source[start : start + count], target[to : to + count]
-    for i in range(count):
-        target[i] = source[i]
+    for i in range(u(count)):
+        target[u(to) + i] = source[u(start) + i]
 
 
 @inner
 def fill(target: Array, start: int, count: int, value: int) -> None:
-    target = target[start : start + count]
-    for i in range(count):
-        target[i] = value
+    for i in range(u(count)):
+        target[u(start) + i] = value
 
 
 @inner
-def square_filter(
-    source: Array, stride: int, width: int, height: int, radius: int, operation: int, out: Array
+def box_filter(
+    source: Array,
+    stride: int,
+    width: int,
+    height: int,
+    across: int,
+    down: int,
+    operation: int,
+    out: Array,
 ) -> int:
-    """Combine each pixel's square window, as far as it lies in the plane. Gives `out`'s stride."""
-    wide = width + 2 * radius
-    size = wide * (height + 2 * radius)
+    """Combine the pixels within `across` and `down` of each, in the plane. Gives `out`'s stride."""
+    wide = width + 2 * across
+    size = wide * (height + 2 * down)
     fill(out, 0, size, 255 if operation == MIN else 0)
     for y in range(height):
-        copy(source, y * stride, out, (y + radius) * wide + radius, width)
-    slide(out, size, wide, 2 * radius + 1, operation)
-    slide(out, wide * height, 1, 2 * radius + 1, operation)
+        copy(source, y * stride, out, (y + down) * wide + across, width)
+    slide(out, size, wide, 2 * down + 1, operation)
+    slide(out, wide * height, 1, 2 * across + 1, operation)
     return wide

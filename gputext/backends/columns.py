@@ -1,0 +1,178 @@
+"""The tables that pixel operations take and give, and the numbers that both backends share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gputext.tables import Columns, Table
+
+CHANNELS = ("grey", "red-green", "blue-yellow")
+DARK, LIGHT = 1, 2  # the layers of a plane
+CORE, MARGIN, RULED = 1, 2, 3  # the layers of a strip
+FINE_BITS = 16  # a strip's columns are placed in 65,536ths of a pixel
+
+RIBBON_ROWS = 24
+BEAD_COLUMNS = 8  # of a ribbon, for each row that the network gives
+WEIGHT_BITS = 9  # a weight of the network is in 512ths
+MOST_ACTIVE = 2047  # with weights no larger, no sum of the network overflows 32 bits
+
+_SHORTEST, _LONGEST = 6, 16  # a level with sides under these could hold no letter
+
+
+class Box(Columns):
+    """Half-open, in pixels."""
+
+    x0 = "left"
+    y0 = "top"
+    x1 = "right"
+    y1 = "bottom"
+    area = "pixels of ink in it"
+
+
+class Region(Columns):
+    """A connected region of one layer. Lengths are in pixels of its plane."""
+
+    plane = "row of its plane"
+    layer = "the value of its pixels"
+    x0 = "left"
+    y0 = "top"
+    x1 = "right, half-open"
+    y1 = "bottom, half-open"
+    area = "pixels"
+    eroded = "pixels whose 8 neighbours are all in it"
+    runs = "level stretches"
+
+
+class Plane(Columns):
+    """One channel of one image at one size. Level 0 is grey alone."""
+
+    image = "row of its image"
+    level = "how often the image was halved"
+    channel = "index into CHANNELS"
+    width = "pixels"
+    height = "pixels"
+    start = "index of its first pixel in the pyramids' pixels"
+    stride = "from one row's index to the next"
+
+
+class Picture(Columns):
+    """An image of a batch."""
+
+    plane = "row of its first plane"
+    channels = "of each level but the first: 3, or 1 if it is grey"
+    levels = "how many it has"
+    width = "pixels"
+    height = "pixels"
+
+
+class Sides(Columns):
+    """Sums over the ends of a region's runs, but for those on the plane's border.
+
+    Light regions are read inverted. At an end, the ink is the darker of the two pixels inside,
+    and the paper is the lighter of the two outside.
+    """
+
+    count = "ends"
+    step = "paper less ink, or 0"
+    step2 = "the same, squared"
+
+
+class Outline(Columns):
+    """More sums over those ends, and over the region's pixels, counted from its box's corner."""
+
+    sharp = "absolute difference of the two pixels that meet"
+    ink = "grey levels"
+    ink2 = "the same, squared"
+    paper = "grey levels"
+    paper2 = "the same, squared"
+    tops = "pixels with none of the region above them"
+    x = "pixels"
+    y = "pixels"
+    xx = "square pixels"
+    xy = "square pixels"
+    yy = "square pixels"
+
+
+class Layer(Columns):
+    """A convolution of the network. Values lie column by column, then row by row, then by channel.
+
+    Output column `c` reads the input columns from `c * stride - (width - 1) // 2` on, and takes
+    those outside its own ribbon as 0. Output row `r` reads the input rows from `r * stride` on.
+    """
+
+    width = "columns that it reads"
+    height = "rows that it reads"
+    stride = "1 or 2"
+    rows = "of its input"
+    inputs = "channels; times `height`, an even number"
+    outputs = "channels; a multiple of 16"
+    weights = "index of its first weight; see `Network`"
+    biases = "index of its first bias"
+
+
+class Strip(Columns):
+    """A stretch of an image, cut out level. Lengths are in its own pixels."""
+
+    image = "row of its image"
+    width = "columns"
+    height = "rows"
+    first = "row of its first column in the table of columns"
+    level = "1 if it is a plain window of the image, which a backend may read faster"
+    red = "weight, in 256ths"
+    green = "weight, in 256ths"
+    blue = "weight, in 256ths"
+    offset = "added to the weighted colours, in 256ths"
+    start = "column where the text is expected to start"
+    end = "column where it is expected to end; after `start`"
+    core0 = "row where the text is expected to start"
+    core1 = "row where it is expected to end; after `core0`"
+    paper_radius = "of the square in which the paper is found"
+    ink_radius = "of the square in which the darkest ink is found"
+    letter_radius = "of the stretch in which a letter's darkest ink is found"
+    near_share = "256ths of that ink's depth that count as full ink"
+    least_share = "256ths of the strip's contrast that count as full ink"
+    threshold = "the least shade of ink, from 1 to 255"
+    rule_length = "of a level run that may be a ruled line"
+    faint = "the least shade that is shown for OCR away from ink"
+    bridge = "the gap between letters in which such shades are shown"
+    gain = "by which shades are darkened for OCR, in sixteenths"
+
+
+class Column(Columns):
+    """Row `j` of a strip's column is the image's pixel at (x + j dx, y + j dy) >> FINE_BITS."""
+
+    x = "65,536ths of a pixel"
+    y = "65,536ths of a pixel"
+    dx = "65,536ths of a pixel"
+    dy = "65,536ths of a pixel"
+
+
+class Ink(Columns):
+    """What is measured of a part of a strip."""
+
+    x0 = "left, in the image"
+    y0 = "top, in the image"
+    x1 = "right, in the image, half-open"
+    y1 = "bottom, in the image, half-open"
+    peak = "its greatest depth"
+    depth = "the sum of its depths"
+    tops = "pixels with none of its layer above them"
+    under_ink = "of those, the pixels with another layer above them"
+    over_ink = "pixels with another layer, and not 0, below them"
+
+
+def plan_pyramids(shapes: Sequence[tuple[int, int]], coloured: Sequence[bool]) -> tuple[Table, ...]:
+    """On the host, the tables of `Picture` and `Plane`. A backend fills in `start` and `stride`.
+
+    Planes are ordered by image, level and channel. Each level halves the one before, rounding up.
+    """
+    pictures, planes = [], []
+    for image, ((full_height, full_width), colour) in enumerate(zip(shapes, coloured, strict=True)):
+        first, channels, levels = len(planes), 3 if colour else 1, 1
+        planes.append((image, 0, 0, full_width, full_height, 0, 0))
+        height, width = (full_height + 1) // 2, (full_width + 1) // 2
+        while min(height, width) >= _SHORTEST and max(height, width) >= _LONGEST:
+            planes += [(image, levels, channel, width, height, 0, 0) for channel in range(channels)]
+            height, width, levels = (height + 1) // 2, (width + 1) // 2, levels + 1
+        pictures.append((first, channels if levels > 1 else 1, levels, full_width, full_height))
+    return np.array(pictures, np.int64), np.array(planes, np.int64)

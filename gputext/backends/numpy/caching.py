@@ -1,0 +1,60 @@
+"""Keeps machine code on disk for as long as nothing that went into it has changed.
+
+Numba's own cache watches only a function's file, so it would miss a changed helper or constant.
+"""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable, Iterator
+from enum import EnumMeta
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from numba.core.caching import FunctionCache
+
+
+def keep_on_disk(compiled: Any) -> None:
+    # Numba tries the package's folder, then the user's cache, and raises if neither is writable.
+    with contextlib.suppress(RuntimeError):
+        compiled._cache = _Cache(compiled.py_func)
+
+
+def used_by(function: Callable[..., Any]) -> dict[str, Any]:
+    """The globals that a function names."""
+    known = function.__globals__
+    names = (name for code in _codes(function.__code__) for name in code.co_names)
+    return {name: known[name] for name in names if name in known}
+
+
+class _Cache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Not sooner: a function may use others that are defined after it.
+        self._cache_file._source_stamp = _fingerprint(self._py_func)
+        return super().load_overload(sig, target_context)
+
+
+@functools.cache
+def _fingerprint(function: FunctionType) -> str:
+    parts: list[Any] = [
+        (code.co_code, code.co_names, [c for c in code.co_consts if not isinstance(c, CodeType)])
+        for code in _codes(function.__code__)
+    ]
+    parts += map(_describe, used_by(function).values())
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _describe(value: Any) -> Any:
+    value = getattr(value, "__wrapped__", value)
+    if isinstance(value, FunctionType):
+        return _fingerprint(value)
+    if isinstance(value, EnumMeta):
+        return list(value.__members__)
+    return value.__name__ if isinstance(value, ModuleType) else repr(value)
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)

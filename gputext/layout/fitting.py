@@ -1,0 +1,98 @@
+"""Fits one band through many: through a chain's regions, or through a line's beads."""
+
+import numpy as np
+
+from gputext.layout.angles import QUARTER, direction, turned
+from gputext.layout.bands import PIXEL, Band, angle_at, crop, extents, locate
+from gputext.tables import HUGE, Array, Row, Table, Whole, square_root
+
+_SPAN = 1024  # places are scaled to this before they are squared, so that no sum overflows
+_FEWEST_TO_BEND = 4
+_LEAST_BEND = 14  # a bend must move the members by more than the height over this
+_TIGHTEST = 2  # heights in the least radius
+
+
+def fit(band: Row, members: Table, rows: Array) -> None:
+    """Make `band` run through the `rows` of `members`, which are bands, and just hold them."""
+    for column in range(Band.height + 1):
+        band[column] = members[rows[0], column]
+    if len(rows) == 1:
+        return
+    scale = _centre(band, members, rows)
+    _aim(band, members, rows, scale)
+    if len(rows) >= _FEWEST_TO_BEND:
+        _bend(band, members, rows, scale)
+    _enclose(band, members, rows)
+
+
+def _centre(band: Row, members: Table, rows: Array) -> Whole:
+    """Move the band to the members' mean, with their mean height. Give a unit that suits them."""
+    x, y, height, reach = np.int64(0), np.int64(0), np.int64(0), np.int64(0)
+    for index in range(len(rows)):
+        member = members[rows[index]]
+        x, y, height = x + member[Band.x], y + member[Band.y], height + member[Band.height]
+        reach = max(reach, abs(member[Band.x] - band[Band.x]) + abs(member[Band.y] - band[Band.y]))
+    band[Band.x], band[Band.y] = x // len(rows), y // len(rows)
+    band[Band.height], band[Band.radius] = height // len(rows), 0
+    return reach // _SPAN + 1
+
+
+def _aim(band: Row, members: Table, rows: Array, scale: Whole) -> None:
+    """Along the axis in which the members' centres are most spread."""
+    level, slanted = np.int64(0), np.int64(0)
+    for index in range(len(rows)):
+        member = members[rows[index]]
+        x = 64 * (member[Band.x] - band[Band.x]) // scale
+        y = 64 * (member[Band.y] - band[Band.y]) // scale
+        level, slanted = level + x * x - y * y, slanted + 2 * x * y
+    band[Band.angle] = direction(level, slanted) >> 1
+
+
+def _bend(band: Row, members: Table, rows: Array, scale: Whole) -> None:
+    """Lay the band on the least-squares circle, if that explains most of how the members stray.
+
+    On a circle, `v` is linear in `u` and in `far`, the squared distance from the band's middle.
+    """
+    count = len(rows)
+    uu, vv, far, far_u = np.int64(0), np.int64(0), np.int64(0), np.int64(0)
+    far_far, far_v = np.int64(0), np.int64(0)
+    for index in range(count):
+        u, v = locate(band, members[rows[index], Band.x], members[rows[index], Band.y])
+        u //= scale
+        own = (u * u + (v // scale) * (v // scale)) // _SPAN
+        uu, vv, far = uu + u * u, vv + v * v, far + own
+        far_u, far_v, far_far = far_u + own * u, far_v + own * v, far_far + own * own
+    uu, vv, far_u, far_v = max(uu // count, 1), vv // count, far_u // count, far_v // count
+    spread = max((far_far - far * far // count) // count - far_u * far_u // uu, 1)
+    explained, least = far_v * far_v // spread, band[Band.height] // _LEAST_BEND
+    # A few members lie on a circle by chance more easily than many.
+    if explained <= least * least or 2 * count * explained < (count + _FEWEST_TO_BEND - 1) * vv:
+        return
+    centre_v = (_SPAN // 2) * scale * (scale * spread // far_v)
+    x, y = turned((_SPAN // 2) * scale * far_u // uu, centre_v, band[Band.angle])
+    radius = np.int64(0)
+    for index in range(count):
+        member = members[rows[index]]
+        dx, dy = member[Band.x] - band[Band.x] - x, member[Band.y] - band[Band.y] - y
+        radius += square_root(dx * dx + dy * dy)
+    radius //= count
+    if radius < _TIGHTEST * band[Band.height] or radius > _SPAN * _SPAN * PIXEL // 16:
+        return
+    inwards = direction(x, y)
+    back_x, back_y = turned(radius, 0, inwards)
+    band[Band.x], band[Band.y] = band[Band.x] + x - back_x, band[Band.y] + y - back_y
+    band[Band.angle], band[Band.radius] = inwards - QUARTER, radius
+
+
+def _enclose(band: Row, members: Table, rows: Array) -> None:
+    """Its height is that of an even band whose ink is spread as much as the members' is."""
+    start, end, spread, weights = np.int64(HUGE), np.int64(-HUGE), np.int64(0), np.int64(0)
+    for index in range(len(rows)):
+        member = members[rows[index]]
+        u, v = locate(band, member[Band.x], member[Band.y])
+        along, across = extents(member, angle_at(band, u))
+        start, end = min(start, u - along // 2), max(end, u + along // 2)
+        weight = along // PIXEL + 1
+        spread, weights = spread + weight * (across * across + 12 * v * v), weights + weight
+    height = max(square_root(spread // weights), PIXEL)
+    crop(band, start, end, -(height // 2), height // 2, band)

@@ -1,0 +1,116 @@
+"""Makes lines of the glyphs, once a method has said what each of them begins."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gputext.backends.protocol import Backend
+from gputext.layout.glyphs import (
+    HALF_CHAR,
+    NEW_CHAR,
+    NEW_LINE,
+    NEW_WORD,
+    Glyph,
+    Glyphs,
+    Spacing,
+    start_with,
+    take_in,
+)
+from gputext.tables import Array, Columns, Row, Table, Whole
+
+# In hundredths of its line's height, a square character is at most so wide, and at least so tall.
+_WIDEST, _LOWEST = 112, 76
+
+
+class Script(Columns):
+    """How the text in a band is written. Each is 1 or 0."""
+
+    square = "its characters fill squares, as Chinese ones do"
+    standing = "they stand upright in a column"
+    leftward = "it is read from the right, as Arabic is"
+
+
+class Line(Columns):
+    """The columns of `Part`, for all its parts together, and then some more."""
+
+    band = "row of its band"
+    u0 = "start"
+    u1 = "end"
+    v0 = "top"
+    v1 = "bottom"
+    x0 = "left, in pixels of the image"
+    y0 = "top, in pixels of the image"
+    x1 = "right, in pixels of the image"
+    y1 = "bottom, in pixels of the image"
+    area = "pixels"
+    tops = "pixels of its upward edges"
+    first = "row of its first glyph"
+    end = "row past its last glyph"
+    words = "how many"
+    chars = "how many"
+    score = "how surely it is text, in thousandths; a method fills it in"
+
+
+class Page(Columns):
+    """How an image's text lies as a whole."""
+
+    rotation = "the angle by which it is turned"
+    flow = "the direction of its lines; a quarter turn more if they are standing"
+    leftward = "1 if it is read from the right"
+    score = "how surely it holds any text, in thousandths"
+
+
+class Text(NamedTuple):
+    """What a method found: all that is needed to give its boxes in order."""
+
+    pages: Table
+    bands: Table
+    scripts: Table
+    glyphs: Table
+    lines: Table
+
+
+def cut(backend: Backend, glyphs: Glyphs, scripts: Table) -> Table:
+    """The table of `Line`, by band and along it. One sync."""
+    firsts = backend.chosen(glyphs.table[:, Glyph.begins] == NEW_LINE)
+    lines = backend.table(len(firsts), Line)
+    backend.run(_span_line, len(lines), firsts, glyphs.table, glyphs.spacings, lines)
+    backend.run(_count_chars, len(lines), lines, scripts, glyphs.table)
+    return lines
+
+
+def _span_line(row: Whole, firsts: Array, glyphs: Table, spacings: Table, lines: Table) -> None:
+    line, first = lines[row], firsts[row]
+    start_with(line, glyphs[first])
+    end = spacings[line[Line.band], Spacing.end]
+    if row + 1 < len(firsts):
+        end = min(end, firsts[row + 1])
+    for index in range(first + 1, end):
+        take_in(line, glyphs[index])
+    line[Line.first], line[Line.end] = first, end
+
+
+def _count_chars(row: Whole, lines: Table, scripts: Table, glyphs: Table) -> None:
+    line = lines[row]
+    if scripts[line[Line.band], Script.square]:
+        _join_halves(line, glyphs)
+    for index in range(line[Line.first], line[Line.end]):
+        line[Line.words] += np.int64(glyphs[index, Glyph.begins] >= NEW_WORD)
+        line[Line.chars] += np.int64(glyphs[index, Glyph.begins] >= NEW_CHAR)
+
+
+def _join_halves(line: Row, glyphs: Table) -> None:
+    """Make one character of the glyphs that fit in one square.
+
+    Latin letters and digits among such characters are lower than they are, and stay apart.
+    """
+    height = line[Line.v1] - line[Line.v0]
+    start, top, bottom = np.int64(0), np.int64(0), np.int64(0)
+    for index in range(line[Line.first], line[Line.end]):
+        glyph = glyphs[index]
+        top, bottom = min(top, glyph[Glyph.v0]), max(bottom, glyph[Glyph.v1])
+        fits = 100 * (glyph[Glyph.u1] - start) <= _WIDEST * height
+        if glyph[Glyph.begins] == NEW_CHAR and fits and 100 * (bottom - top) >= _LOWEST * height:
+            glyph[Glyph.begins] = HALF_CHAR
+        else:
+            start, top, bottom = glyph[Glyph.u0], glyph[Glyph.v0], glyph[Glyph.v1]

@@ -1,0 +1,111 @@
+"""Finds the nearest spots in windows, through a grid whose cells suit each spot's size."""
+
+import numpy as np
+
+from gputext.backends.protocol import Backend
+from gputext.layout.angles import ONE_BITS, cosine, sine
+from gputext.tables import NONE, Array, Columns, Row, Table, Whole
+
+_CELL_BITS = 2  # a cell's side is 2 to 4 times the size of its spots
+_ROW_BITS = 32
+_SCATTER = 2_654_435_761  # spreads the grid's rows over the buckets
+
+
+class Spot(Columns):
+    """A point that may be found, and the window in which it looks for others. Any one unit."""
+
+    group = "only spots of one group find each other; NONE to take no part"
+    x = "its place"
+    y = "its place"
+    size = "how large it is"
+    least = "the least size that it looks for"
+    most = "the greatest size that it looks for; 0 to look for nothing"
+    angle = "the direction of the window"
+    ahead = "from the spot to the window's middle, in that direction"
+    along = "half the window's length"
+    across = "half the window's height"
+    cell = "filled in by the search"
+
+
+def nearest(backend: Backend, spots: Table, count: int) -> Table:
+    """For each spot, the rows of up to `count` others in its window, the nearest first; then NONE.
+
+    Distance is counted from the spot itself, as a share of the window's sides.
+    """
+    buckets = 2 << len(spots).bit_length()
+    bucket_of = backend.xp.empty(len(spots), np.int64)
+    backend.run(_file_spot, len(spots), spots, buckets, bucket_of)
+    rows, starts = backend.group(bucket_of, buckets)
+    found = backend.xp.empty((len(spots), count), np.int64)
+    backend.run(_search_window, len(spots), spots, rows, starts, found)
+    return found
+
+
+def _octave(size: Whole) -> Whole:
+    bits = np.int64(0)
+    while size >> (bits + 4):
+        bits += 4
+    while size >> (bits + 1):
+        bits += 1
+    return bits
+
+
+def _cell(group: Whole, octave: Whole, column: Whole, row: Whole) -> Whole:
+    """A number for a cell. Cells in a row have numbers in a row, and so buckets in a row."""
+    grid_row = ((group * 64 + octave) * 1_000_003 + row) & 0x7FFF_FFFF
+    return ((grid_row * _SCATTER) >> 4) + column
+
+
+def _file_spot(row: Whole, spots: Table, buckets: Whole, bucket_of: Array) -> None:
+    spot = spots[row]
+    octave = _octave(spot[Spot.size])
+    bits = octave + _CELL_BITS
+    spot[Spot.cell] = _cell(spot[Spot.group], octave, spot[Spot.x] >> bits, spot[Spot.y] >> bits)
+    bucket_of[row] = NONE if spot[Spot.group] == NONE else spot[Spot.cell] & (buckets - 1)
+
+
+def _search_window(row: Whole, spots: Table, rows: Array, starts: Array, found: Table) -> None:
+    own, best = spots[row], found[row]
+    for slot in range(len(best)):
+        best[slot] = NONE
+    if own[Spot.group] == NONE or own[Spot.most] == 0:
+        return
+    cos, sin = cosine(own[Spot.angle]), sine(own[Spot.angle])
+    x = own[Spot.x] + ((own[Spot.ahead] * cos) >> ONE_BITS)
+    y = own[Spot.y] + ((own[Spot.ahead] * sin) >> ONE_BITS)
+    wide = (own[Spot.along] * abs(cos) + own[Spot.across] * abs(sin)) >> ONE_BITS
+    high = (own[Spot.along] * abs(sin) + own[Spot.across] * abs(cos)) >> ONE_BITS
+    for octave in range(_octave(own[Spot.least]), _octave(own[Spot.most]) + 1):
+        bits = octave + _CELL_BITS
+        for grid_row in range((y - high) >> bits, ((y + high) >> bits) + 1):
+            first = _cell(own[Spot.group], octave, 0, grid_row)
+            for cell in range(first + ((x - wide) >> bits), first + ((x + wide) >> bits) + 1):
+                bucket = cell & (len(starts) - 2)
+                for index in range(starts[bucket], starts[bucket + 1]):
+                    other = rows[index]
+                    if spots[other, Spot.cell] == cell and other != row:
+                        _consider(own, spots[other], other, cos, sin, best)
+    for slot in range(len(best)):
+        if best[slot] != NONE:
+            best[slot] &= (1 << _ROW_BITS) - 1
+
+
+def _consider(own: Row, other: Row, row: Whole, cos: Whole, sin: Whole, best: Row) -> None:
+    """Keep `best` sorted. Each entry has the distance in its high bits, and the row in its low."""
+    dx, dy = other[Spot.x] - own[Spot.x], other[Spot.y] - own[Spot.y]
+    along, across = (dx * cos + dy * sin) >> ONE_BITS, (dy * cos - dx * sin) >> ONE_BITS
+    if abs(along - own[Spot.ahead]) > own[Spot.along] or abs(across) > own[Spot.across]:
+        return
+    if other[Spot.size] < own[Spot.least] or other[Spot.size] > own[Spot.most]:
+        return
+    if other[Spot.group] != own[Spot.group]:
+        return
+    along, across = 256 * along // (own[Spot.along] + 1), 256 * across // (own[Spot.across] + 1)
+    entry = ((along * along + across * across) << _ROW_BITS) | row
+    for slot in range(len(best)):
+        held = best[slot]
+        if held == NONE:
+            best[slot] = entry
+            return
+        if entry < held:
+            best[slot], entry = entry, held
