@@ -15,6 +15,7 @@ Array: TypeAlias = Any  # a NumPy or a CuPy array
 Table: TypeAlias = Any  # an int64 array with a row a thing
 Row: TypeAlias = Any  # a view of one row of a table
 Whole: TypeAlias = Any  # an integer within a step
+Span: TypeAlias = tuple[Whole, Whole]  # the first of some rows, and the one past the last
 
 HUGE = 1 << 60
 NONE = -1  # in place of a row
@@ -56,6 +57,28 @@ def percent(part: Whole, whole: Whole) -> Whole:
 def overlap(start: Whole, end: Whole, other_start: Whole, other_end: Whole) -> Whole:
     """The length that two intervals share. A gap between them is negative."""
     return min(end, other_end) - max(start, other_start)
+
+
+def likeness(one: Whole, other: Whole) -> Whole:
+    """The smaller in hundredths of the larger."""
+    return percent(min(one, other), max(one, other))
+
+
+def owner(starts: Array, row: Whole) -> Whole:
+    """Of things that lie end to end from `starts`, the one that holds a row."""
+    low, high = np.int64(0), np.int64(len(starts) - 1)
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if starts[middle] <= row:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+def copy_row(source: Row, target: Row) -> None:
+    for column in range(len(source)):
+        target[column] = source[column]
 
 
 # The GPU has its own form of each function below. The last three are atomic there, and are the

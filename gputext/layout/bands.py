@@ -61,16 +61,20 @@ def locate(band: Row, x: Whole, y: Whole) -> tuple[Whole, Whole]:
         return u, v
     side = 1 if radius > 0 else -1
     inwards = side * (radius - v)
-    from_centre = square_root(u * u + inwards * inwards)
+    from_centre = distance(u, inwards)
     return direction(inwards, u) * abs(radius) // RADIAN, radius - side * from_centre
 
 
 def extents(band: Row, angle: Whole) -> tuple[Whole, Whole]:
     """The length and height, along another direction, of the ellipse that the band holds."""
-    length_along, length_across = turned(band[Band.length], 0, band[Band.angle] - angle)
-    height_along, height_across = turned(0, band[Band.height], band[Band.angle] - angle)
-    along = square_root(length_along * length_along + height_along * height_along)
-    return along, square_root(length_across * length_across + height_across * height_across)
+    cos, sin = cosine(band[Band.angle] - angle), sine(band[Band.angle] - angle)
+    length, height = band[Band.length], band[Band.height]
+    along = distance((length * cos) >> ONE_BITS, (height * sin) >> ONE_BITS)
+    return along, distance((length * sin) >> ONE_BITS, (height * cos) >> ONE_BITS)
+
+
+def distance(dx: Whole, dy: Whole) -> Whole:
+    return square_root(dx * dx + dy * dy)
 
 
 def crop(band: Row, u0: Whole, u1: Whole, v0: Whole, v1: Whole, out: Row) -> None:

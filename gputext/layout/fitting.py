@@ -4,7 +4,7 @@ import numpy as np
 
 from gputext.layout.angles import QUARTER, direction, turned
 from gputext.layout.bands import PIXEL, Band, angle_at, crop, extents, locate
-from gputext.tables import HUGE, Array, Row, Table, Whole, square_root
+from gputext.tables import HUGE, Array, Row, Span, Table, Whole, square_root
 
 _SPAN = 1024  # places are scaled to this before they are squared, so that no sum overflows
 _FEWEST_TO_BEND = 4
@@ -12,35 +12,37 @@ _LEAST_BEND = 14  # a bend must move the members by more than the height over th
 _TIGHTEST = 2  # heights in the least radius
 
 
-def fit(band: Row, members: Table, rows: Array) -> None:
-    """Make `band` run through the `rows` of `members`, which are bands, and just hold them."""
+def fit(band: Row, members: Table, rows: Array, span: Span) -> None:
+    """Make `band` run through the `members`, which are bands, in a `span` of `rows`."""
     for column in range(Band.height + 1):
-        band[column] = members[rows[0], column]
-    if len(rows) == 1:
+        band[column] = members[rows[span[0]], column]
+    count = span[1] - span[0]
+    if count == 1:
         return
-    scale = _centre(band, members, rows)
-    _aim(band, members, rows, scale)
-    if len(rows) >= _FEWEST_TO_BEND:
-        _bend(band, members, rows, scale)
-    _enclose(band, members, rows)
+    scale = _centre(band, members, rows, span)
+    _aim(band, members, rows, span, scale)
+    if count >= _FEWEST_TO_BEND:
+        _bend(band, members, rows, span, scale)
+    _enclose(band, members, rows, span)
 
 
-def _centre(band: Row, members: Table, rows: Array) -> Whole:
+def _centre(band: Row, members: Table, rows: Array, span: Span) -> Whole:
     """Move the band to the members' mean, with their mean height. Give a unit that suits them."""
     x, y, height, reach = np.int64(0), np.int64(0), np.int64(0), np.int64(0)
-    for index in range(len(rows)):
+    for index in range(span[0], span[1]):
         member = members[rows[index]]
         x, y, height = x + member[Band.x], y + member[Band.y], height + member[Band.height]
         reach = max(reach, abs(member[Band.x] - band[Band.x]) + abs(member[Band.y] - band[Band.y]))
-    band[Band.x], band[Band.y] = x // len(rows), y // len(rows)
-    band[Band.height], band[Band.radius] = height // len(rows), 0
+    count = span[1] - span[0]
+    band[Band.x], band[Band.y] = x // count, y // count
+    band[Band.height], band[Band.radius] = height // count, 0
     return reach // _SPAN + 1
 
 
-def _aim(band: Row, members: Table, rows: Array, scale: Whole) -> None:
+def _aim(band: Row, members: Table, rows: Array, span: Span, scale: Whole) -> None:
     """Along the axis in which the members' centres are most spread."""
     level, slanted = np.int64(0), np.int64(0)
-    for index in range(len(rows)):
+    for index in range(span[0], span[1]):
         member = members[rows[index]]
         x = 64 * (member[Band.x] - band[Band.x]) // scale
         y = 64 * (member[Band.y] - band[Band.y]) // scale
@@ -48,15 +50,15 @@ def _aim(band: Row, members: Table, rows: Array, scale: Whole) -> None:
     band[Band.angle] = direction(level, slanted) >> 1
 
 
-def _bend(band: Row, members: Table, rows: Array, scale: Whole) -> None:
+def _bend(band: Row, members: Table, rows: Array, span: Span, scale: Whole) -> None:
     """Lay the band on the least-squares circle, if that explains most of how the members stray.
 
     On a circle, `v` is linear in `u` and in `far`, the squared distance from the band's middle.
     """
-    count = len(rows)
+    count = span[1] - span[0]
     uu, vv, far, far_u = np.int64(0), np.int64(0), np.int64(0), np.int64(0)
     far_far, far_v = np.int64(0), np.int64(0)
-    for index in range(count):
+    for index in range(span[0], span[1]):
         u, v = locate(band, members[rows[index], Band.x], members[rows[index], Band.y])
         u //= scale
         own = (u * u + (v // scale) * (v // scale)) // _SPAN
@@ -71,7 +73,7 @@ def _bend(band: Row, members: Table, rows: Array, scale: Whole) -> None:
     centre_v = (_SPAN // 2) * scale * (scale * spread // far_v)
     x, y = turned((_SPAN // 2) * scale * far_u // uu, centre_v, band[Band.angle])
     radius = np.int64(0)
-    for index in range(count):
+    for index in range(span[0], span[1]):
         member = members[rows[index]]
         dx, dy = member[Band.x] - band[Band.x] - x, member[Band.y] - band[Band.y] - y
         radius += square_root(dx * dx + dy * dy)
@@ -84,10 +86,10 @@ def _bend(band: Row, members: Table, rows: Array, scale: Whole) -> None:
     band[Band.angle], band[Band.radius] = inwards - QUARTER, radius
 
 
-def _enclose(band: Row, members: Table, rows: Array) -> None:
+def _enclose(band: Row, members: Table, rows: Array, span: Span) -> None:
     """Its height is that of an even band whose ink is spread as much as the members' is."""
     start, end, spread, weights = np.int64(HUGE), np.int64(-HUGE), np.int64(0), np.int64(0)
-    for index in range(len(rows)):
+    for index in range(span[0], span[1]):
         member = members[rows[index]]
         u, v = locate(band, member[Band.x], member[Band.y])
         along, across = extents(member, angle_at(band, u))
