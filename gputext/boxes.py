@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gputext.methods.rules import on_host
-from gputext.tables import Array
+from gputext.tables import Array, on_host
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)

@@ -16,16 +16,16 @@ import numpy as np
 
 from gputext import backends
 from gputext.backends import Backend
+from gputext.backends.columns import Region
 from gputext.errors import ImageError
 from gputext.found import Mode
 from gputext.io.arrays import adopt, channels_last, to_pixels
 from gputext.methods.classic import Classic
 from gputext.methods.classic.layers import split, stretch
-from gputext.methods.classic.method import cut, paint
-from gputext.methods.classic.steps import Regions
-from gputext.methods.rules import passes
+from gputext.methods.classic.method import cut
+from gputext.methods.classic.regions import Regions
 from gputext.settings import MODES, check_choice
-from gputext.tables import Array, namespace
+from gputext.tables import Array, Table, namespace
 
 __all__ = [
     "filter_density",
@@ -53,9 +53,11 @@ def prepare(image: Array, method: Classic = _PUBLISHED) -> Array:
     """
     image, enlarge = _pixels(image), method.scale == 2
     with _backend_of(image) as backend:
-        grey = backend.grey(backend.load([image]))
-        table = stretch(backend.histograms(grey, enlarge)[0], method.power)
-        return backend.arrays(backend.look_up(grey, enlarge, np.array([table], np.uint8)))[0]
+        grey = backend.classic.grey(backend.load([image]))
+        table = stretch(backend.classic.histograms(grey, enlarge)[0], method.power)
+        return backend.classic.arrays(
+            backend.classic.look_up(grey, enlarge, np.array([table], np.uint8))
+        )[0]
 
 
 def split_layers(grey: Array, method: Classic = _PUBLISHED) -> Array:
@@ -66,10 +68,12 @@ def split_layers(grey: Array, method: Classic = _PUBLISHED) -> Array:
     """
     grey = _pixels(grey)
     with _backend_of(grey) as backend:
-        planes = backend.grey(backend.load([grey]))
-        counts = backend.histograms(planes, False)[0]
+        planes = backend.classic.grey(backend.load([grey]))
+        counts = backend.classic.histograms(planes, False)[0]
         table = split(counts[::16], method.smoothing)[np.arange(len(counts)) // 16]
-        return backend.arrays(backend.look_up(planes, False, np.array([table], np.uint8)))[0]
+        return backend.classic.arrays(
+            backend.classic.look_up(planes, False, np.array([table], np.uint8))
+        )[0]
 
 
 def label_regions(layers: Array) -> Array:
@@ -96,11 +100,13 @@ def measure_regions(layers: Array) -> dict[str, Array]:
     """
     with _labelled(layers) as (regions, layers):
         table = regions.table
-        layer = regions.backend.xp.asarray(_possible_values(layers)).take(table.layer - 1)
-        columns = {"image": table.plane} if layers.ndim == 3 else {}
+        layer = regions.backend.xp.asarray(_possible_values(layers)).take(
+            table[:, Region.layer] - 1
+        )
+        columns = {"image": table[:, Region.plane].copy()} if layers.ndim == 3 else {}
         columns["layer"] = layer
         for name in ("x0", "y0", "x1", "y1", "area", "eroded"):
-            columns[name] = getattr(table, name).copy()
+            columns[name] = table[:, Region[name]].copy()
         return columns | regions.measures()
 
 
@@ -112,7 +118,9 @@ def filter_erosion(layers: Array, mode: Mode = "page", method: Classic = _PUBLIS
     """
     check_choice("mode", mode, MODES)
     with _labelled(layers) as (regions, layers):
-        return _painted(regions, passes(regions.erosion_rules(method, mode)), layers.shape)
+        judged = regions.unjudged()
+        regions.apply_erosion(judged, method, mode)
+        return _painted(regions, judged, layers.shape)
 
 
 def pool(layers: Array, mask: Array) -> Array:
@@ -122,8 +130,9 @@ def pool(layers: Array, mask: Array) -> Array:
     array([[False,  True,  True, False,  True]])
     """
     with _labelled(layers, mask) as (regions, layers):
-        rows = regions.backend.xp.arange(len(regions.table))
-        return _painted(regions, regions.pooling_rule(rows >= 0, rows).passed, layers.shape)
+        judged, rows = regions.unjudged(), regions.all_rows()
+        regions.apply_pooling(judged, rows, rows >= 0)
+        return _painted(regions, judged, layers.shape)
 
 
 def filter_density(mask: Array, method: Classic = _PUBLISHED) -> Array:
@@ -133,8 +142,9 @@ def filter_density(mask: Array, method: Classic = _PUBLISHED) -> Array:
     False
     """
     with _labelled(mask, mask) as (regions, mask):
-        rows = regions.backend.xp.arange(len(regions.table))
-        return _painted(regions, passes(regions.density_rules(rows, method)), mask.shape)
+        judged = regions.unjudged()
+        regions.apply_density(judged, regions.all_rows(), method)
+        return _painted(regions, judged, mask.shape)
 
 
 def filter_isolated(mask: Array, method: Classic = _PUBLISHED) -> Array:
@@ -144,8 +154,9 @@ def filter_isolated(mask: Array, method: Classic = _PUBLISHED) -> Array:
     array([[1, 1, 0, 1, 1, 0, 0, 0, 0]])
     """
     with _labelled(mask, mask) as (regions, mask):
-        rows = regions.backend.xp.arange(len(regions.table))
-        return _painted(regions, regions.isolation_rule(rows >= 0, rows, method).passed, mask.shape)
+        judged = regions.unjudged()
+        regions.apply_isolation(judged, regions.all_rows(), method)
+        return _painted(regions, judged, mask.shape)
 
 
 def shrink(mask: Array, method: Classic = _PUBLISHED) -> Array:
@@ -158,7 +169,7 @@ def shrink(mask: Array, method: Classic = _PUBLISHED) -> Array:
         *stack, height, width = mask.shape
         if height % method.scale or width % method.scale:
             raise ImageError(f"shape {mask.shape} was not enlarged: pass even sizes")
-        flat, _ = paint(regions, regions.table.area > 0, method)
+        flat, _ = regions.shrink(regions.unjudged(), method)
         return _shaped(flat, (*stack, height // method.scale, width // method.scale))
 
 
@@ -193,7 +204,8 @@ def sweep(image: Array, methods: Iterable[Classic], mode: Mode = "page") -> Iter
             layering = method.scale, method.power, method.smoothing
             if layering != labelled_with:
                 regions, labelled_with = cut(backend, backend.load([image]), method), layering
-            mask = _shaped(paint(regions, regions.judge(method, mode), method)[0], image.shape[:2])
+            flat, _ = regions.shrink(regions.judge(method, mode), method)
+            mask = _shaped(flat, image.shape[:2])
         yield mask
 
 
@@ -234,7 +246,7 @@ def _labelled(layers: Array, mask: Array | None = None) -> Iterator[tuple[Region
                 raise ImageError(f"the mask must be boolean and of shape {layers.shape}")
             numbered *= mask
         planes = list(numbered.reshape(-1, *layers.shape[-2:]))
-        yield Regions(backend, backend.planes(planes), [p.shape for p in planes]), layers
+        yield Regions(backend, backend.classic.planes(planes), [p.shape for p in planes]), layers
 
 
 def _possible_values(layers: Array) -> Array:
@@ -253,8 +265,8 @@ def _numbered_from_one(layers: Array) -> Array:
     return layers.astype(np.uint8, copy=False) - np.uint8((low - 1) % 256)  # both wrap alike
 
 
-def _painted(regions: Regions, chosen: Array, shape: tuple[int, ...]) -> Array:
-    return _shaped(regions.backend.paint(regions.labels, chosen), shape)
+def _painted(regions: Regions, judged: Table, shape: tuple[int, ...]) -> Array:
+    return _shaped(regions.paint(judged), shape)
 
 
 def _shaped(flat: Array, shape: tuple[int, ...]) -> Array:

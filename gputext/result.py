@@ -14,9 +14,8 @@ from gputext.boxes import Boxes, union_area
 from gputext.errors import NotKept, OptionError
 from gputext.found import Explanation, Stage
 from gputext.io.arrays import device_of
-from gputext.methods.rules import on_host
 from gputext.rasters import Packed, pack
-from gputext.tables import Array, namespace
+from gputext.tables import Array, namespace, on_host
 
 LEVELS = ("lines", "words", "chars")
 

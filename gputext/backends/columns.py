@@ -43,6 +43,17 @@ class Region(Columns):
     runs = "level stretches"
 
 
+class Window(Columns):
+    """Where a region looks for others. It is half-open, in pixels, and may reach past the plane."""
+
+    plane = "row of its plane"
+    region = "row of the region"
+    x0 = "left"
+    y0 = "top"
+    x1 = "right"
+    y1 = "bottom"
+
+
 class Plane(Columns):
     """One channel of one image at one size. Level 0 is grey alone."""
 

@@ -69,10 +69,7 @@ class ClassicPixels(Protocol):
         """A function that unites the chosen regions that touch, as `join` does, for any choice."""
 
     def crowded(self, labels: Labels, chosen: Array, windows: Table) -> Array:
-        """Whether each window holds a pixel of a chosen region other than its own.
-
-        Windows have `plane`, `region` and a half-open box, which may reach past the plane.
-        """
+        """Whether each `Window` holds a pixel of a chosen region other than its own."""
 
     def paint(self, labels: Labels, chosen: Array) -> Array:
         """The mask of the chosen regions: the planes' pixels end to end, at `raster_starts`."""

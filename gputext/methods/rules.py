@@ -1,58 +1,55 @@
-"""Rules as data, so that the one statement of a rule both judges and explains."""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+"""Rules for steps to apply, so that the one statement of a rule both judges and explains."""
 
 import numpy as np
 
-from gputext.tables import Array, namespace
+from gputext.tables import Array, Columns, Row, Table, Whole
+
+TEXT = 0  # the verdict of a row that no rule has dropped
 
 
-class Rule(NamedTuple):
-    """A row passes where `passed` is true. `value` and `limit` say by how much it did not."""
+class Judgement(Columns):
+    """The first rule that a row failed."""
 
-    name: str
-    passed: Array
-    value: Array | int = 0
-    limit: Array | int = 0
-
-
-def at_least(name: str, value: Array, limit: Array | int) -> Rule:
-    return Rule(name, value >= limit, value, limit)
+    verdict = "the rule's number, or TEXT"
+    value = "what the rule measured"
+    limit = "what it allowed"
 
 
-def at_most(name: str, value: Array, limit: Array | int) -> Rule:
-    return Rule(name, value <= limit, value, limit)
+def drop(judgement: Row, verdict: Whole, value: Whole, limit: Whole) -> None:
+    if judgement[Judgement.verdict] == TEXT:
+        judgement[Judgement.verdict] = verdict
+        judgement[Judgement.value], judgement[Judgement.limit] = value, limit
 
 
-def passes(rules: Sequence[Rule]) -> Array:
-    passed = rules[0].passed
-    for rule in rules[1:]:
-        passed = passed & rule.passed
-    return passed
+def at_least(judgement: Row, verdict: Whole, value: Whole, limit: Whole) -> None:
+    if value < limit:
+        drop(judgement, verdict, value, limit)
 
 
-def on_host(column: Array | int) -> Array:
-    return column if isinstance(column, int | np.ndarray) else namespace(column).asnumpy(column)
+def at_most(judgement: Row, verdict: Whole, value: Whole, limit: Whole) -> None:
+    if value > limit:
+        drop(judgement, verdict, value, limit)
 
 
-class Verdicts:
-    """On the host, the first rule that each region failed, or "text"."""
+def passed(judgements: Table) -> Array:
+    return judgements[:, Judgement.verdict] == TEXT
 
-    def __init__(self, count: int) -> None:
-        self.verdict = np.full(count, "text", object)
-        self.value = np.full(count, np.nan)
-        self.limit = np.full(count, np.nan)
-        self._open = np.ones(count, bool)
 
-    def record(self, rules: Sequence[Rule], rows: Array | None = None) -> None:
-        """Apply rules in order. `rows[region]` is the rules' row that judges it, or -1 for none."""
-        rows = np.arange(len(self._open)) if rows is None else on_host(rows)
-        for name, passed, value, limit in rules:
-            judged = np.flatnonzero(self._open & (rows >= 0))
-            passed = on_host(passed)
-            failed = judged[~passed[rows[judged]]]
-            self._open[failed] = False
-            self.verdict[failed] = name
-            self.value[failed] = np.broadcast_to(on_host(value), passed.shape)[rows[failed]]
-            self.limit[failed] = np.broadcast_to(on_host(limit), passed.shape)[rows[failed]]
+def meanings(verdicts: type[Columns]) -> dict[str, str]:
+    """Each verdict's name and meaning in the order of use, which puts "text" last."""
+    text, *rules = verdicts
+    return {_name(verdict): verdict.meaning for verdict in (*rules, text)}
+
+
+def spelled_out(judgements: Table, verdicts: type[Columns]) -> dict[str, Array]:
+    """On the host, the `verdict`, `value` and `limit` of `Result.regions`."""
+    names = np.array([_name(verdict) for verdict in verdicts], object)
+    return {
+        "verdict": names[judgements[:, Judgement.verdict]],
+        "value": np.where(passed(judgements), np.nan, judgements[:, Judgement.value]),
+        "limit": np.where(passed(judgements), np.nan, judgements[:, Judgement.limit]),
+    }
+
+
+def _name(verdict: Columns) -> str:
+    return verdict.name.replace("_", " ")

@@ -18,13 +18,12 @@ from gputext.errors import OptionError
 from gputext.extras import require
 from gputext.io.arrays import is_array
 from gputext.io.reading import DPI, MAX_PIXELS, read
-from gputext.methods.rules import on_host
 from gputext.plot.drawing import View, portrait
 from gputext.plot.panels import panels
 from gputext.plot.verdicts import VERDICTS, explanation_of
 from gputext.result import Result
 from gputext.settings import check_count
-from gputext.tables import Array
+from gputext.tables import Array, on_host
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,8 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gputext.boxes import Boxes
-from gputext.methods.rules import on_host
-from gputext.tables import Array
+from gputext.tables import Array, on_host
 
 if TYPE_CHECKING:
     from gputext.result import Result

@@ -8,8 +8,7 @@ import numpy as np
 
 from gputext.errors import NotKept, OptionError
 from gputext.found import Explanation, Stage
-from gputext.methods.rules import on_host
-from gputext.tables import Array
+from gputext.tables import Array, on_host
 
 if TYPE_CHECKING:
     from gputext.result import Result

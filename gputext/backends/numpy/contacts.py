@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gputext.backends.columns import Window
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.regions import Runs
-from gputext.backends.numpy.sets import flatten, unite
+from gputext.backends.numpy.sets import flatten, starts, unite
 from gputext.tables import Array, Table
 
 u = np.uint64
@@ -33,11 +34,8 @@ def touching(runs: Runs, count: int) -> Callable[[Array], Array]:
 
 
 def crowded(runs: Runs, chosen: Array, windows: Table) -> Array:
-    height = runs.layers.frames[windows.plane, 3]
-    top = runs.layers.frames[:, 3].cumsum()[windows.plane] - height
-    y0, y1 = top + np.maximum(windows.y0, 0), top + np.minimum(windows.y1, height)
-    out = np.zeros(len(windows), bool)
-    _search_rows(*runs[1:], chosen, np.array([windows.region, windows.x0, y0, windows.x1, y1]), out)
+    heights, out = runs.layers.frames[:, 3], np.zeros(len(windows), bool)
+    _search_rows(*runs[1:], starts(heights), chosen, windows, out)
     return out
 
 
@@ -104,12 +102,22 @@ def _join_chosen(pairs: Array, chosen: Array, parent: Array) -> None:
 
 @kernel
 def _search_rows(
-    rows: Array, x0: Array, x1: Array, region: Array, chosen: Array, windows: Array, out: Array
+    rows: Array,
+    x0: Array,
+    x1: Array,
+    region: Array,
+    tops: Array,
+    chosen: Array,
+    windows: Table,
+    out: Array,
 ) -> None:
+    """`tops` has the first of `rows` of each plane."""
     for window in range(len(out)):
-        own, left, right = windows[0, window], windows[1, window], windows[3, window]
-        row = windows[2, window]
-        while row < windows[4, window] and not out[window]:
+        plane, own = windows[window, Window.plane], windows[window, Window.region]
+        left, right = windows[window, Window.x0], windows[window, Window.x1]
+        row = tops[plane] + max(windows[window, Window.y0], 0)
+        end = min(tops[plane] + windows[window, Window.y1], tops[plane + 1])
+        while row < end and not out[window]:
             run, beyond = rows[row], rows[row + 1]
             while run < beyond:
                 middle = (run + beyond) >> 1

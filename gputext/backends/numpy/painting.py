@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gputext.backends.columns import Box
 from gputext.backends.numpy.jit import (
     count_bits,
     first_lanes,
@@ -12,7 +13,7 @@ from gputext.backends.numpy.jit import (
 )
 from gputext.backends.numpy.regions import Runs
 from gputext.found import raster_starts
-from gputext.tables import HUGE, Array, Table
+from gputext.tables import Array, Table
 
 u = np.uint64
 _EVEN = 0x5555_5555_5555_5555
@@ -30,12 +31,11 @@ def paint_halved(runs: Runs, chosen: Array, votes: int) -> tuple[Array, Table]:
     frames = runs.layers.frames
     starts = raster_starts((frames[:, 2:] // 2).tolist())
     mask = np.zeros(starts[-1], bool)
-    parts = np.zeros((5, len(chosen)), np.int64)
-    parts[:2] = HUGE
+    boxes = np.zeros((len(chosen), len(Box)), np.int64)
     widest = frames[:, 2].max()
     bits, picked = np.zeros((3, widest // 64 + 1), np.int64), np.empty(2 * widest, np.uint32)
-    _paint_halved(frames, *runs[1:], chosen, votes, bits, picked, starts, mask, parts)
-    return mask, Table(**dict(zip(("x0", "y0", "x1", "y1", "area"), parts, strict=True)))
+    _paint_halved(frames, *runs[1:], chosen, votes, bits, picked, starts, mask, boxes)
+    return mask, boxes
 
 
 @kernel
@@ -80,6 +80,16 @@ def _vote(top: int, bottom: int, votes: int) -> int:
     return _EVEN & both_top & both_bottom
 
 
+@inner
+def _add_row(box: Array, x: int, y: int, text: int) -> None:
+    """Take in the pixels from `x` on that the even bits of `text` mark. Rows come in order."""
+    left, right = x + (lowest_bit(text) >> 1), x + (highest_bit(text) >> 1) + 1
+    if box[Box.area] == 0:
+        box[Box.x0], box[Box.y0] = left, y
+    box[Box.x0], box[Box.x1], box[Box.y1] = min(box[Box.x0], left), max(box[Box.x1], right), y + 1
+    box[Box.area] += count_bits(text)
+
+
 @kernel
 def _paint_halved(
     frames: Array,
@@ -93,7 +103,7 @@ def _paint_halved(
     picked: Array,
     starts: Array,
     mask: Array,
-    parts: Array,
+    boxes: Table,
 ) -> None:
     """`bits` has room for two rows of chosen pixels, and for the outcome of their vote."""
     row = -2
@@ -122,7 +132,4 @@ def _paint_halved(
                     text = bits[2, u(word)] & _span(word, left, right)
                     if text:
                         bits[2, u(word)] ^= text  # so that the run below does not count them again
-                        parts[0, r] = min(parts[0, r], 32 * word + (lowest_bit(text) >> 1))
-                        parts[2, r] = max(parts[2, r], 32 * word + (highest_bit(text) >> 1) + 1)
-                        parts[1, r], parts[3, r] = min(parts[1, r], y), y + 1
-                        parts[4, r] += count_bits(text)
+                        _add_row(boxes[r], 32 * word, y, text)

@@ -1,5 +1,5 @@
 """The classic method, as Su Jianlin published it. docs/classic.md numbers its steps."""
 
-from gputext.methods.classic.method import Classic
+from gputext.methods.classic.method import VERDICTS, Classic
 
-__all__ = ["Classic"]
+__all__ = ["VERDICTS", "Classic"]

@@ -13,12 +13,12 @@ def prepare_and_split(
     backend: Backend, images: Images, *, enlarge: bool, power: int, smoothing: int
 ) -> Planes:
     """Each image's layers, numbered from 1, in two passes over its pixels."""
-    grey = backend.grey(images)
+    grey = backend.classic.grey(images)
     tables = []
-    for counts in backend.histograms(grey, enlarge):
+    for counts in backend.classic.histograms(grey, enlarge):
         stretched = stretch(counts, power)
         tables.append(split(np.bincount(stretched, counts, 256), smoothing)[stretched] + 1)
-    return backend.look_up(grey, enlarge, np.array(tables, np.uint8))
+    return backend.classic.look_up(grey, enlarge, np.array(tables, np.uint8))
 
 
 def stretch(counts: Array, power: int) -> Array:

@@ -1,0 +1,167 @@
+"""Makes lines, words and characters of the regions that passed. The article leaves this open."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gputext.backends.columns import Box, Region
+from gputext.backends.protocol import Backend
+from gputext.found import Mode
+from gputext.layout.angles import QUARTER, wrapped
+from gputext.layout.bands import PIXEL, Band, angle_at, extents, locate, reverse
+from gputext.layout.fitting import fit
+from gputext.layout.glyphs import HALF_CHAR, NEW_WORD, Glyph, Part, Spacing, gather
+from gputext.layout.lines import Line, Page, Script, Text, cut
+from gputext.methods.classic.chains import chain, is_column
+from gputext.tables import HUGE, Array, Row, Table, Whole, add_to, raise_to
+
+_HALF_PIXEL = PIXEL // 2
+
+
+class Parts(NamedTuple):
+    """The regions that are text: each as a `Part` and as a level `Band`, and its image."""
+
+    table: Table
+    bands: Table
+    images: Array
+
+
+def parts_of(backend: Backend, regions: Table, boxes: Table, scale: int) -> Parts:
+    """One sync."""
+    rows = backend.chosen(boxes[:, Box.area] > 0)
+    count = len(rows)
+    parts = Parts(
+        backend.table(count, Part), backend.table(count, Band), backend.xp.empty(count, np.int64)
+    )
+    backend.run(_make_part, count, rows, regions, boxes, scale, *parts)
+    return parts
+
+
+def arrange(backend: Backend, parts: Parts, images: int, mode: Mode) -> Text:
+    """One sync."""
+    run, table = backend.run, parts.table
+    # A band has the row of its first part or, where an image is one line, the row of its image.
+    band_of, count = parts.images, images
+    if mode == "page":
+        band_of, count = chain(backend, table, parts.images), len(table)
+    bands, scripts = backend.table(count, Band), backend.table(count, Script)
+    members = backend.group(band_of, count)
+    run(_fit_band, count, *members, parts.bands, int(mode != "char"), bands, scripts)
+    run(_place_part, len(table), band_of, parts.bands, bands, table)
+
+    glyphs = gather(backend, table, count)
+    run(_join_glyphs if mode == "char" else _find_spaces, count, *glyphs[:2], scripts)
+    lines, pages = cut(backend, glyphs, scripts), backend.table(images, Page)
+    run(_score_line, len(lines), lines, bands, scripts, pages)
+    run(_settle_flow, images, pages)
+    return Text(pages, bands, scripts, glyphs.table, lines)
+
+
+def _make_part(
+    row: Whole,
+    rows: Array,
+    regions: Table,
+    boxes: Table,
+    scale: Whole,
+    parts: Table,
+    bands: Table,
+    images: Array,
+) -> None:
+    region, box, part, band = regions[rows[row]], boxes[rows[row]], parts[row], bands[row]
+    part[Part.x0], part[Part.y0] = box[Box.x0], box[Box.y0]
+    part[Part.x1], part[Part.y1] = box[Box.x1], box[Box.y1]
+    # Erosion takes the outline, of which half less the runs' ends faces up.
+    outline = region[Region.area] - region[Region.eroded]
+    part[Part.area], part[Part.tops] = box[Box.area], (outline // 2 - region[Region.runs]) // scale
+    images[row], band[Band.image] = region[Region.plane], region[Region.plane]
+    _lay_level(
+        band, PIXEL * box[Box.x0], PIXEL * box[Box.y0], PIXEL * box[Box.x1], PIXEL * box[Box.y1]
+    )
+
+
+def _lay_level(band: Row, x0: Whole, y0: Whole, x1: Whole, y1: Whole) -> None:
+    band[Band.x], band[Band.y] = (x0 + x1) >> 1, (y0 + y1) >> 1
+    band[Band.length], band[Band.height] = x1 - x0, y1 - y0
+    band[Band.angle], band[Band.radius] = 0, 0
+
+
+def _fit_band(
+    row: Whole,
+    rows: Array,
+    starts: Array,
+    members: Table,
+    may_turn: Whole,
+    bands: Table,
+    scripts: Table,
+) -> None:
+    """A line is level, unless it is a column, or a turned band is clearly thinner than its box."""
+    first, end, band = starts[row], starts[row + 1], bands[row]
+    if first == end:
+        return
+    x0, y0, x1, y1 = np.int64(HUGE), np.int64(HUGE), np.int64(0), np.int64(0)
+    tallest = np.int64(0)
+    for index in range(first, end):
+        member = members[rows[index]]
+        half_width, half_height = member[Band.length] >> 1, member[Band.height] >> 1
+        x0, x1 = min(x0, member[Band.x] - half_width), max(x1, member[Band.x] + half_width)
+        y0, y1 = min(y0, member[Band.y] - half_height), max(y1, member[Band.y] + half_height)
+        tallest = max(tallest, member[Band.height])
+    fit(band, members, rows, (first, end))
+    if may_turn and is_column(x1 - x0, y1 - y0, tallest):
+        _lay_level(band, x0, y0, x1, y1)
+        band[Band.angle], band[Band.length], band[Band.height] = QUARTER, y1 - y0, x1 - x0
+        scripts[row, Script.standing], scripts[row, Script.square] = 1, 1
+    elif not may_turn or 3 * max(band[Band.height], tallest) > min(2 * (y1 - y0), x1 - x0):
+        _lay_level(band, x0, y0, x1, y1)
+    elif abs(wrapped(band[Band.angle])) > QUARTER:
+        reverse(band)
+
+
+def _place_part(row: Whole, band_of: Array, members: Table, bands: Table, parts: Table) -> None:
+    part, member, band = parts[row], members[row], bands[band_of[row]]
+    u, v = locate(band, member[Band.x], member[Band.y])
+    along, across = extents(member, angle_at(band, u))
+    part[Part.band], part[Part.u0], part[Part.u1] = band_of[row], u - along // 2, u + along // 2
+    part[Part.v0], part[Part.v1] = v - across // 2, v + across // 2
+
+
+def _join_glyphs(row: Whole, glyphs: Table, spacings: Table, scripts: Table) -> None:
+    for index in range(spacings[row, Spacing.first] + 1, spacings[row, Spacing.end]):
+        glyphs[index, Glyph.begins] = HALF_CHAR
+
+
+def _find_spaces(row: Whole, glyphs: Table, spacings: Table, scripts: Table) -> None:
+    """A space is wider than the gaps between letters by a fifth of their size."""
+    spacing = spacings[row]
+    size = spacing[Spacing.size]
+    limit = min(spacing[Spacing.gap] + size // 5 + _HALF_PIXEL, size)
+    if _is_square(spacing, glyphs):
+        scripts[row, Script.square] = 1
+    if scripts[row, Script.square]:
+        limit = max(limit, spacing[Spacing.height] // 3)
+    for index in range(spacing[Spacing.first] + 1, spacing[Spacing.end]):
+        if glyphs[index, Glyph.gap] > limit:
+            glyphs[index, Glyph.begins] = NEW_WORD
+
+
+def _is_square(spacing: Row, glyphs: Table) -> bool:
+    """Whether a line is Chinese or the like: a cut across it meets more than two strokes."""
+    tops, widths = np.int64(0), np.int64(0)
+    for index in range(spacing[Spacing.first], spacing[Spacing.end]):
+        tops += glyphs[index, Glyph.tops]
+        widths += glyphs[index, Glyph.u1] - glyphs[index, Glyph.u0]
+    return PIXEL * tops > 2 * widths
+
+
+def _score_line(row: Whole, lines: Table, bands: Table, scripts: Table, pages: Table) -> None:
+    """Company is all that tells text from a stray shape here. The line's ink votes on the flow."""
+    line = lines[row]
+    page, count = pages[bands[line[Line.band], Band.image]], line[Line.end] - line[Line.first]
+    line[Line.score] = 1000 * count // (count + 2)
+    raise_to(page, Page.score, line[Line.score])
+    standing = scripts[line[Line.band], Script.standing]
+    add_to(page, Page.flow, line[Line.area] if standing else -line[Line.area])
+
+
+def _settle_flow(row: Whole, pages: Table) -> None:
+    pages[row, Page.flow] = QUARTER if pages[row, Page.flow] > 0 else 0
