@@ -67,6 +67,12 @@ class Result:
     dpi: tuple[float, float] | None = None
     backend: str | None = None
     error: Exception | None = None
+    # Where `source` is a data set: an archive's member, a table's row (from 0), the data's own
+    # key for either, or a video frame's time in seconds.
+    member: str | None = None
+    row: int | None = None
+    key: str | int | None = None
+    time: float | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -228,7 +234,9 @@ class Result:
 
     def __repr__(self) -> str:
         name = "" if self.source is None else f" of {self.source!r}"
-        name += f", page {self.page}" if self.page else ""
+        for part in ("member", "row", "time", "page"):
+            if getattr(self, part) is not None:
+                name += f", {part} {getattr(self, part)!r}"
         if self.error:
             cause = str(self.error).removeprefix(f"{self.source}: ")
             return f"<Result{name}: failed with {type(self.error).__name__}: {cause}>"
