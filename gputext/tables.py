@@ -1,6 +1,6 @@
 """Tables of integer columns and sums over their groups, for NumPy and CuPy alike.
 
-Nothing here makes the host wait for the device, except `Table.where`.
+Nothing here makes the host wait for the device, except `Table.where` and `on_host`.
 """
 
 import sys
@@ -19,6 +19,11 @@ def namespace(array: Array) -> Any:
     if isinstance(array, np.ndarray):
         return np
     return sys.modules["cupy"] if _on_device(array) else array.xp
+
+
+def on_host(column: Array | int) -> Array:
+    """`column` itself, or a copy from the device, which is a sync."""
+    return column if isinstance(column, int | np.ndarray) else namespace(column).asnumpy(column)
 
 
 def _on_device(array: Array) -> bool:

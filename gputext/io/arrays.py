@@ -1,12 +1,12 @@
 """Arrays of any library, layout and type to the pixels that the methods take."""
 
 import sys
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from gputext import backends
+from gputext.devices import device_of
 from gputext.errors import ImageError
 from gputext.io.alpha import flatten
 from gputext.io.depth import to_bytes
@@ -41,11 +41,6 @@ def adopt(array: Any) -> Array:
         return np.from_dlpack(array)
     except (BufferError, RuntimeError, TypeError) as error:
         raise ImageError(f"the array cannot be shared ({error}): pass a NumPy copy") from error
-
-
-def device_of(array: Array) -> AbstractContextManager[Any]:
-    """A context in which new arrays are made beside `array`."""
-    return nullcontext() if isinstance(array, np.ndarray) else array.device
 
 
 def channels_last(array: Array) -> Array:

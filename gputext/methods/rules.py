@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.tables import Array, namespace
+from gputext.tables import Array, on_host
 
 
 class Rule(NamedTuple):
@@ -30,10 +30,6 @@ def passes(rules: Sequence[Rule]) -> Array:
     for rule in rules[1:]:
         passed = passed & rule.passed
     return passed
-
-
-def on_host(column: Array | int) -> Array:
-    return column if isinstance(column, int | np.ndarray) else namespace(column).asnumpy(column)
 
 
 class Verdicts:
