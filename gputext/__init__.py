@@ -15,9 +15,13 @@ from gputext.errors import BackendUnavailable, Error, ImageError
 from gputext.io.coco import write_coco
 from gputext.io.parquet import to_dataframes, write_parquet
 from gputext.io.records import read_json
+from gputext.io.rereading import pixels_of
 from gputext.methods.classic import Classic
 from gputext.methods.contrast import Contrast
-from gputext.result import Result
+from gputext.plot import drawing, verdicts
+from gputext.result import Lent, Result
+
+Lent.pixels_of, Lent.why, Lent.png_of = pixels_of, verdicts.why, drawing.png_of
 
 __version__ = "0.1.0"
 

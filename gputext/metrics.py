@@ -18,8 +18,7 @@ from scipy.spatial import KDTree
 
 from gputext.boxes import Boxes, union_area
 from gputext.errors import OptionError
-from gputext.methods.rules import on_host
-from gputext.tables import Array
+from gputext.tables import Array, on_host
 
 __all__ = ["Tally", "match_area", "match_boxes", "match_pixels"]
 

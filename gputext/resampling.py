@@ -1,6 +1,4 @@
-"""Shrinking, enlarging, growing and turning pixels, in integers, on the host or the device."""
-
-import math
+"""Shrinking, enlarging and growing pixels, in integers, on the host or the device."""
 
 import numpy as np
 
@@ -72,28 +70,3 @@ def dilate(mask: Array, radius: int) -> Array:
             view[:-step] |= before[step:]
             reach += step
     return grown
-
-
-def level(ink: Array, degrees: float) -> Array:
-    """Undo a clockwise turn of dark-on-white `ink`, and trim it to what is not white."""
-    xp, (height, width) = namespace(ink), ink.shape
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    half_width = math.ceil((width * cos + height * abs(sin)) / 2) + 1
-    half_height = math.ceil((height * cos + width * abs(sin)) / 2) + 1
-    across = xp.arange(-half_width, half_width + 1)
-    down = xp.arange(-half_height, half_height + 1)[:, None]
-    # Positions in 256ths of a pixel, in the ink with a white border.
-    cos, sin = round(cos * 65536), round(sin * 65536)
-    x = (((across * cos - down * sin) >> 8) + (width + 1) * 128).clip(0, (width + 1) * 256)
-    y = (((across * sin + down * cos) >> 8) + (height + 1) * 128).clip(0, (height + 1) * 256)
-    dark = xp.zeros((height + 3, width + 3), np.uint8)
-    dark[1:-2, 1:-2] = ~ink
-    first, x, y = (y >> 8) * (width + 3) + (x >> 8), x & 255, y & 255
-    upper, lower = (
-        dark.take(row) * (256 - x) + dark.take(row + 1) * x for row in (first, first + width + 3)
-    )
-    dark = ((upper * (256 - y) + lower * y + 32768) >> 16).astype(np.uint8)
-    rows, columns = dark.any(axis=1).nonzero()[0], dark.any(axis=0).nonzero()[0]
-    if not len(rows):
-        return ink
-    return ~dark[int(rows[0]) : int(rows[-1]) + 1, int(columns[0]) : int(columns[-1]) + 1]

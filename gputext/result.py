@@ -1,7 +1,5 @@
 """What was found in one image."""
 
-import copy
-import io
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,32 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from gputext import resampling
-from gputext.boxes import Boxes, union_area
-from gputext.errors import NotKept, OptionError
-from gputext.found import Explanation, Stage
-from gputext.io.arrays import device_of
-from gputext.methods.rules import on_host
-from gputext.rasters import Packed, pack
-from gputext.tables import Array, namespace
+from gputext import removal, resampling, selection, spans, turning
+from gputext.boxes import Boxes, bands_of
+from gputext.contents import LEVELS, RASTERS, Contents
+from gputext.devices import beside, device_of
+from gputext.errors import OptionError
+from gputext.found import Stage
+from gputext.ownership import owners
+from gputext.rasters import pack
+from gputext.tables import Array, on_host
 
-LEVELS = ("lines", "words", "chars")
+__all__ = ["LEVELS", "Contents", "Lent", "Result"]
 
-_SHOWN = 900, 700  # the most pixels that a result takes in a notebook, across and down
-_LEVEL_ENOUGH = 0.5  # degrees; turning by less would only blur
+_ALL_LEVELS = ("blocks", *LEVELS)
 
 
-@dataclass(repr=False, eq=False)
-class Contents:
-    """A result's data. The rasters may be packed, and smaller than `shape`, until they are read."""
+class Lent:
+    """What the layers above lend to a result, which may not import them. `gputext` sets these."""
 
-    shape: tuple[int, int]
-    lines: Boxes
-    words: Boxes
-    chars: Boxes
-    mask: Array | Packed | None = None
-    ink: Array | Packed | None = None
-    explanation: Explanation | None = None
+    pixels_of: Callable[["Result", Any], Array]
+    why: Callable[["Result", int, int], str]
+    png_of: Callable[["Result"], bytes]
 
 
 @dataclass(repr=False, eq=False)
@@ -80,24 +73,45 @@ class Result:
         return self._found.shape
 
     @property
+    def blocks(self) -> Boxes:
+        """The paragraphs, in reading order; `lines.block` says which each line is in."""
+        return self._found.boxes("blocks")
+
+    @property
     def lines(self) -> Boxes:
         """The lines, in reading order."""
-        return self._found.lines
+        return self._found.boxes("lines")
 
     @property
     def words(self) -> Boxes:
         """The words; each one's parent is a line."""
-        return self._found.words
+        return self._found.boxes("words")
 
     @property
     def chars(self) -> Boxes:
         """The characters; each one's parent is a word."""
-        return self._found.chars
+        return self._found.boxes("chars")
+
+    @property
+    def rotation(self) -> float:
+        """The degrees, clockwise, by which the page is turned; 0 if it has no main direction."""
+        return round(float(self._found.rotation), 4)
+
+    @property
+    def score(self) -> float:
+        """From 0 to 1: how surely the image holds any text."""
+        given = self._found.score
+        return round(float(on_host(self.lines.score).max(initial=0) if given is None else given), 6)
+
+    @property
+    def kept(self) -> tuple[str, ...]:
+        """Which of "mask" and "ink" it holds."""
+        return self._found.kept()
 
     @property
     def mask(self) -> Array:
         """Bool (H, W): the pixels of the text."""
-        mask = self._found.mask = self._dense("mask")
+        mask = self._found.mask = self._found.dense("mask")
         return mask
 
     @property
@@ -112,25 +126,30 @@ class Result:
 
     @property
     def coverage(self) -> float:
-        """The share of the image that lies inside line boxes."""
-        return union_area(on_host(self.lines.xyxy)) / (self.shape[0] * self.shape[1])
+        """The share of the image that lies inside the lines' polygons."""
+        covered = spans.area(bands_of(self._found.lines), self.shape)
+        return round(covered, 3) / (self.shape[0] * self.shape[1])
 
-    def ink(self) -> Array:
+    def ink(self, *, upright: bool = False) -> Array:
         """Uint8 (H, W): each line dark on white with its anti-aliasing, for an OCR engine.
+
+        With `upright`, the page is turned back by `rotation`, on a canvas that holds all of it.
 
         >>> import gputext
         >>> int(gputext.detect("notebooks/samples/sign.jpg").ink()[0, 0])
         255
         """
-        ink = self._dense("ink")
+        ink = self._found.dense("ink")
+        if upright:
+            return turning.upright(ink, self.rotation)
         held = ink is self._found.ink
         with device_of(ink):
             return ink.copy() if held else ink
 
     def removal_mask(self, grow: int | None = None) -> Array:
-        """The mask grown over halos and outlines, for inpainting.
+        """The mask grown over halos, outlines and shadows, for inpainting.
 
-        It grows by `grow` pixels; by default by an eighth of each line's letters, and at least 2.
+        It grows by `grow` pixels; by default by a fifth of each line's height, and at least 2.
 
         >>> import gputext
         >>> result = gputext.detect("notebooks/samples/sign.jpg")
@@ -138,59 +157,53 @@ class Result:
         True
         """
         mask = self.mask
-        if grow is not None and operator.index(grow) < 0:
+        if grow is None:
+            return removal.grown_mask(self._found, mask)
+        if operator.index(grow) < 0:
             raise OptionError(f"grow must be 0 or more, not {grow}")
         with device_of(mask):
-            grown = resampling.dilate(mask, 2 if grow is None else grow)
-            if grow is not None:
-                return grown
-            chars, line = self._chars_in("lines")
-            size = np.zeros(len(self.lines), np.int32)
-            np.maximum.at(size, line, chars[:, 3] - chars[:, 1])
-            radii = -(-size // 8)
-            for (x0, y0, x1, y1), radius in zip(
-                on_host(self.lines.xyxy)[radii > 2].tolist(), radii[radii > 2].tolist(), strict=True
-            ):
-                top, left = max(y0 - radius, 0), max(x0 - radius, 0)
-                around = grown[top : y1 + radius, left : x1 + radius]
-                own = namespace(mask).zeros(around.shape, bool)
-                own[y0 - top : y1 - top, x0 - left : x1 - left] = mask[y0:y1, x0:x1]
-                around |= resampling.dilate(own, radius)
-            return grown
+            return resampling.dilate(mask, grow)
 
-    def crops(self, level: str = "lines", *, margin: int = 0) -> list[Array]:
-        """The ink of each of the "lines", "words" or "chars", in a white `margin`.
+    def crops(self, level: str = "lines", margin: int = 0, image: Any = None) -> list[Array]:
+        """Each of the "blocks", "lines", "words" or "chars": level, the right way up and unbent.
 
-        A slanted piece is turned level, and holds none of its neighbours. A line that is read
-        downwards stays standing, and loses only its slant.
+        A crop holds its own ink and none of its neighbours', in a white `margin`. Given the
+        `image` that `detect` was given, it is cut from that instead, margin and all, in 8-bit
+        colour or grey. A column of upright characters stays standing.
 
         >>> import gputext
-        >>> len(gputext.detect("notebooks/samples/sign.jpg").crops("lines", margin=10))
-        3
+        >>> result = gputext.detect(image := "notebooks/samples/sign.jpg")
+        >>> [crop.ndim for crop in result.crops("lines", margin=10, image=image)]
+        [3, 3, 3]
         """
         plural = f"{level}".removesuffix("s") + "s"
-        if plural not in LEVELS:
-            raise OptionError(f"level must be one of {', '.join(LEVELS)}, not {level!r}")
+        if plural not in _ALL_LEVELS:
+            raise OptionError(f"level must be one of {', '.join(_ALL_LEVELS)}, not {level!r}")
         if operator.index(margin) < 0:
             raise OptionError(f"margin must be 0 or more, not {margin}")
-        ink, boxes = self._dense("ink"), getattr(self, plural).to_numpy()
-        xp = namespace(ink)
-        chars, owner = self._chars_in(plural)
-        chars = chars[owner.argsort(kind="stable")]
-        starts = np.sort(owner).searchsorted(np.arange(len(boxes) + 1))
-        slants = ((boxes.angle + 45) % 90 - 45).tolist()
-        crops = []
-        with device_of(ink):
-            for row, (x0, y0, x1, y1) in enumerate(boxes.xyxy.tolist()):
-                crop = ink[y0:y1, x0:x1]
-                if abs(slants[row]) >= _LEVEL_ENOUGH:
-                    own = np.zeros(crop.shape, bool)
-                    for a, b, c, d in chars[starts[row] : starts[row + 1]] - (x0, y0, x0, y0):
-                        own[b:d, a:c] = True
-                    own = xp.asarray(resampling.dilate(own, 1))  # with the anti-aliasing
-                    crop = resampling.level(xp.where(own, crop, np.uint8(255)), slants[row])
-                crops.append(xp.pad(crop, margin, constant_values=255) if margin else crop.copy())
-        return crops
+        boxes = self._found.boxes(plural)
+        if image is not None:
+            source = Lent.pixels_of(self, image)
+            crops = turning.image_crops(on_host(source), boxes, margin)
+            return [beside(source, crop) for crop in crops]
+        source = self._found.dense("ink")
+        pixels, char = owners(self._found)
+        owner = np.append(self._found.rows_in(plural), -1)[char]
+        crops = turning.ink_crops(on_host(source), boxes, pixels, owner)
+        return [beside(source, np.pad(crop, margin, constant_values=255)) for crop in crops]
+
+    def select(self, lines: Any) -> "Result":
+        """A result of just some lines, given by a mask or row numbers. They keep their order.
+
+        Their words, characters, blocks, mask, ink and coverage follow.
+
+        >>> import gputext
+        >>> result = gputext.detect("notebooks/samples/sign.jpg")
+        >>> first = result.select([0])
+        >>> len(first.lines), first.coverage < result.coverage
+        (1, True)
+        """
+        return replace(self, _contents=selection.select(self._found, lines))
 
     def why(self, x: int, y: int) -> str:
         """With `explain=True`, what became of each region at a pixel, the most successful first.
@@ -203,9 +216,7 @@ class Result:
         x=10, y=10 is not text, in no line's box.
         - high erosion resistance: 966 > 900 (thousandths left by erosion). Region 0, box ...
         """
-        from gputext.plot.verdicts import why
-
-        return why(self, x, y)
+        return Lent.why(self, x, y)
 
     def to_numpy(self) -> "Result":
         """A copy on the host.
@@ -214,10 +225,10 @@ class Result:
         >>> type(gputext.detect("notebooks/samples/sign.jpg").to_numpy().mask)
         <class 'numpy.ndarray'>
         """
-        return self._copy(lambda dense: np.array(on_host(dense)))
+        return self._copy(np.array)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Result, tuple(vars(self._copy(lambda dense: pack(on_host(dense)))).values())
+        return Result, tuple(vars(self._copy(pack)).values())
 
     def __eq__(self, other: object) -> bool:
         """Whether the same was found, wherever it came from and whichever backend ran."""
@@ -225,11 +236,9 @@ class Result:
             return NotImplemented
         if self.error or other.error:
             return repr(self.error) == repr(other.error)
-        return all(
-            getattr(self, name) == getattr(other, name) for name in ("shape", *LEVELS)
-        ) and all(
-            np.array_equal(*(result._on_host(name) for result in (self, other)))
-            for name in ("mask", "ink")
+        facts = ("shape", "rotation", "score", *_ALL_LEVELS)
+        return all(getattr(self, name) == getattr(other, name) for name in facts) and all(
+            np.array_equal(self._on_host(name), other._on_host(name)) for name in RASTERS
         )
 
     def __repr__(self) -> str:
@@ -240,17 +249,12 @@ class Result:
         if self.error:
             cause = str(self.error).removeprefix(f"{self.source}: ")
             return f"<Result{name}: failed with {type(self.error).__name__}: {cause}>"
-        counts = ", ".join(f"{len(getattr(self, level))} {level}" for level in LEVELS)
+        counts = ", ".join(f"{len(getattr(self._found, level))} {level}" for level in LEVELS)
         return f"<Result{name}: {self.shape[1]} x {self.shape[0]}, {counts}>"
 
     def _repr_png_(self) -> bytes | None:
         """For notebooks, which show a failed result's `repr` instead."""
-        from gputext.plot.drawing import View, portrait
-
-        if self.error:
-            return None
-        portrait(self, View.whole(self).within(*_SHOWN)).save(file := io.BytesIO(), "PNG")
-        return file.getvalue()
+        return None if self.error else Lent.png_of(self)
 
     @property
     def _found(self) -> Contents:
@@ -259,34 +263,8 @@ class Result:
             raise self.error.with_traceback(None)
         return self._contents
 
-    def _dense(self, name: str) -> Array:
-        raster = getattr(self._found, name)
-        if raster is None:
-            raise NotKept(f"this result has no {name}: detect with {name!r} in keep")
-        if isinstance(raster, Packed):
-            raster = raster.unpack()
-        if raster.shape == self.shape:
-            return raster
-        with device_of(raster):
-            return resampling.enlarge(raster, self.shape)
-
     def _on_host(self, name: str) -> Array:
-        return None if getattr(self._found, name) is None else on_host(self._dense(name))
-
-    def _chars_in(self, level: str) -> tuple[Array, Array]:
-        """On the host, the characters' boxes and the row of `level` that each belongs to."""
-        owner = np.arange(len(self.chars))
-        for below in LEVELS[: LEVELS.index(level) : -1]:
-            owner = on_host(getattr(self, below).parent)[owner]
-        return on_host(self.chars.xyxy), owner
+        return on_host(self._found.dense(name)) if name in self.kept else None
 
     def _copy(self, convert: Callable[[Array], Any]) -> "Result":
-        contents = copy.copy(self._contents)
-        if contents:
-            for level in LEVELS:
-                setattr(contents, level, getattr(contents, level).to_numpy())
-            for name in ("mask", "ink"):
-                raster = getattr(contents, name)
-                if not (raster is None or isinstance(raster, Packed)):
-                    setattr(contents, name, convert(raster))
-        return replace(self, _contents=contents)
+        return replace(self, _contents=self._contents and self._contents.on_host(convert))

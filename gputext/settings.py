@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from gputext.backends.choice import NAMES
+from gputext.contents import RASTERS
 from gputext.errors import OptionError
 from gputext.found import Mode
 from gputext.io.reading import DPI, MAX_PIXELS
@@ -16,7 +17,6 @@ from gputext.methods.contrast import Contrast
 
 METHODS = {"contrast": Contrast(), "classic": Classic()}
 MODES = get_args(Mode)
-RASTERS = ("mask", "ink")
 
 
 @dataclass

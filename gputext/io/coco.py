@@ -4,10 +4,12 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from gputext.contents import LEVELS
 from gputext.io.atomic import replacing
-from gputext.result import LEVELS, Result
+from gputext.io.records import Record, flat_polygons, place_of
+from gputext.result import Result
 
 _DESCRIPTION = "Text found by gputext"
 
@@ -39,30 +41,10 @@ def write_coco(results: Iterable[Result], path: str | os.PathLike[str]) -> list[
                 failed.append(result)
                 continue
             image_id += 1
-            height, width = result.shape
-            name = str(image_id if result.source is None else result.source)
-            image = {"id": image_id, "file_name": name, "width": width, "height": height}
-            image |= {"page": result.page} if result.page else {}
-            images.write(_entry(image, image_id))
-            first_above = 0
-            for category, level in enumerate(LEVELS, 1):
-                boxes, first = getattr(result, level).to_numpy(), box_id + 1
-                columns = boxes.xyxy.tolist(), boxes.score.tolist(), boxes.parent.tolist()
-                for (x0, y0, x1, y1), score, parent in zip(*columns, strict=True):
-                    box_id += 1
-                    annotation = {
-                        "id": box_id,
-                        "image_id": image_id,
-                        "category_id": category,
-                        "bbox": [x0, y0, x1 - x0, y1 - y0],
-                        "area": (x1 - x0) * (y1 - y0),
-                        "segmentation": [[x0, y0, x1, y0, x1, y1, x0, y1]],
-                        "iscrowd": 0,
-                        "score": round(score, 3),
-                        "parent_id": first_above + parent if parent >= 0 else None,
-                    }
-                    file.write(_entry(annotation, box_id))
-                first_above = first
+            images.write(_entry(_image(result, image_id), image_id))
+            for annotation in _annotations(result, image_id, box_id + 1):
+                box_id += 1
+                file.write(_entry(annotation, box_id))
         file.write(b'\n], "images": [')
         images.seek(0)
         shutil.copyfileobj(images, file)
@@ -73,6 +55,40 @@ def write_coco(results: Iterable[Result], path: str | os.PathLike[str]) -> list[
 def is_ours(path: str) -> bool:
     with open(path, "rb") as file:
         return _DESCRIPTION.encode() in file.read(100)
+
+
+def _image(result: Result, image_id: int) -> Record:
+    height, width = result.shape
+    name = str(image_id if result.source is None else result.source)
+    image = {"id": image_id, "file_name": name, "width": width, "height": height}
+    return image | ({"page": result.page} if result.page else {}) | place_of(result)
+
+
+def _annotations(result: Result, image_id: int, first: int) -> Iterator[Record]:
+    first_above = 0
+    for category, level in enumerate(LEVELS, 1):
+        boxes = getattr(result, level).to_numpy()
+        columns = (
+            boxes.xyxy.tolist(),
+            flat_polygons(boxes),
+            boxes.band[:, 2:4].prod(axis=1, dtype=float).round(2).tolist(),
+            boxes.score.tolist(),
+            boxes.parent.tolist(),
+        )
+        for row, (box, polygon, area, score, parent) in enumerate(zip(*columns, strict=True)):
+            x0, y0, x1, y1 = box
+            yield {
+                "id": first + row,
+                "image_id": image_id,
+                "category_id": category,
+                "bbox": [x0, y0, x1 - x0, y1 - y0],
+                "area": area,
+                "segmentation": [polygon],
+                "iscrowd": 0,
+                "score": round(score, 3),
+                "parent_id": first_above + parent if parent >= 0 else None,
+            }
+        first_above, first = first, first + len(boxes)
 
 
 def _entry(value: object, number: int) -> bytes:

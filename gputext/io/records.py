@@ -7,46 +7,90 @@ from typing import Any
 import numpy as np
 
 from gputext.boxes import Boxes
+from gputext.contents import LEVELS, Contents
 from gputext.errors import FormatError
 from gputext.io.atomic import replacing
 from gputext.io.reading import read
-from gputext.result import LEVELS, Contents, Result
+from gputext.result import Result
+from gputext.tables import Array
 
 FORMAT = 1
+PLACES = ("member", "row", "key", "time")  # where in a data set an image lies
 
 _START, _LINES, _END = b'{"format": %d, "source": ' % FORMAT, b', "lines": [\n', b"\n]}\n"
 
+Record = dict[str, Any]
 
-def write_json(result: Result, path: str, **more: Any) -> None:
-    """All but the boxes go on the first line, where `read_head` finds them cheaply."""
+
+def write_json(result: Result, path: str | os.PathLike[str], **more: Any) -> None:
+    """All but the lines go on the file's first line, where `read_head` finds them cheaply."""
     head = {
         "format": FORMAT,
         "source": str(result.source),
         "page": result.page,
         "page_count": result.page_count,
+        **place_of(result),
         "width": result.shape[1],
         "height": result.shape[0],
         "dpi": result.dpi,
         **more,
+        "rotation": result.rotation,
+        "score": result.score,
+        "blocks": _records(result.blocks.to_numpy(), polygons=True),
     }
-    nested: list[str] = []
-    below = None
-    for level in reversed(LEVELS):
-        boxes = getattr(result, level).to_numpy()
-        tails = ["}"] * len(boxes)
-        if below:
-            children: list[list[str]] = [[] for _ in tails]
-            for parent, text in zip(below[1], nested, strict=True):
-                children[parent].append(text)
-            tails = [f', "{below[0]}": [{", ".join(own)}]}}' for own in children]
-        columns = boxes.xyxy.tolist(), boxes.score.tolist(), boxes.angle.tolist(), tails
-        nested = [
-            f'{{"box": {box}, "score": {score:.3f}, "angle": {angle:.1f}{tail}'
-            for box, score, angle, tail in zip(*columns, strict=True)
-        ]
-        below = level, boxes.parent.tolist()
+    lines = ",\n".join(map(json.dumps, _nested(result)))
     with replacing(path) as file:
-        file.write(json.dumps(head)[:-1].encode() + _LINES + ",\n".join(nested).encode() + _END)
+        file.write(json.dumps(head)[:-1].encode() + _LINES + lines.encode() + _END)
+
+
+def place_of(result: Result) -> Record:
+    return {name: value for name in PLACES if (value := getattr(result, name)) is not None}
+
+
+def flat_polygons(boxes: Boxes) -> list[list[float]]:
+    """Each polygon as x, y, x, y..., to a hundredth of a pixel."""
+    return [points.astype(float).round(2).ravel().tolist() for points in boxes.polygons()]
+
+
+def _nested(result: Result) -> list[Record]:
+    """The lines, each with its words, and those with their characters."""
+    above = lines = _records(boxes := result.lines.to_numpy(), polygons=True)
+    for line, block in zip(lines, boxes.block.tolist(), strict=True):
+        line["block"] = block
+    for level in LEVELS[1:]:
+        boxes = getattr(result, level).to_numpy()
+        records = _records(boxes, polygons=level == "words")
+        for parent in above:
+            parent[level] = []
+        for record, row in zip(records, boxes.parent.tolist(), strict=True):
+            above[row][level].append(record)
+        above = records
+    return lines
+
+
+def _records(boxes: Boxes, polygons: bool) -> list[Record]:
+    columns = boxes.xyxy.tolist(), _short(boxes.score), _short(boxes.angle)
+    records = [
+        {"box": box, "score": score, "angle": angle}
+        for box, score, angle in zip(*columns, strict=True)
+    ]
+    # Most text is level, and its band would only repeat its box.
+    plain = Boxes(boxes.xyxy, boxes.parent, boxes.score, boxes.angle)
+    telling = np.flatnonzero((boxes.angle != 0) | (boxes.band != plain.band).any(axis=1))
+    for row, band in zip(telling.tolist(), _short(boxes.band[telling]), strict=True):
+        records[row]["band"] = band
+    for row in np.flatnonzero(boxes.standing).tolist():
+        records[row]["standing"] = True
+    if polygons:
+        for record, polygon in zip(records, flat_polygons(boxes), strict=True):
+            record["polygon"] = polygon
+    return records
+
+
+def _short(values: Array) -> list[Any]:
+    """Float32 values with few decimals, wherever those give the same values back."""
+    rounded = values.astype(float).round(4)
+    return np.where(rounded.astype(np.float32) == values, rounded, values).tolist()
 
 
 def read_head(path: str) -> Any:
@@ -81,47 +125,68 @@ def read_json(path: str | os.PathLike[str]) -> Result:
     ...     read_json(path)
     <Result of 'a.png': 30 x 20, 0 lines, 0 words, 0 chars>
     """
-    result = read_boxes(path)
-    contents, stem = result._found, os.fspath(path).removesuffix(".json")
-    pixels = contents.shape[0] * contents.shape[1]
+    contents, facts = _parsed(path)
+    stem, pixels = os.fspath(path).removesuffix(".json"), contents.shape[0] * contents.shape[1]
     if os.path.exists(mask := f"{stem}.mask.png"):
         contents.mask = read(mask, max_pixels=pixels) > 0
     if os.path.exists(ink := f"{stem}.ink.png"):
         contents.ink = read(ink, max_pixels=pixels)
-    return result
+    return Result(contents, **facts)
 
 
 def read_boxes(path: str | os.PathLike[str]) -> Result:
+    contents, facts = _parsed(path)
+    return Result(contents, **facts)
+
+
+def _parsed(path: str | os.PathLike[str]) -> tuple[Contents, Record]:
+    """What was found, and what a `Result` says of its input."""
     with open(path, "rb") as file:
         try:
             record = json.load(file)
             if record["format"] != FORMAT:
                 raise ValueError(f"its format is {record['format']!r}, and this reads {FORMAT}")
-            levels = []
-            rows = [(-1, line) for line in record["lines"]]
-            for below in (*LEVELS[1:], None):
-                levels.append(_boxes(rows))
-                if below:
-                    rows = [(at, child) for at, (_, row) in enumerate(rows) for child in row[below]]
-            lines, words, chars = levels
-            return Result(
-                Contents((record["height"], record["width"]), lines, words, chars),
-                record["source"],
-                record.get("page"),
-                record.get("page_count"),
-                tuple(record["dpi"]) if record.get("dpi") else None,
-            )
-        except (KeyError, TypeError, ValueError) as error:
+            facts = {name: record.get(name) for name in ("page", "page_count", *PLACES)}
+            dpi = tuple(record["dpi"]) if record.get("dpi") else None
+            return _contents(record), {"source": record["source"], "dpi": dpi, **facts}
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise FormatError(
                 f"{path}: not a result that can be read ({cause}): run gputext detect again"
             ) from None
 
 
-def _boxes(rows: list[tuple[int, dict[str, Any]]]) -> Boxes:
+def _contents(record: Record) -> Contents:
+    rows = [[(-1, line) for line in record["lines"]]]
+    for level in LEVELS[1:]:
+        rows.append([(at, child) for at, (_, row) in enumerate(rows[-1]) for child in row[level]])
+    shape = record["height"], record["width"]
+    if "blocks" not in record:  # as 0.1.0 wrote it
+        lines, words, chars = map(_plain_boxes, rows)
+        return Contents(shape, lines, words, chars)
+    block = np.array([line["block"] for line in record["lines"]], np.int32)
+    if ((block < 0) | (block >= len(record["blocks"]))).any():
+        raise ValueError("a line is in a block that is not there")
+    lines = _boxes(rows[0], block)
+    words = _boxes(rows[1], lines.block[[line for line, _ in rows[1]]])
+    chars = _boxes(rows[2], words.block[[word for word, _ in rows[2]]])
+    blocks = _boxes([(-1, each) for each in record["blocks"]], None)
+    rotation, score = float(record["rotation"]), float(record["score"])
+    return Contents(shape, lines, words, chars, blocks=blocks, rotation=rotation, score=score)
+
+
+def _plain_boxes(rows: list[tuple[int, Record]]) -> Boxes:
     return Boxes(
         np.array([row["box"] for _, row in rows], np.int32).reshape(len(rows), 4),
         np.array([parent for parent, _ in rows], np.int32),
         np.array([row["score"] for _, row in rows], np.float32),
         np.array([row.get("angle", 0) for _, row in rows], np.float32),
     )
+
+
+def _boxes(rows: list[tuple[int, Record]], block: Array | None) -> Boxes:
+    plain = _plain_boxes(rows)
+    bands = [row.get("band", own) for (_, row), own in zip(rows, plain.band.tolist(), strict=True)]
+    band = np.array(bands, np.float32).reshape(len(rows), 5)
+    standing = np.array([row.get("standing", False) for _, row in rows], bool)
+    return Boxes(plain.xyxy, plain.parent, plain.score, plain.angle, band, block, standing)

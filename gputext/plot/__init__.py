@@ -16,15 +16,13 @@ from PIL import Image
 
 from gputext.errors import OptionError
 from gputext.extras import require
-from gputext.io.arrays import is_array
-from gputext.io.reading import DPI, MAX_PIXELS, read
-from gputext.methods.rules import on_host
+from gputext.io.rereading import pixels_of
 from gputext.plot.drawing import View, portrait
 from gputext.plot.panels import panels
 from gputext.plot.verdicts import VERDICTS, explanation_of
 from gputext.result import Result
 from gputext.settings import check_count
-from gputext.tables import Array
+from gputext.tables import on_host
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +42,7 @@ def overlay(result: Result, image: Any) -> Image.Image:
     >>> overlay(gputext.detect(image), image).size
     (720, 480)
     """
-    return portrait(result, View.whole(_checked(result)), _pixels(result, image))
+    return portrait(result, View.whole(_checked(result)), on_host(pixels_of(result, image)))
 
 
 def stages(
@@ -73,7 +71,7 @@ def stages(
     if plane is not None and plane not in range(len(explanation.stages)):
         raise OptionError(f"plane must be from 0 to {len(explanation.stages) - 1}, not {plane!r}")
     view = _view(result, box).within(*_PANEL, most=16)
-    pictures = [] if image is None else [("Image", view.picture(_pixels(result, image)))]
+    pictures = [] if image is None else [("Image", view.picture(on_host(pixels_of(result, image))))]
     pictures += panels(explanation, view, plane)
     pictures.append(("Lines", portrait(result, view)))
     regions = explanation.regions
@@ -116,7 +114,7 @@ def contact_sheet(
             cells.append((name, "failed", f"{type(result.error).__name__}: {result.error}"))
             continue
         view = View.whole(result).within(_THUMBNAIL, _THUMBNAIL, most=4)
-        pixels = None if image is None else _pixels(result, image)
+        pixels = None if image is None else on_host(pixels_of(result, image))
         picture = portrait(result, view, pixels)
         cells.append((name, f"lines {len(result.lines)}, words {len(result.words)}", picture))
     if not 1 <= len(cells) <= _MOST_THUMBNAILS:
@@ -146,20 +144,3 @@ def _view(result: Result, box: Sequence[int] | None) -> View:
     if view.x0 >= view.x1 or view.y0 >= view.y1:
         raise OptionError(f"box must be x0, y0, x1, y1 within the image's {whole.x1} x {whole.y1}")
     return view
-
-
-def _pixels(result: Result, image: Any) -> Array:
-    """The image as the result saw it: the same page, at the same resolution, upright."""
-    height, width = result.shape
-    pixels = read(
-        image,
-        page=None if is_array(image) else result.page,
-        dpi=result.dpi[0] if result.dpi else DPI,
-        max_pixels=max(MAX_PIXELS, height * width),
-    )
-    if pixels.shape[:2] != result.shape:
-        raise OptionError(
-            f"the image is {pixels.shape[1]} x {pixels.shape[0]}: "
-            f"pass the one of {width} x {height} that the result came from"
-        )
-    return on_host(pixels)

@@ -1,18 +1,17 @@
 """A result's ink, mask and boxes, drawn with Pillow alone."""
 
-from typing import TYPE_CHECKING, NamedTuple
+import io
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gputext.boxes import Boxes
-from gputext.methods.rules import on_host
-from gputext.tables import Array
-
-if TYPE_CHECKING:
-    from gputext.result import Result
+from gputext.boxes import Boxes, bands_of
+from gputext.result import Result
+from gputext.tables import Array, on_host
 
 MASK, WORDS, LINES, CHARS = "#dc1e1e", "#005aff", "#009600", "#b4b4b4"
+_SHOWN = 900, 700  # the most pixels that a result takes in a notebook, across and down
 _ROOM_FOR_WORDS = 14  # in lines shrunk to fewer pixels, the words' boxes would hide the ink
 
 
@@ -26,7 +25,7 @@ class View(NamedTuple):
     zoom: float = 1
 
     @classmethod
-    def whole(cls, result: "Result") -> "View":
+    def whole(cls, result: Result) -> "View":
         return cls(0, 0, result.shape[1], result.shape[0])
 
     def within(self, width: float, height: float, most: float = 1) -> "View":
@@ -42,34 +41,46 @@ class View(NamedTuple):
         inside = Image.fromarray(pixels[self.y0 : self.y1, self.x0 : self.x1])
         return inside.resize(self.size, Image.Resampling.BOX)
 
-    def corners(self, boxes: Boxes) -> Array:
-        """The first and last pixel of each box, as they are drawn."""
-        xyxy = (on_host(boxes.xyxy) - (self.x0, self.y0) * 2) * self.zoom
-        return np.hstack([np.floor(xyxy[:, :2]), np.ceil(xyxy[:, 2:]) - 1]).astype(int)
+    def outlines(self, boxes: Boxes, gap: float) -> list[list[float]]:
+        """Each box's polygon as it is drawn: through the pixels that lie `gap` outside it."""
+        points, row = bands_of(boxes).grown((gap - 0.5) / self.zoom).outlines()
+        pixels = np.floor((points - (self.x0, self.y0)) * self.zoom)
+        polygons = np.split(pixels, row.searchsorted(np.arange(len(boxes))))[1:]
+        return [polygon.ravel().tolist() for polygon in polygons]
 
 
-def portrait(result: "Result", view: View, pixels: Array | None = None) -> Image.Image:
-    """The boxes around the ink; or, given the image's `pixels`, around the mask over them."""
-    ink = result._on_host("ink") if pixels is None else None
-    mask = result._on_host("mask") if ink is None else None
+def png_of(result: Result) -> bytes:
+    """What a notebook shows."""
+    portrait(result, View.whole(result).within(*_SHOWN)).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def portrait(result: Result, view: View, pixels: Array | None = None) -> Image.Image:
+    """The polygons around the ink; or, given the image's `pixels`, around the mask over them."""
+    draw = ImageDraw.Draw(picture := _ground(result, view, pixels))
+    pen = 1 + max(view.size) // 1500
+    heights = bands_of(result.lines).height * view.zoom
+    words = view.zoom >= 1 or 2 * (heights >= _ROOM_FOR_WORDS).sum() > len(heights)
+    levels = [(result.words, WORDS, 0)] if words else []
+    for boxes, colour, gap in [*levels, (result.lines, LINES, 2 * pen if words else 0)]:
+        for outline in view.outlines(boxes, gap + (pen + 1) // 2):
+            draw.line(outline + outline[:2], colour, pen)
+    return picture
+
+
+def _ground(result: Result, view: View, pixels: Array | None) -> Image.Image:
+    """The best picture of the text that the result has kept."""
     if pixels is not None:
         picture = view.picture(pixels).point(lambda value: value // 3 + 170).convert("RGB")
-    elif ink is not None:
-        picture = view.picture(ink).convert("RGB")
+    elif "ink" in result.kept:
+        return view.picture(on_host(result.ink())).convert("RGB")
     else:
         picture = Image.new("RGB", view.size, "white")
-    if mask is not None:
-        picture.paste("black" if pixels is None else MASK, mask=view.picture(mask * np.uint8(255)))
-    draw = ImageDraw.Draw(picture)
-    if pixels is None and ink is None and mask is None:
-        for corners in view.corners(result.chars).tolist():
-            draw.rectangle(corners, CHARS)
-    pen = 1 + max(view.size) // 1500
-    lines = view.corners(result.lines)
-    heights = (lines[:, 2:] - lines[:, :2]).min(axis=1)
-    words = view.zoom >= 1 or 2 * (heights >= _ROOM_FOR_WORDS).sum() > len(heights)
-    levels = [(result.words, WORDS, pen)] if words else []
-    for boxes, colour, gap in [*levels, (result.lines, LINES, 3 * pen if words else pen)]:
-        for corners in (view.corners(boxes) + np.array([-gap, -gap, gap, gap])).tolist():
-            draw.rectangle(corners, None, colour, pen)
+    if "mask" in result.kept:
+        mask = view.picture(on_host(result.mask) * np.uint8(255))
+        picture.paste("black" if pixels is None else MASK, mask=mask)
+    elif pixels is None:
+        draw = ImageDraw.Draw(picture)
+        for outline in view.outlines(result.chars, 0):
+            draw.polygon(outline, CHARS)
     return picture

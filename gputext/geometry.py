@@ -1,0 +1,152 @@
+"""Bands: the straight or bent strips in which text lies. All of this works on the host."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gputext.tables import Array
+
+_STRAY = 0.25  # pixels by which an outline may leave its arc
+_MOST_STEPS = 64  # along one side of an outline
+_SLIGHTEST = 1e-20  # a curvature that stands in for none, where one is divided by
+
+
+class Bands(NamedTuple):
+    """Float columns, with angles in radians, clockwise as seen.
+
+    The centre line is a circular arc. Its middle is at `x`, `y`, where it runs towards `angle`,
+    and it turns by `bend` over its `length`. A place in a band is given by `along`, the distance
+    on the centre line from its middle, and `down`, the distance towards the glyphs' feet.
+    """
+
+    x: Array
+    y: Array
+    length: Array
+    height: Array
+    bend: Array
+    angle: Array
+
+    @classmethod
+    def of(cls, band: Array, angle: Array) -> "Bands":
+        """From the columns of `Boxes`."""
+        x, y, length, height, bend = band.astype(float).T
+        return cls(x, y, length, height, np.radians(bend), np.radians(angle, dtype=float))
+
+    @classmethod
+    def in_boxes(cls, xyxy: Array, angle: Array) -> "Bands":
+        """The straight bands at `angle` degrees that just fit into upright boxes."""
+        (x0, y0, x1, y1), angle = xyxy.astype(float).T, np.radians(angle, dtype=float)
+        wide, high, cos, sin = x1 - x0, y1 - y0, abs(np.cos(angle)), abs(np.sin(angle))
+        total = (wide + high) / (cos + sin)  # of the length and the height
+        # Near the diagonal, bands of any thickness have the same box: take a usual line's.
+        known = abs(cos - sin) > 0.1
+        excess = np.divide(wide - high, cos - sin, out=0.7 * total, where=known)
+        most = (total - 2).clip(0)
+        excess = excess.clip(-most, most)
+        length, height = (total + excess) / 2, (total - excess) / 2
+        return cls((x0 + x1) / 2, (y0 + y1) / 2, length, height, np.zeros_like(angle), angle)
+
+    def columns(self) -> tuple[Array, Array]:
+        """The `band` and `angle` of `Boxes`."""
+        band = np.stack([*self[:4], np.degrees(self.bend)], axis=1)
+        return band.astype(np.float32), wrapped(np.degrees(self.angle)).astype(np.float32)
+
+    def take(self, rows: Array | slice) -> "Bands":
+        return Bands(*(column[rows] for column in self))
+
+    def grown(self, margin: Array | float) -> "Bands":
+        length = self.length + 2 * margin
+        bend = (self.curvature * length).clip(-2 * np.pi, 2 * np.pi)
+        return self._replace(length=length, height=self.height + 2 * margin, bend=bend)
+
+    @property
+    def curvature(self) -> Array:
+        return self.bend / np.maximum(self.length, 1)
+
+    def point(self, along: Array | float, down: Array | float) -> tuple[Array, Array]:
+        """The x and y of a place in each band."""
+        turn = self.curvature * along
+        # A chord points half way between the directions at its ends.
+        chord, half, whole = along * np.sinc(turn / (2 * np.pi)), turn / 2, self.angle + turn
+        return (
+            self.x + chord * np.cos(whole - half) - down * np.sin(whole),
+            self.y + chord * np.sin(whole - half) + down * np.cos(whole),
+        )
+
+    def place(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """The `along` and `down` of a point, for each band."""
+        x, y, cos, sin = x - self.x, y - self.y, np.cos(self.angle), np.sin(self.angle)
+        ahead, below = x * cos + y * sin, y * cos - x * sin
+        curvature = np.where(self.curvature == 0, _SLIGHTEST, self.curvature)
+        # The same point seen from the arc's centre, in radii.
+        aside, out = curvature * ahead, 1 - curvature * below
+        # This is (1 - its distance) / curvature, in a form that is exact for a straight band.
+        down = (2 * below - curvature * (ahead**2 + below**2)) / (1 + np.hypot(aside, out))
+        return np.arctan2(aside, out) / curvature, down
+
+    def steps(self) -> Array:
+        """How many straight pieces it takes to follow each band's outer side."""
+        bend = abs(self.bend)
+        sag = bend * (self.length + bend * self.height / 2) / 8  # of one piece; n have 1 / n**2
+        return np.ceil(np.sqrt(sag / _STRAY)).clip(1, _MOST_STEPS).astype(int)
+
+    def outlines(self) -> tuple[Array, Array]:
+        """The (k, 2) points of all outlines, clockwise from each top left, and each one's band."""
+        steps = self.steps()
+        row, number = runs(2 * steps + 2)
+        bands, steps = self.take(row), steps[row]
+        lower = number > steps
+        along = (np.where(lower, 2 * steps + 1 - number, number) / steps - 0.5) * bands.length
+        down = (lower - 0.5) * bands.height
+        down = down / np.maximum(down * bands.curvature, 1)  # never past the arc's centre
+        return np.stack(bands.point(along, down), axis=1), row
+
+    def around(self, points: Array, row: Array) -> "Bands":
+        """Bands that run as these do, tight around their `points`. Each must have some."""
+        along, down = self.take(row).place(*points.T)
+        (start, end), (top, bottom) = (extent(each, row, len(self.x)) for each in (along, down))
+        middle, depth, curvature = (start + end) / 2, (top + bottom) / 2, self.curvature
+        return Bands(
+            *self.point(middle, depth),
+            length=(end - start) * (1 - curvature * depth),
+            height=bottom - top,
+            bend=curvature * (end - start),
+            angle=self.angle + curvature * middle,
+        )
+
+    def rectangles(self) -> "Bands":
+        """The straight bands around these."""
+        return self._replace(bend=np.zeros_like(self.bend)).around(*self.outlines())
+
+    def stretched(self, across: float, down: float) -> "Bands":
+        """The bands around these when the image is stretched by two factors."""
+        places = (self.point(share * np.maximum(self.length, 1), 0) for share in (-0.45, 0, 0.45))
+        start, middle, end = (x * across + 1j * y * down for x, y in places)
+        # The arc through three points. Between its chords it turns by half of its whole turn.
+        first, second = middle - start, end - middle
+        turn = np.angle(second / first)
+        curvature = 2 * np.sin(turn) / abs(end - start)
+        angle = np.angle(first / abs(first) * abs(second) + second / abs(second) * abs(first))
+        ones = np.ones_like(angle)
+        points, row = self.outlines()
+        arcs = Bands(middle.real, middle.imag, ones, ones, curvature.round(9), angle)
+        return arcs.around(points * (across, down), row)
+
+
+def wrapped(degrees: Array) -> Array:
+    """The same direction, above -180 and up to 180."""
+    return 180 - (180 - np.round(degrees, 4)) % 360
+
+
+def runs(lengths: Array) -> tuple[Array, Array]:
+    """For runs of these lengths laid end to end, each item's run and its number within it."""
+    run = np.arange(len(lengths)).repeat(lengths)
+    return run, np.arange(len(run)) - (lengths.cumsum() - lengths)[run]
+
+
+def extent(values: Array, row: Array, count: int) -> tuple[Array, Array]:
+    """The least and the greatest of the values that belong to each of `count` rows."""
+    least, greatest = np.full(count, np.inf), np.full(count, -np.inf)
+    np.minimum.at(least, row, values)
+    np.maximum.at(greatest, row, values)
+    return least, greatest

@@ -1,0 +1,39 @@
+"""What has to go with the text, if no trace of it is to stay."""
+
+import numpy as np
+
+from gputext.boxes import Boxes, bands_of
+from gputext.contents import Contents
+from gputext.devices import beside, device_of
+from gputext.resampling import dilate
+from gputext.tables import Array, on_host
+
+_LEAST = 2  # pixels, for anti-aliasing and the ringing of JPEG
+_SHARE = 5  # outlines and drop shadows reach up to a fifth of a line's height
+
+
+def reaches(lines: Boxes) -> Array:
+    """On the host, how many pixels each line's outline or shadow may lie from its ink."""
+    return np.ceil(bands_of(lines).height / _SHARE).clip(_LEAST).astype(int)
+
+
+def grown_mask(contents: Contents, mask: Array) -> Array:
+    """The mask, with each line's part grown by that line's reach. It stays where it lies."""
+    line = contents.rows_in("lines")
+    order = line.argsort(kind="stable")
+    starts = line[order].searchsorted(np.arange(1, len(contents.lines)))
+    lines_of_chars = np.split(on_host(contents.chars.xyxy)[order], starts)
+    with device_of(mask):
+        grown = dilate(mask, _LEAST)
+        for reach, chars in zip(reaches(contents.lines).tolist(), lines_of_chars, strict=False):
+            if reach == _LEAST or not len(chars):
+                continue
+            left, top = (chars[:, :2].min(axis=0) - reach).clip(0).tolist()
+            right, bottom = (chars[:, 2:].max(axis=0) + reach).tolist()
+            window = np.s_[top:bottom, left:right]
+            # A slanted heading's box may hold small print, which must not grow as much.
+            own = np.zeros(mask[window].shape, bool)
+            for x0, y0, x1, y1 in (chars - (left, top) * 2).tolist():
+                own[y0:y1, x0:x1] = True
+            grown[window] |= dilate(mask[window] & beside(mask, own), reach)
+        return grown
