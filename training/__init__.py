@@ -1,0 +1,1 @@
+"""What the shipped tables are fitted on, and how. It is not part of the wheel."""
