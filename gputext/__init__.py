@@ -13,7 +13,8 @@ from gputext.boxes import Boxes
 from gputext.classic import measure_regions
 from gputext.errors import BackendUnavailable, Error, ImageError
 from gputext.io.coco import write_coco
-from gputext.io.parquet import to_dataframes, write_parquet
+from gputext.io.parquet import to_dataframes
+from gputext.io.pieces import write_parquet
 from gputext.io.records import read_json
 from gputext.io.rereading import pixels_of
 from gputext.methods.classic import Classic

@@ -17,8 +17,10 @@ from typer import Argument, Option
 import gputext
 from gputext import backends
 from gputext.batch.outputs import IN_THE_WAY
-from gputext.batch.plan import PICTURES, Plan, same_file
-from gputext.batch.run import Run, Tally
+from gputext.batch.plan import Plan, same_file
+from gputext.batch.run import Run, Wanted
+from gputext.batch.shards import Sampling
+from gputext.batch.tally import Tally
 from gputext.errors import Error, ImageError, OptionError, OutputError
 from gputext.extras import require
 from gputext.io import pngs
@@ -50,7 +52,7 @@ app = typer.Typer(
 
 @app.command()
 def detect(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders or globs.")],
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders, globs or URLs.")],
     out: Annotated[str, Option("--out", "-o", metavar="OUT", help="The folder to write to.")],
     method: Method = "contrast",
     parameter: Parameters = None,
@@ -59,24 +61,30 @@ def detect(
     dpi: Dpi = DPI,
     max_pixels: MaxPixels = MAX_PIXELS,
     max_side: MaxSide = None,
+    column: Annotated[str | None, Option(help="The Parquet column of the images.")] = None,
+    key: Annotated[str | None, Option(help="A Parquet column to copy into the results.")] = None,
+    every: Annotated[float, Option(help="Seconds between a video's frames; 0 takes all.")] = 1.0,
     ink: Annotated[bool, Option("--ink", help="Also write the OCR-ready image.")] = False,
     removal: Annotated[
         bool, Option("--removal-mask", help="Also the mask for inpainting.")
     ] = False,
     overlay: Annotated[bool, Option("--overlay", help="Also the boxes over the image.")] = False,
-    coco: Annotated[bool, Option("--coco", help="Also one COCO file for the run.")] = False,
-    tables: Annotated[bool, Option("--tables", help="Also Parquet tables for the run.")] = False,
+    coco: Annotated[bool, Option("--coco", help="Also one COCO file of OUT.")] = False,
+    tables: Annotated[bool, Option("--tables", help="Also Parquet tables of OUT.")] = False,
     tables_only: Annotated[bool, Option("--tables-only", help="The tables alone.")] = False,
+    retry: Annotated[bool, Option("--retry", help="Try shards' failed members again.")] = False,
     workers: Annotated[int | None, Option(min=1, help="Threads. [default: one a core]")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Dask.")] = None,
     progress: Annotated[bool | None, Option(help="Show a bar. [default: in a terminal]")] = None,
 ) -> None:
     """Write each image's boxes and mask under OUT. Run it again to do what is missing."""
-    if tables_only and (ink or removal or overlay or coco):
+    asked = {"ink.png": ink, "removal.png": removal, "overlay.png": overlay}
+    endings = [ending for ending, given in asked.items() if given]
+    if tables_only and (endings or coco):
         raise typer.BadParameter("--tables-only writes nothing else: use --tables")
-    pictures = [
-        kind for kind, asked in zip(PICTURES, (True, ink, removal, overlay), strict=True) if asked
-    ]
+    wanted = Wanted(
+        [] if tables_only else ["mask.png", *endings], tables or tables_only, coco, None, retry
+    )
     tally = Tally(_complain)
     with contextlib.ExitStack() as stack:
         with _failing(2, Error, OSError, ValueError):
@@ -89,20 +97,18 @@ def detect(
                 max_side=max_side,
                 keep=[] if tables_only else ["mask", *["ink"] * ink],
             )
-            plan = Plan(paths, out, json.dumps([gputext.__version__, settings.describe()]))
+            sampling = Sampling(column, key, every, max_pixels, originals=overlay)
+            plan = Plan(paths, out, [gputext.__version__, settings.describe()], sampling)
+            stack.callback(plan.close)
             client = None
             if scheduler:
                 client = stack.enter_context(require("distributed", "dask").Client(scheduler))
             else:
                 backends.choose(backend)
-            run = Run(
-                plan, settings, tally, None if tables_only else pictures, tables or tables_only
-            )
+            run = Run(plan, settings, wanted, tally, stack)
         stack.callback(typer.echo, tally)
         with _failing(1, Error, OSError):
-            run.detect(workers, client, progress)
-            if coco:
-                run.export_coco()
+            run.complete(workers, client, progress)
     raise typer.Exit(1 if tally.causes else 0)
 
 

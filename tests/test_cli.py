@@ -119,7 +119,7 @@ def test_the_overlay_of_a_pipe_is_refused(run):
     feed.start()
     error = run("detect pipe.png -o out --overlay", 1).err
     feed.join()
-    assert "pipe.png: --overlay cannot read a pipe again" in error
+    assert "pipe.png: a pipe cannot be read again" in error
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"format": 2}', '{"format": 1}'])

@@ -24,7 +24,7 @@ from pycocotools.coco import COCO
 import gputext
 from gputext import ImageError, detect, detect_many, pages, pipeline
 from gputext.batch import local
-from gputext.io import parquet
+from gputext.io import pieces
 from gputext.io.folders import expand
 
 PICTURES = [numbered(number) for number in range(6)]
@@ -311,7 +311,7 @@ def test_dataframes(mixed):
 
 @pytest.mark.parametrize("count", [0, 5])
 def test_parquet_in_pieces(mixed, tmp_path, monkeypatch, count):
-    monkeypatch.setattr(parquet, "_PIECE_ROWS", 10)
+    monkeypatch.setattr(pieces, "_PIECE_ROWS", 10)
     gputext.write_parquet(mixed[:count], tmp_path)
     assert len(os.listdir(tmp_path / "boxes.parquet")) == max(count, 1)
     for name, frame in gputext.to_dataframes(mixed[:count])._asdict().items():

@@ -1,9 +1,10 @@
 """Items to results on a Dask cluster."""
 
+import dataclasses
 import os
 import pickle
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
@@ -12,9 +13,11 @@ import numpy as np
 from gputext import backends
 from gputext.batch import local
 from gputext.batch.ahead import cores
-from gputext.batch.items import Item, failure, is_path
+from gputext.batch.items import Item, failure, is_path, unpacked
+from gputext.batch.shards import Shard
 from gputext.errors import WorkerKilled
 from gputext.io.document import Document
+from gputext.io.urls import absolute
 from gputext.result import Result
 from gputext.settings import Settings
 
@@ -24,19 +27,39 @@ _CHUNK_WEIGHT = 64_000_000  # bytes or pixels that travel with a task
 _TASKS_A_THREAD = 2
 _DECODERS_A_GPU = 16
 
+Sink = Callable[[Iterable[Result]], Any]
+
 
 def stream(
-    items: Iterable[Item], settings: Settings, client: Any, workers: int | None
-) -> Generator[Result, None, None]:
-    """A result for each page, in order."""
-    from distributed import KilledWorker, wait
+    items: Iterable[Item],
+    settings: Settings,
+    client: Any,
+    workers: int | None,
+    sink: Sink | None = None,
+) -> Generator[Any, None, None]:
+    """A result for each page, in order.
 
-    def submit(chunk: list[Item]) -> Any:
-        return client.submit(detect_chunk, _Parcel(chunk), settings, workers, pure=False)
+    With a `sink`, a shard's results go into it on their worker, and only what it gives comes back.
+    """
+    from distributed import KilledWorker, wait
 
     flying: deque[tuple[Any, list[Item]]] = deque()
 
-    def land() -> Iterator[Result]:
+    def submit(chunk: list[Item]) -> Any:
+        own = sink if isinstance(chunk[0].image, Shard) else None
+        return client.submit(detect_chunk, _Parcel(chunk), settings, workers, own, pure=False)
+
+    def alone(item: Item) -> Iterator[Any]:
+        try:
+            yield from map(pickle.loads, submit([item]).result())
+        except KilledWorker:
+            if isinstance(item.image, Shard):  # read it here, to find the member that does it
+                yield from stream(unpacked([item]), settings, client, workers)
+            else:
+                cause = "it killed each worker that took it: check the file, or add memory"
+                yield failure(WorkerKilled(f"{item.source}: {cause}"), item.source)
+
+    def land() -> Iterator[Any]:
         future, chunk = flying[0]
         try:
             yield from map(pickle.loads, future.result())
@@ -44,27 +67,20 @@ def stream(
             # Dask blames every task that a dying worker held. Only one that runs alone is guilty.
             wait([other for other, _ in flying])
             for item in chunk:
-                try:
-                    yield from map(pickle.loads, submit([item]).result())
-                except KilledWorker:
-                    cause = "it killed each worker that took it: check the file, or add memory"
-                    yield failure(WorkerKilled(f"{item.source}: {cause}"), item.source)
+                yield from alone(item)
         flying.popleft()
 
-    items = iter(items)
-    size, sent = _FIRST_CHUNK, 0
+    def limit() -> int:
+        return _TASKS_A_THREAD * max(1, sum(client.nthreads().values()))
+
     try:
-        while True:
-            chunk, fault = _take(items, size)
-            if chunk:
-                flying.append((submit(chunk), chunk))
-            if fault or not chunk:
+        fault = None
+        for chunk in _chunks(items, _sizes(limit)):
+            if isinstance(chunk, Exception):
+                fault = chunk
                 break
-            limit = _TASKS_A_THREAD * max(1, sum(client.nthreads().values()))
-            sent += 1
-            if sent >= limit:
-                size, sent = min(2 * size, _FULL_CHUNK), 0
-            while len(flying) >= limit:
+            flying.append((submit(chunk), chunk))
+            while len(flying) >= limit():
                 yield from land()
         while flying:
             yield from land()
@@ -84,29 +100,56 @@ class _Parcel:
         self.items = items
 
 
-def detect_chunk(parcel: _Parcel, settings: Settings, workers: int | None) -> list[bytes]:
+def detect_chunk(
+    parcel: _Parcel, settings: Settings, workers: int | None, sink: Sink | None
+) -> list[bytes]:
     """On a worker. Each result is pickled as it comes, which is what makes it small."""
     backend = backends.choose(settings.backend)
     # Dask gives a CPU worker a task for each core, and a GPU worker one task in all.
     workers = workers or (1 if backend.xp is np else min(cores(), _DECODERS_A_GPU))
-    return list(map(pickle.dumps, local.stream(parcel.items, settings, backend, workers)))
+    results = local.stream(parcel.items, settings, backend, workers)
+    return list(map(pickle.dumps, [sink(results)] if sink else results))
 
 
-def _take(items: Iterator[Item], size: int) -> tuple[list[Item], Exception | None]:
-    """The next chunk, and the error at which the source broke off, if it did."""
+def _sizes(limit: Callable[[], int]) -> Iterator[int]:
+    size = _FIRST_CHUNK
+    while True:
+        yield from [size] * limit()
+        size = min(2 * size, _FULL_CHUNK)
+
+
+def _chunks(items: Iterable[Item], sizes: Iterator[int]) -> Iterator[list[Item] | Exception]:
+    """Each shard by itself, and other items together; then the error, if the source broke off."""
     chunk: list[Item] = []
-    weight = 0
+    size, weight, fault = next(sizes), 0, None
     try:
-        for item in items:
-            if is_path(item.image):  # workers have working folders of their own
-                item = item._replace(image=os.path.join(os.getcwd(), item.image))
-            elif isinstance(item.image, bytes):
-                weight += len(item.image)
-            elif isinstance(item.image, Document):
-                weight += item.image.pixels
+        for item in map(_portable, items):
+            is_shard = isinstance(item.image, Shard)
+            if is_shard and chunk:
+                yield chunk
+                chunk = []
             chunk.append(item)
-            if len(chunk) == size or weight >= _CHUNK_WEIGHT:
-                break
+            weight += _weight(item.image)
+            if is_shard or len(chunk) == size or weight >= _CHUNK_WEIGHT:
+                yield chunk
+                chunk, size, weight = [], next(sizes), 0
     except Exception as error:
-        return chunk, error
-    return chunk, None
+        fault = error
+    if chunk:
+        yield chunk
+    if fault:
+        yield fault
+
+
+def _portable(item: Item) -> Item:
+    """Workers have working folders of their own."""
+    image = item.image
+    if isinstance(image, Shard) and isinstance(image.location, str):
+        image = dataclasses.replace(image, location=absolute(image.location))
+    return item._replace(image=absolute(os.fsdecode(image)) if is_path(image) else image)
+
+
+def _weight(image: Any) -> int:
+    if isinstance(image, Document):
+        return image.pixels
+    return len(image) if isinstance(image, bytes) else getattr(image, "nbytes", 0)

@@ -1,5 +1,6 @@
 """What `detect_many` is given, as items that are safe to work on later and elsewhere."""
 
+import glob
 import logging
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -7,11 +8,16 @@ from typing import Any, NamedTuple
 
 from PIL import Image, ImageSequence
 
-from gputext.errors import ImageError
+from gputext.batch.done import Done
+from gputext.batch.shards import Sampling, Shard
+from gputext.errors import Error, ImageError
 from gputext.io.arrays import adopt, device_of, is_array
 from gputext.io.document import Document, Picture
-from gputext.io.folders import expand
+from gputext.io.folders import search
+from gputext.io.handles import handle_name, is_fsspec_file, is_handle, resolve
+from gputext.io.kinds import named_like_image, shard_kind
 from gputext.io.reading import Raster, contents, name_of, naming, open_document, read_page
+from gputext.io.urls import is_url, is_web, without_query
 from gputext.result import Result
 from gputext.settings import Settings
 
@@ -20,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 class Item(NamedTuple):
     source: Any
-    image: Any  # a path, a file's bytes, a `Document`, or the exception that it already gave
+    image: Any  # a path, a URL, bytes, an array, a `Document`, a `Shard`, or the error it gave
     skip: Collection[int | None] = ()  # page numbers
 
 
@@ -43,19 +49,39 @@ def failure(error: Exception, source: Any, *numbering: int | None) -> Result:
     return Result(None, source, *numbering, error=error)  # type: ignore[arg-type, misc]
 
 
-def itemise(sources: Any, settings: Settings) -> Iterator[Item]:
+def item_of(source: Any, location: Any, sampling: Sampling, done: Done | None = None) -> Item:
+    """The item of a file, which may be a shard."""
+    done = done or Done()
+    if kind := shard_kind(location if isinstance(location, str) else location.path):
+        return Item(source, Shard(location, kind, sampling, done))
+    return Item(source, location, done.pages(0))
+
+
+def unpacked(items: Iterable[Item]) -> Iterator[Item]:
+    """The items, with each shard's images in its place."""
+    for item in items:
+        if isinstance(shard := item.image, Shard):
+            for place, image in shard.images(item.source):
+                yield Item(place, image, shard.done.pages(place.entry))
+        else:
+            yield item
+
+
+def itemise(sources: Any, settings: Settings, sampling: Sampling) -> Iterator[Item]:
     """Check `sources` at once, and go through them lazily."""
     if is_path(sources):
-        return _files(os.fsdecode(sources))
-    if isinstance(sources, Image.Image | bytes | bytearray | memoryview) or hasattr(
-        sources, "read"
+        return _files(os.fsdecode(sources), sampling)
+    if (
+        isinstance(sources, Image.Image | bytes | bytearray | memoryview)
+        or hasattr(sources, "read")
+        or is_handle(sources)
     ):
         sources = [sources]
     elif isinstance(sources, Mapping):
         sources = sources.items()
     elif isinstance(sources, ImageSequence.Iterator):
         sources = (frame.copy() for frame in sources)
-    elif hasattr(sources, "__dlpack__") and getattr(sources, "ndim", None) != 1:
+    elif hasattr(sources, "__dlpack__") and getattr(sources, "ndim", 1) != 1:
         sources = adopt(sources)
         if sources.ndim < 3 or (sources.ndim == 3 and sources.shape[2] <= 4):
             raise ImageError(
@@ -65,43 +91,65 @@ def itemise(sources: Any, settings: Settings) -> Iterator[Item]:
         raise ImageError(
             f"a {type(sources).__name__} holds no images: pass a folder, a glob or an iterable"
         )
-    return _each(sources, settings)
+    return _each(sources, settings, sampling)
 
 
-def _files(path: str) -> Iterator[Item]:
-    folder, names = expand(path)
+def _files(path: str, sampling: Sampling) -> Iterator[Item]:
+    files = search(path)
 
     def items() -> Iterator[Item]:
         file = None
-        for name in names:
-            file = os.path.join(folder, name)
-            yield Item(file, file)
+        for file in files:
+            yield item_of(file.source, file.source, sampling)
         if file is None:
             logger.warning("There are no images in %s", path)
 
     return items()
 
 
-def _each(sources: Any, settings: Settings) -> Iterator[Item]:
+def _each(sources: Any, settings: Settings, sampling: Sampling) -> Iterator[Item]:
     # Before we get to an item, a generator may have refilled its array or closed its file.
     fleeting = not (isinstance(sources, list | tuple) or is_array(sources))
     for index, image in enumerate(sources):
         if isinstance(image, tuple | list) and len(image) == 2:
             source, image = image
-        elif is_path(image) and os.path.isdir(image):
+            _check_key(source)
+        elif is_path(image) and _names_several(path := os.fsdecode(image)):
             try:
-                yield from _files(os.fsdecode(image))
-            except OSError as error:
-                yield Item(os.fsdecode(image), error)
+                yield from _files(path, sampling)
+            except (OSError, Error) as error:
+                yield Item(path, error)
             continue
         else:
-            source = name_of(image) or index
-        try:
-            with naming(source):
-                image = _detach(image, settings, fleeting)
-        except Exception as error:
-            image = error
-        yield Item(source, image)
+            source = handle_name(image) or name_of(image) or index
+        if is_path(image):
+            yield item_of(source, os.fsdecode(image), sampling)
+        elif is_fsspec_file(image) and shard_kind(image.path):
+            yield item_of(source, image, sampling)
+        else:
+            try:
+                with naming(source):
+                    image = _detach(resolve(image), settings, fleeting)
+            except Exception as error:
+                image = error
+            yield Item(source, image)
+
+
+def _check_key(key: object) -> None:
+    if isinstance(key, Image.Image) or getattr(key, "ndim", 0) > 1:
+        raise ImageError(
+            "a pair is (key, image), and this is (images, labels): from a DataLoader, "
+            "pass (image for images, _ in loader for image in images)"
+        )
+
+
+def _names_several(path: str) -> bool:
+    """Whether it is a folder or a glob. A URL is not asked, as a list may hold millions."""
+    if not is_url(path):
+        return os.path.isdir(path) or (glob.has_magic(path) and not os.path.lexists(path))
+    if path.endswith("/") or glob.has_magic(without_query(path)):
+        return True
+    return not (is_web(path) or named_like_image(path) or shard_kind(path))
 
 
 def _detach(image: Any, settings: Settings, fleeting: bool) -> Any:

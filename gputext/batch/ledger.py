@@ -1,48 +1,39 @@
-"""A run's Parquet tables, which also record what it has done."""
+"""Which results an output folder holds, gathered from the outputs themselves at each start."""
 
-import os
-from collections import defaultdict
-from typing import Any
+import sqlite3
 
-from gputext.batch.plan import Input, Plan, is_rival
-from gputext.io.parquet import Pieces, as_text
-from gputext.result import Result
+from gputext.batch.done import Done, Span
 
 
 class Ledger:
-    """Opening it drops the rows of the plan's inputs that failed or have gone stale."""
+    """It lies in a temporary file, so that memory does not grow with the folder."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._pieces = Pieces(plan.out, notes=("name", "path", "stamp"))
-        self._whole: set[str] = set()
-        self._pages: dict[str, dict[int | None, int | None]] = defaultdict(dict)
-        names = {as_text(name): name for name in plan.names} if self._pieces.names() else {}
+    def __init__(self) -> None:
+        self._spans = sqlite3.connect("")
+        self._spans.executescript(
+            "CREATE TABLE spans (path, first, length, page, page_count, last, failed);"
+            "CREATE INDEX by_place ON spans (path, page, first)"
+        )
 
-        def stays(row: dict[str, Any]) -> bool:
-            if row.get("name") not in names:
-                return True
-            source = plan[names[row["name"]]]
-            if is_rival(row["path"], source):
-                return True
-            if row["error"] or row["stamp"] != source.stamp:
-                return False
-            if row["page"]:
-                self._pages[source.name][row["page"]] = row["page_count"]
-            else:
-                self._whole.add(source.name)
-            return True
+    def holds(self, path: str, span: Span) -> bool:
+        """Whether any of the span's results is here already."""
+        before = self._spans.execute(
+            "SELECT first + length FROM spans WHERE path = ? AND page IS ? AND first < ?"
+            " ORDER BY first DESC LIMIT 1",
+            (path, span.page, span.first + span.length),
+        ).fetchone()
+        return before is not None and before[0] > span.first
 
-        self._pieces.prune(stays)
+    def enter(self, path: str, span: Span) -> bool:
+        """False if it would be a double, which is then left out."""
+        if self.holds(path, span):
+            return False
+        self._spans.execute("INSERT INTO spans VALUES (?, ?, ?, ?, ?, ?, ?)", (path, *span))
+        return True
 
-    def finished(self, source: Input) -> dict[int | None, int | None]:
-        """The pages that earlier runs entered, each with the number of pages."""
-        return {None: None} if source.name in self._whole else self._pages.get(source.name, {})
+    def done(self, path: str) -> Done:
+        rows = self._spans.execute("SELECT * FROM spans WHERE path = ?", (path,))
+        return Done(Span(*row[1:]) for row in rows)
 
-    def add(self, result: Result) -> None:
-        source = result.source
-        if result.page not in self.finished(source):
-            path = os.path.abspath(source.path)
-            self._pieces.add(result, name=source.name, path=path, stamp=source.stamp)
-
-    def flush(self) -> None:
-        self._pieces.flush()
+    def close(self) -> None:
+        self._spans.close()

@@ -13,8 +13,9 @@ import numpy as np
 from gputext import pages, pipeline
 from gputext.backends import Backend
 from gputext.batch.ahead import ahead, now, threads
-from gputext.batch.items import Item, failure, is_path
+from gputext.batch.items import Item, failure, is_path, unpacked
 from gputext.io.document import Document
+from gputext.io.handles import resolve
 from gputext.io.reading import Raster, naming, open_document
 from gputext.pages import Page
 from gputext.result import Result
@@ -95,7 +96,7 @@ class _Stream:
             (openers.submit(self._split, item), 0)
             if is_path(item.image)
             else (now(self._split, item), 1)
-            for item in items
+            for item in unpacked(items)
         )
         for opened in ahead(opening, 2 * _OPENERS, 1):
             yield from opened
@@ -105,7 +106,8 @@ class _Stream:
             return [failure(item.image, item.source)]
         try:
             with naming(item.source):
-                document = open_document(item.image, self._settings.dpi, self._settings.max_pixels)
+                image = resolve(item.image)
+                document = open_document(image, self._settings.dpi, self._settings.max_pixels)
         except Exception as error:
             return [failure(error, item.source)]
         wanted = [at for at in range(len(document.sizes)) if at + 1 not in item.skip]

@@ -9,7 +9,8 @@ from gputext import backends
 from gputext.batch import cluster, local
 from gputext.batch.ahead import cores
 from gputext.batch.items import Item, itemise
-from gputext.batch.progress import tracked
+from gputext.batch.progress import bar
+from gputext.batch.shards import Sampling, settle
 from gputext.found import Mode
 from gputext.io.reading import DPI, MAX_PIXELS
 from gputext.pipeline import Method
@@ -28,6 +29,9 @@ def detect_many(
     max_pixels: int = MAX_PIXELS,
     max_side: int | None = None,
     keep: Collection[str] = RASTERS,
+    column: str | None = None,
+    key: str | None = None,
+    every: float = 1.0,
     workers: int | None = None,
     client: Any = None,
     progress: bool | None = None,
@@ -36,9 +40,13 @@ def detect_many(
     """Yield what `detect` gives for each image or page: lazily, in order, and in flat memory.
 
     Args:
-        sources: A folder (searched recursively, sorted), a glob, one (N, H, W[, C]) array, or any
-            iterable of what `detect` takes or of `(key, image)` pairs. A result's `source` is the
-            key, else the path, else the position.
+        sources: A folder (searched recursively, sorted), a glob, a tar, zip, Parquet or video
+            file, any of these as a URL, one (N, H, W[, C]) array, or any iterable of those, of
+            what `detect` takes or of `(key, image)` pairs. A result's `source` is the key, else
+            the path, else the position; its `member`, `row` or `time` says where in that file.
+        column: The Parquet column that holds the images, if several hold bytes.
+        key: A Parquet column whose value becomes each result's `key`.
+        every: The seconds from one frame of a video to the next that is taken. 0 takes all.
         workers: The number of threads. By default, one for each core that the process may use.
         client: A `dask.distributed.Client`, whose workers then read the files and do the work.
         progress: Whether to show a bar. By default, in terminals and notebooks.
@@ -56,7 +64,8 @@ def detect_many(
     settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep)
     check_count("workers", workers)
     check_choice("on_error", on_error, ("record", "raise"))
-    results = stream(itemise(sources, settings), settings, workers, client)
+    sampling = Sampling(column, key, every, max_pixels)
+    results = stream(itemise(sources, settings, sampling), settings, workers, client)
     counted = isinstance(sources, Sized) and not isinstance(sources, str | bytes | os.PathLike)
     return _deliver(results, len(sources) if counted else None, progress, on_error == "raise")
 
@@ -72,8 +81,10 @@ def stream(
 def _deliver(
     results: Generator[Result, None, None], total: int | None, progress: bool | None, strict: bool
 ) -> Generator[Result, None, None]:
-    with closing(results):
-        for result in tracked(results, total, progress):
+    with closing(results), bar(total, progress) as advance:
+        for result in results:
+            settle(result)
+            advance(result)
             if strict and result.error:
                 raise result.error
             yield result

@@ -3,8 +3,10 @@
 import os
 import threading
 
+from gputext.batch.shards import Place
 from gputext.errors import ImageError
 from gputext.io.document import Document
+from gputext.io.handles import resolve
 from gputext.io.reading import open_document
 from gputext.settings import Settings
 
@@ -14,18 +16,19 @@ class Originals:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._open: dict[int, tuple[str, Document]] = {}
+        self._open: dict[int, tuple[tuple[str, int], Document]] = {}
 
-    def document(self, path: str) -> Document:
+    def document(self, place: Place) -> Document:
         """It is good until this thread asks for another."""
-        thread = threading.get_ident()
-        if thread in self._open and self._open[thread][0] != path:
+        thread, path = threading.get_ident(), str(place.source)
+        if thread in self._open and self._open[thread][0] != (path, place.entry):
             self._open.pop(thread)[1].close()
         if thread not in self._open:
-            if os.path.exists(path) and not os.path.isfile(path):
-                raise ImageError("--overlay cannot read a pipe again: save it to a file")
-            document = open_document(path, self._settings.dpi, self._settings.max_pixels)
-            self._open[thread] = path, document
+            if place.original is None and os.path.exists(path) and not os.path.isfile(path):
+                raise ImageError("a pipe cannot be read again to draw on: save it to a file")
+            image = resolve(path) if place.original is None else place.original
+            document = open_document(image, self._settings.dpi, self._settings.max_pixels)
+            self._open[thread] = (path, place.entry), document
         return self._open[thread][1]
 
     def close(self) -> None:

@@ -1,19 +1,21 @@
 """The files of each image.
 
-The JSON is written last and carries the input's stamp, and pictures are removed before a stale
-JSON is. So a picture beside a fresh JSON is fresh, wherever a run was killed.
+The JSON is written last and carries the input's stamp, and the other files are removed before a
+stale JSON is. So a picture beside a fresh JSON is fresh, wherever a run was killed.
 """
 
-import functools
 import os
-import re
+import threading
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gputext.batch.done import Span
+from gputext.batch.inputs import Input, identity
+from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, file_of, second_stem, stem_of
 from gputext.batch.originals import Originals
-from gputext.batch.plan import PICTURES, Input, is_rival
+from gputext.batch.shards import Place
 from gputext.errors import OutputError
 from gputext.io import pngs, records
 from gputext.io.atomic import remove
@@ -23,102 +25,168 @@ from gputext.result import Result
 from gputext.settings import Settings
 from gputext.tables import Array
 
+IN_THE_WAY = "another program's file is in the way: move {}, or choose another -o"
+
+_START = b'{"format": '
+_PLACE = ("member", "row", "key", "time")
+_LOCKS = 64
+
+
+class Record(NamedTuple):
+    """What a JSON file says of its image."""
+
+    stem: str
+    place: Place  # whose source is an `Input`
+    span: Span
+    settings: Any
+
 
 class Files:
-    def __init__(self, out: str, pictures: Collection[str], settings: Settings) -> None:
-        self._out = out
-        self._pictures = pictures
+    """`endings` are those of the files to write beside each JSON, and `how` is how to redact."""
+
+    def __init__(
+        self, out: str, settings: Settings, endings: Collection[str], how: str | None = None
+    ) -> None:
+        self._out, self._endings, self._how = out, endings, how
         self._described = settings.describe()
-        self._documents = functools.cache(_documents)
         self._originals = Originals(settings)
+        self._locks = [threading.Lock() for _ in range(_LOCKS)]
 
-    def finished(self, source: Input) -> dict[int | None, int | None]:
-        """The pages that need nothing more, each with the number of pages."""
-        pages = {}
-        for page, stem in self._stems(source):
-            head = self._head(stem, source)
-            if head and _is_fresh(head, source) and not self._lacking(stem):
-                pages[page] = head["page_count"]
-        return pages
+    def records(self) -> Iterator[Record]:
+        """All that runs into this folder wrote, but not runs into a folder within it."""
+        for path in _json_files(self._out):
+            try:
+                with open(path, "rb") as file:
+                    if file.read(len(_START)) != _START:
+                        continue
+                record = self._record(path.removesuffix(".json"))
+            except (OSError, OutputError):
+                continue  # if it is in an input's way, that input fails in its turn
+            if record and self._belongs(record):
+                yield record
 
-    def read(self, source: Input, page: int | None) -> Result:
-        result = records.read_boxes(f"{self._stem(source, page)}.json")
-        result.source = source
+    def is_complete(self, record: Record) -> bool:
+        return not self._lacking(record.stem)
+
+    def read(self, record: Record) -> Result:
+        result = records.read_boxes(f"{record.stem}.json")
+        result.source = record.place.source.source
+        result.member, result.row, result.key, result.time = record.place[1:5]
         return result
 
-    def clear_stale(self, source: Input) -> None:
-        """What came from another state of the file must not pass for its result if it now fails."""
-        for _, stem in self._stems(source) if source.stamp else ():
-            if not _is_fresh(self._head(stem, source), source):
-                _clear(stem)
+    def relabel(self, record: Record, source: Input) -> Record:
+        """Note that its input has been moved."""
+        record = record._replace(place=record.place._replace(source=source))
+        _write_json(self.read(record), record.stem, record.place, record.settings)
+        return record
 
-    def write(self, result: Result) -> None:
-        source = result.source
-        stem = self._stem(source, result.page)
-        fresh = _is_fresh(self._head(stem, source), source)
-        if not fresh:
-            _clear(stem)
-        for kind in self._lacking(stem):
-            path = f"{stem}.{kind}.png"
-            if pngs.state_of(path) == "foreign":
-                raise OutputError(f"{source}: {IN_THE_WAY.format(path)}")
-            pngs.write_png(self._picture(kind, result), path, result.dpi)
-        if not fresh:
-            origin = {"path": os.path.abspath(source.path), "stamp": source.stamp}
-            records.write_json(result, f"{stem}.json", settings=self._described, input=origin)
+    def clear(self, stem: str) -> None:
+        for ending in ENDINGS[:-1]:
+            if self._state(stem, ending) in ("whole", "outdated"):
+                remove(file_of(stem, ending))
+        remove(f"{stem}.json")
+
+    def write(self, result: Result, place: Place) -> None:
+        """Threads may call this at once, even for members of one name."""
+        source: Input = place.source
+        stem = os.path.join(self._out, stem_of(source.name, place, result.page))
+        with self._locks[hash(stem.casefold()) % _LOCKS], naming(place, result.page):
+            try:
+                self._write(result, place, stem)
+            except OutputError as error:
+                raise OutputError(f"{place}: {error}") from None
 
     def close(self) -> None:
         self._originals.close()
 
-    def _picture(self, kind: str, result: Result) -> Array:
+    def _write(self, result: Result, place: Place, stem: str) -> None:
+        source, held = place.source, self._record(stem)
+        if held and held.place.source.path != source.path:
+            raise OutputError(
+                f"its output is taken: {stem}.json is from {held.place.source.path}: "
+                "remove that, give a folder above both, or choose another -o"
+            )
+        second = second_stem(stem, place.entry)
+        if (held and held.place.entry != place.entry) or os.path.exists(f"{second}.json"):
+            stem, held = second, self._record(second)
+        fresh = held and held.place.source[1:] == source[1:] and held.place.last == place.last
+        if not fresh:
+            self.clear(stem)
+        for ending in self._lacking(stem):
+            path = file_of(stem, ending)
+            if self._state(stem, ending) == "foreign":
+                raise OutputError(IN_THE_WAY.format(path))
+            kind = ending.removesuffix(".png")
+            pngs.write_png(self._picture(kind, result, place), path, result.dpi, self._note(ending))
+        if not fresh:
+            _write_json(result, stem, place, self._described)
+
+    def _picture(self, kind: str, result: Result, place: Place) -> Array:
         if kind == "overlay":
-            with naming(result.source, result.page):
-                return np.asarray(overlay(result, self._originals.document(result.source.path)))
-        return result.mask if kind == "mask" else getattr(result, _MAKERS[kind])()
+            return np.asarray(overlay(result, self._originals.document(place)))
+        if kind == "mask":
+            return result.mask
+        return result.ink() if kind == "ink" else result.removal_mask()
+
+    def _note(self, ending: str) -> str:
+        return (self._how or "") if ending == "redacted.png" else ""
+
+    def _state(self, stem: str, ending: str) -> pngs.State:
+        if ending == PAGE_XML:
+            return "missing"
+        return pngs.state_of(file_of(stem, ending), self._note(ending))
 
     def _lacking(self, stem: str) -> list[str]:
-        return [kind for kind in self._pictures if pngs.state_of(f"{stem}.{kind}.png") != "whole"]
+        return [ending for ending in self._endings if self._state(stem, ending) != "whole"]
 
-    def _head(self, stem: str, source: Input) -> dict[str, Any] | None:
+    def _record(self, stem: str) -> Record | None:
+        """None if there is no such JSON, or one of ours that was cut off."""
         head = records.read_head(path := f"{stem}.json")
         if head is None:
             return None
-        if not (isinstance(head, dict) and {"format", "source", "lines"} <= head.keys()):
-            raise OutputError(f"{source}: {IN_THE_WAY.format(path)}")
-        if is_rival(recorded := head.get("input", {}).get("path", ""), source):
-            raise OutputError(f"{source}: its output is taken: {path} is from {recorded}")
-        return head
+        try:
+            origin = head["input"]
+            # Version 0.1.0 noted only the path and the stamp.
+            name = origin.get("name") or OUTPUT.fullmatch(os.path.relpath(path, self._out))[1]  # type: ignore[index]
+            known = origin["path"] if "mark" in origin else identity(origin["path"])
+            source = Input(head["source"], name, known, origin["stamp"], origin.get("mark"))
+            entry, last = origin.get("entry", 0), origin.get("last", True)
+            place = Place(source, *map(head.get, _PLACE), entry, last)  # type: ignore[call-arg]
+            span = Span(entry, 1, head["page"], head["page_count"], last)
+            return Record(stem, place, span, head["settings"])
+        except (KeyError, TypeError, AttributeError):
+            raise OutputError(IN_THE_WAY.format(path)) from None
 
-    def _stem(self, source: Input, page: int | None) -> str:
-        return os.path.join(self._out, source.name) + (f".p{page:04}" if page else "")
-
-    def _stems(self, source: Input) -> Iterator[tuple[int | None, str]]:
-        folder, name = os.path.split(self._stem(source, None))
-        for page in (None, *self._documents(folder).get(name, ())):
-            yield page, self._stem(source, page)
-
-
-_MAKERS = {"ink": "ink", "removal": "removal_mask"}
-IN_THE_WAY = "another program's file is in the way: move {}, or choose another -o"
-
-
-def _is_fresh(head: dict[str, Any] | None, source: Input) -> bool:
-    return bool(source.stamp and head and head.get("input", {}).get("stamp") == source.stamp)
+    def _belongs(self, record: Record) -> bool:
+        source = record.place.source
+        if source.mark is None and not source.path.endswith(os.sep + source.name):
+            return False
+        stem = os.path.join(self._out, stem_of(source.name, record.place, record.span.page))
+        return record.stem in (stem, second_stem(stem, record.place.entry))
 
 
-def _clear(stem: str) -> None:
-    for kind in PICTURES:
-        if pngs.state_of(path := f"{stem}.{kind}.png") in ("whole", "cut off"):
-            remove(path)
-    remove(f"{stem}.json")
+def notes_of(place: Place) -> dict[str, Any]:
+    """What a JSON file and a table's row both say of their input, for resuming."""
+    _, name, path, stamp, mark = place.source
+    whence = {"name": name, "path": path, "stamp": stamp, "mark": mark}
+    return whence | {"entry": place.entry, "last": place.last}
 
 
-def _documents(folder: str) -> dict[str, list[int]]:
-    """The page numbers that each document has in an output folder."""
-    pages: dict[str, list[int]] = {}
-    if os.path.isdir(folder):
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if match := re.fullmatch(r"(.+)\.p(\d{4,})\.json", entry.name, re.DOTALL):
-                    pages.setdefault(match[1], []).append(int(match[2]))
-    return {name: sorted(numbers) for name, numbers in pages.items()}
+def _write_json(result: Result, stem: str, place: Place, settings: Any) -> None:
+    within = {name: getattr(place, name) for name in _PLACE if getattr(place, name) is not None}
+    records.write_json(result, f"{stem}.json", **within, settings=settings, input=notes_of(place))
+
+
+def _json_files(out: str) -> Iterator[str]:
+    """Links are followed if they lead out of the folder, as writing follows them."""
+    inside, seen = os.path.join(os.path.realpath(out), ""), set()
+    for folder, folders, names in os.walk(out, followlinks=True):
+        seen.add(os.path.realpath(folder))
+        for name in folders[:]:
+            if os.path.islink(link := os.path.join(folder, name)):
+                target = os.path.realpath(link)
+                if target in seen or target.startswith(inside) or inside.startswith(target):
+                    folders.remove(name)
+        folders.sort()
+        paths = (os.path.join(folder, name) for name in sorted(names) if name.endswith(".json"))
+        yield from filter(os.path.isfile, paths)

@@ -1,118 +1,128 @@
 """Which inputs a run has and what their outputs are called, settled before any work."""
 
-import hashlib
+import json
 import os
+import pickle
 import re
+import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from gputext.batch.inputs import Input, examine
+from gputext.batch.names import COCO, OUTPUT
+from gputext.batch.shards import Sampling
 from gputext.errors import ImageError, OptionError
-from gputext.io.folders import expand
-from gputext.io.parquet import FOLDERS
-from gputext.io.pngs import state_of
+from gputext.io.folders import search
+from gputext.io.kinds import shard_kind
+from gputext.io.parquet import as_text
+from gputext.io.store import FOLDERS
+from gputext.io.urls import is_url
 
-PICTURES = ("mask", "ink", "removal", "overlay")
-COCO = "coco.json"
-
-_OUTPUT = re.compile(rf"(.+?)(\.p\d{{4,}})?\.(json|({'|'.join(PICTURES)})\.png)", re.DOTALL)
-_PAGE = re.compile(r"\.p\d{4,}$")
+_PAGE = re.compile(r"\.p\d{4,}\Z")
+_RESERVED = tuple(table + os.sep for table in FOLDERS)
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 
 
-class Input(NamedTuple):
-    path: str
-    name: str  # below the output folder
-    stamp: str  # changes with the file and with the settings
-
-    def __str__(self) -> str:
-        return self.path
-
-
 class Plan:
-    """`missing` holds an error for each PATH that names no image."""
+    """The inputs lie in a temporary file, as there may be millions.
 
-    def __init__(self, paths: Sequence[str], out: str, recipe: str) -> None:
-        self.out = out
+    `recipe` is all that decides a result. `missing` holds an error for each PATH that names no
+    image, and for each file that cannot be reached; what `out` holds of those is left alone.
+    """
+
+    def __init__(self, paths: Sequence[str], out: str, recipe: object, sampling: Sampling) -> None:
+        self.out, self.sampling = _plain(out), sampling
         self.missing: list[Exception] = []
-        self._recipe = recipe
-        self._roots: dict[str, str] = {}  # by name; no more is held, as there may be millions
-        if os.path.lexists(out) and not os.path.isdir(out):
-            raise OptionError(f"{out} is a file: give -o a folder")
-        for path in paths:
-            try:
-                self._add(path)
-            except (OSError, ImageError) as error:
-                self.missing.append(error)
-        self._check_outputs()
+        self._recipe = json.dumps(recipe)
+        self._inputs = sqlite3.connect("")
+        self._inputs.executescript(
+            "CREATE TABLE inputs (path UNIQUE, mark, name, whole);"
+            "CREATE INDEX by_mark ON inputs (mark); CREATE INDEX by_name ON inputs (name)"
+        )
+        self._in_project = not is_url(self.out) and _below(self.out, os.curdir) is not None
+        try:
+            if os.path.lexists(self.out) and not os.path.isdir(self.out):
+                raise OptionError(f"{out} is a file: give -o a folder")
+            for path in paths:
+                try:
+                    self._add(_plain(path))
+                except (OSError, ImageError) as error:
+                    self.missing.append(error)
+        except BaseException:
+            self.close()
+            raise
 
     def __iter__(self) -> Iterator[Input]:
-        return (self[name] for name in self._roots)
+        rows = self._inputs.execute("SELECT whole FROM inputs ORDER BY rowid")
+        return (pickle.loads(whole) for (whole,) in rows)
 
-    def __getitem__(self, name: str) -> Input:
-        path = self._path(name)
-        try:
-            status = os.stat(path)
-            # Archives and `cp -p` give different files one modification time.
-            state = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        except OSError:
-            return Input(path, name, "")  # matches nothing, and fails when it is read
-        return Input(path, name, hashlib.sha256(f"{state}{self._recipe}".encode()).hexdigest()[:20])
+    def recognise(self, recorded: Input) -> Input | None:
+        """The input of this run that an output was made from, even if it has been moved."""
+        if same := self._find("path", recorded.path):
+            return same
+        if is_url(recorded.path) or os.path.lexists(recorded.path):
+            return None
+        return self._find("mark", recorded.mark) or self._in_copied_project(recorded)
 
-    @property
-    def names(self) -> Iterator[str]:
-        return iter(self._roots)
+    def check_names(self) -> None:
+        """For a run that writes files: no two inputs may share one, and none may lie in its way."""
+        for source in self:
+            name = source.name
+            rivals = [name, _PAGE.sub("", name)]
+            folder = name
+            while folder := os.path.dirname(folder):
+                if output := OUTPUT.fullmatch(folder):
+                    rivals.append(output[1])
+            for rival in rivals:
+                if (other := self._find("name", _folded(rival))) and other != source:
+                    raise OptionError(
+                        f"{other} and {source} would share an output in {self.out}: "
+                        "give a folder above both, or run them into different folders"
+                    )
+            if self._is_in_the_way(source):
+                raise OptionError(
+                    f"{source} is an input and would be overwritten: choose another -o"
+                )
+            if name.startswith(_RESERVED) or f"{name}.json" == COCO:
+                raise OptionError(f"the output of {source} has a name that is reserved: rename it")
 
-    def _path(self, name: str) -> str:
-        return os.path.join(self._roots[name], name)
+    def close(self) -> None:
+        self._inputs.close()
 
     def _add(self, path: str) -> None:
-        root, names = expand(path, without=self.out)
-        found = False
-        for name in names:
-            file = os.path.join(root, name)
-            if file != path and self._below_out(file) and state_of(file) == "whole":
-                continue  # an earlier run's picture, where the outputs lie among the inputs
-            found = True
-            if name.startswith(os.pardir + os.sep) or f"{os.sep}{os.pardir}{os.sep}" in name:
-                raise OptionError(f"{path} climbs out of its folder: write it without '..'")
-            if self._roots.setdefault(name, root) != root and not same_file(file, self._path(name)):
-                raise self._clash(self._path(name), file)
+        found = None
+        for found in search(path, without=self.out):
+            sampled = self.sampling.describe(shard_kind(found.source))
+            try:
+                source = examine(found, f"{self._recipe}{sampled}")
+            except OSError as error:
+                self.missing.append(error)
+                continue
+            self._inputs.execute(
+                "INSERT OR IGNORE INTO inputs VALUES (?, ?, ?, ?)",
+                (source.path, source.mark, _folded(source.name), pickle.dumps(source)),
+            )
         if not found and not same_file(path, self.out):
-            raise ImageError(f"{path}: there are no images here")
+            hint = "name archives, tables and videos by a glob"
+            raise ImageError(f"{path}: there are no images here: {hint}")
 
-    def _below_out(self, file: str) -> re.Match[str] | None:
-        """If an output could have this file's place, the match of its name."""
-        if not _OUTPUT.fullmatch(file):
-            return None
-        out, real = os.path.join(os.path.realpath(self.out), ""), os.path.realpath(file)
-        return _OUTPUT.fullmatch(real.removeprefix(out)) if real.startswith(out) else None
+    def _find(self, column: str, value: str | None) -> Input | None:
+        query = f"SELECT whole FROM inputs WHERE {column} = ? LIMIT 1"
+        row = self._inputs.execute(query, (value,)).fetchone()
+        return row and pickle.loads(row[0])
 
-    def _check_outputs(self) -> None:
-        folded: dict[str, str] = {}
-        folders = set()
-        for name in self._roots:
-            path, rival = self._path(name), _PAGE.sub("", name)
-            if rival != name and rival in self._roots:
-                raise self._clash(self._path(rival), path)
-            if _IGNORES_CASE and (rival := folded.setdefault(name.casefold(), name)) != name:
-                raise self._clash(self._path(rival), path)
-            if (output := self._below_out(path)) and output[1] in self._roots:
-                raise OptionError(f"{path} is an input and would be overwritten: choose another -o")
-            if name.partition(os.sep)[0] in FOLDERS or f"{name}.json" == COCO:
-                raise OptionError(f"the output of {path} has a name that is reserved: rename it")
-            folder = os.path.dirname(name)
-            while folder and folder not in folders:
-                folders.add(folder)
-                if (output := _OUTPUT.fullmatch(folder)) and output[1] in self._roots:
-                    raise self._clash(self._path(output[1]), path)
-                folder = os.path.dirname(folder)
+    def _in_copied_project(self, recorded: Input) -> Input | None:
+        """The same command, after the working folder was copied here with inputs and outputs."""
+        relative = os.path.normpath(recorded.source)
+        if self._in_project and recorded.path.endswith(os.sep + relative):
+            return self._find("path", as_text(os.path.join(os.getcwd(), relative)))
+        return None
 
-    def _clash(self, one: str, other: str) -> OptionError:
-        return OptionError(
-            f"{one} and {other} would share an output in {self.out}: "
-            "give a folder above both, or run them into different folders"
-        )
+    def _is_in_the_way(self, source: Input) -> bool:
+        if not OUTPUT.fullmatch(source.name):
+            return False
+        output = OUTPUT.fullmatch(_below(source.source, self.out) or "")
+        return bool(output and self._find("name", _folded(output[1])))
 
 
 def same_file(one: str, other: str) -> bool:
@@ -122,6 +132,15 @@ def same_file(one: str, other: str) -> bool:
         return False
 
 
-def is_rival(recorded: str, source: Input) -> bool:
-    """Whether an earlier run's input of the same name is another file, which still exists."""
-    return os.path.exists(recorded) and not same_file(recorded, source.path)
+def _below(path: str, folder: str) -> str | None:
+    """The name of a path below a folder, if it lies there."""
+    path, folder = os.path.realpath(path), os.path.join(os.path.realpath(folder), "")
+    return path.removeprefix(folder) if os.path.join(path, "").startswith(folder) else None
+
+
+def _plain(location: str) -> str:
+    return location.removeprefix("file://")
+
+
+def _folded(name: str) -> str | None:
+    return as_text(name.casefold() if _IGNORES_CASE else name)

@@ -1,19 +1,21 @@
 """The progress bar."""
 
+import contextlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 
 from gputext.result import Result
 
 
-def tracked(results: Iterable[Result], total: int | None, shown: bool | None) -> Iterator[Result]:
-    """Count inputs as their last pages pass. By default only where someone can see it."""
+@contextlib.contextmanager
+def bar(total: int | None, shown: bool | None) -> Iterator[Callable[[Result | int], None]]:
+    """Gives a function that counts a result, or so many. By default only where it can be seen."""
     notebook = type(sys.stderr).__module__.startswith(("ipykernel", "google.colab"))
     if shown is None:
         shown = notebook or (sys.stderr is not None and sys.stderr.isatty())
     if not shown:
-        yield from results
+        yield lambda _: None
         return
     from tqdm import std
 
@@ -23,7 +25,12 @@ def tracked(results: Iterable[Result], total: int | None, shown: bool | None) ->
 
         base = widgets.tqdm
     bar_type = type("Bar", (base,), {"monitor_interval": 0})  # or its thread outlives the run
-    with bar_type(total=total, unit=" images", miniters=1) as bar:
-        for result in results:
-            bar.update(result.page == result.page_count)
-            yield result
+    with bar_type(total=total, unit=" images", miniters=1) as meter:
+
+        def advance(done: Result | int) -> None:
+            if isinstance(done, int) or (done.member, done.row, done.time) != (None, None, None):
+                meter.total = None  # nobody knows how many images the shards hold
+            # A document counts when its last page passes.
+            meter.update(done if isinstance(done, int) else done.page == done.page_count)
+
+        yield advance

@@ -1,166 +1,217 @@
-"""A run from files to files, which does only what is missing."""
+"""A run from files to files, which does only what is missing, and leaves all outputs agreeing.
+
+The outputs are their own record. At the start, those of changed inputs are removed, and the
+tables take in what only the JSON files hold. At the end, the COCO file is made anew.
+"""
 
 import errno
+import functools
 import os
-import re
-import time
-from collections import Counter
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from contextlib import closing
-from typing import Any
+from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from typing import Any, NamedTuple
 
+from gputext import backends
+from gputext.batch import cluster, local
 from gputext.batch.ahead import ahead, cores, threads
-from gputext.batch.items import Item, failure
+from gputext.batch.items import Item, failure, item_of
 from gputext.batch.ledger import Ledger
-from gputext.batch.many import stream
-from gputext.batch.outputs import IN_THE_WAY, Files
-from gputext.batch.plan import COCO, Input, Plan
-from gputext.batch.progress import tracked
-from gputext.errors import Error, OutputError
+from gputext.batch.lock import hold
+from gputext.batch.names import COCO
+from gputext.batch.outputs import IN_THE_WAY, Files, Record
+from gputext.batch.plan import Plan
+from gputext.batch.progress import bar
+from gputext.batch.shards import Place, settle
+from gputext.batch.tabulating import Drafted, Tabulator, draft
+from gputext.batch.tally import Tally
+from gputext.errors import Error, FormatError, ImageError, OptionError, OutputError
 from gputext.io import coco
+from gputext.io.pieces import holds_tables
+from gputext.io.urls import absolute, is_url
 from gputext.result import Result
 from gputext.settings import Settings
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _PIXELS_A_WRITER = 16_000_000
-_CAUSES_SHOWN = 10
 
 
-class Tally:
-    """Counts images, and passes each failure to `report` as one line."""
+class Wanted(NamedTuple):
+    """What a run is asked to write."""
 
-    def __init__(self, report: Callable[[str], None]) -> None:
-        self.done = self.skipped = 0
-        self.causes: Counter[str] = Counter()
-        self._report = report
-        self._start = time.perf_counter()
-
-    def fail(self, error: BaseException, source: object = None) -> None:
-        if isinstance(error, OSError) and error.strerror:
-            cause = error.strerror
-            line = f"{source or error.filename or 'the output'}: {cause}"
-        else:
-            line = str(error) if isinstance(error, Error) else f"{source}: {error!r}"
-            detail = line.removeprefix(str(source or "")).partition(": ")[2]
-            cause = re.sub(r"\d[\d,]*", "N", re.split(r": | ?\(", detail)[0])
-        self._report(line)
-        self.causes[cause] += 1
-
-    def __str__(self) -> str:
-        seconds = time.perf_counter() - self._start
-        counts = f"{self.done} done, {self.skipped} skipped, {self.causes.total()} failed"
-        lines = [f"{counts} in {seconds:.1f} s ({self.done / seconds:.1f} images a second)"]
-        lines += [f"  {count} x {cause}" for cause, count in self.causes.most_common(_CAUSES_SHOWN)]
-        return "\n".join(lines)
+    endings: Collection[str]  # of the files beside each JSON; with none, there is no JSON either
+    tables: bool = False
+    coco: bool = False
+    redaction: str | None = None
+    retry: bool = False  # whether a finished shard's failed members are tried again
 
 
 class Run:
-    """`pictures` is None for a run that writes no file an image."""
+    """It holds the output folder until `stack` is closed."""
 
     def __init__(
-        self,
-        plan: Plan,
-        settings: Settings,
-        tally: Tally,
-        pictures: Collection[str] | None,
-        tables: bool,
+        self, plan: Plan, settings: Settings, wanted: Wanted, tally: Tally, stack: ExitStack
     ) -> None:
-        self._plan, self._settings, self._tally = plan, settings, tally
-        os.makedirs(plan.out, exist_ok=True)
-        self._files = None if pictures is None else Files(plan.out, pictures, settings)
-        self._ledger = Ledger(plan) if tables else None
+        self._plan, self._settings, self._wanted, self._tally = plan, settings, wanted, tally
+        if wanted.endings:
+            if is_url(plan.out):
+                raise OptionError(
+                    f"{plan.out} is a URL, which takes only tables: add --tables-only"
+                )
+            plan.check_names()
+        guard = stack.enter_context(hold(plan.out))
+        files = Files(plan.out, settings, wanted.endings, wanted.redaction)
+        self._files = stack.enter_context(closing(files))
+        self._tables = None
+        if wanted.tables or holds_tables(plan.out):
+            renames = bool(wanted.endings)
+            self._tables = Tabulator(plan, guard, renames, retry=wanted.retry or renames)
+            stack.callback(self._tables.ledger.close)
+        # Where files are wanted, they say what is done. The tables hold at least as much.
+        self._ledger = stack.enter_context(closing(Ledger()))
+        if self._tables and not wanted.endings:
+            self._ledger = self._tables.ledger
 
-    def detect(self, workers: int | None, client: Any, progress: bool | None) -> None:
+    def complete(self, workers: int | None, client: Any, progress: bool | None) -> None:
         for error in self._plan.missing:
             self._tally.fail(error)
         try:
-            left = dict(self._survey())
-            results = stream(self._items(left), self._settings, workers, client)
-            with closing(results), closing(self._saved(results, workers or cores())) as saved:
-                for result in tracked(saved, len(left), progress):
-                    if getattr(result.error, "errno", None) in _DISK_FULL:
-                        self._tally.fail(result.error, result.source)  # type: ignore[arg-type]
-                        raise OutputError("stopped, as the disk is full: make room and run again")
-                    self._count(result)
+            if self._tables:
+                self._tables.review()
+            for record in self._files.records():
+                self._review(record)
+            self._detect(workers, client, progress)
         finally:
-            if self._ledger:
-                self._ledger.flush()
+            if self._tables:
+                self._tables.flush()
+        if self._tables:
+            self._tables.finish()
+        self._export_coco()
 
-    def export_coco(self) -> None:
-        """From the files, so that it also holds what earlier runs did."""
-        path = os.path.join(self._plan.out, COCO)
-        if os.path.exists(path) and not coco.is_ours(path):
-            raise OutputError(IN_THE_WAY.format(path))
-        coco.write_coco(self._written(), path)
-
-    def _written(self) -> Iterator[Result]:
-        files = Files(self._plan.out, (), self._settings)
-        for source in self._plan:
-            try:
-                pages = files.finished(source)
-            except (OSError, OutputError):
-                continue  # it was reported as failed
-            for page in pages:
-                result = files.read(source, page)
-                result.source = source.name.replace(os.sep, "/")
-                yield result
-
-    def _survey(self) -> Iterator[tuple[str, tuple[int | None, ...]]]:
-        """The name of each input that needs work, and its pages that do not."""
-        store = self._files or self._ledger
-        assert store
-        for source in self._plan:
-            try:
-                pages = store.finished(source)
-            except (OSError, OutputError):
-                pages = {}  # it fails in its turn
-            if self._files and self._ledger:
-                for page in pages:
-                    if page not in self._ledger.finished(source):
-                        self._ledger.add(self._files.read(source, page))
-            self._tally.skipped += len(pages)
-            if None not in pages and len(pages) not in pages.values():
-                yield source.name, tuple(pages)
-
-    def _items(self, left: dict[str, tuple[int | None, ...]]) -> Iterator[Item]:
-        for name, skip in left.items():
-            source: Input = self._plan[name]
-            image: Any = source.path
-            try:
-                if self._files:
-                    self._files.clear_stale(source)
-            except (OSError, OutputError) as error:
-                image = error
-            yield Item(source, image, frozenset(skip))
-
-    def _saved(self, results: Iterable[Result], workers: int) -> Generator[Result, None, None]:
-        if not self._files:
-            yield from results
+    def _review(self, record: Record) -> None:
+        recorded = record.place.source
+        source = self._plan.recognise(recorded)
+        try:
+            if source:
+                renamed = self._wanted.endings and source.name != recorded.name
+                if renamed or source.stamp != recorded.stamp:
+                    self._files.clear(record.stem)
+                    return
+                if source.path != recorded.path:
+                    record = self._files.relabel(record, source._replace(name=recorded.name))
+            path = record.place.source.path
+            if self._tables and not self._tables.ledger.holds(path, record.span):
+                self._tables.add(self._files.read(record), record.place)
+                self._tables.ledger.enter(path, record.span)
+        except FormatError as error:
+            if source:  # it is made again
+                self._files.clear(record.stem)
+            else:
+                self._tally.fail(error)
             return
-        with closing(self._files), threads(workers) as pool:
+        if source and self._wanted.endings and self._files.is_complete(record):
+            self._ledger.enter(path, record.span)
+
+    def _detect(self, workers: int | None, client: Any, progress: bool | None) -> None:
+        total = self._survey()
+        if client is None:
+            backend = backends.choose(self._settings.backend)
+            outcomes = local.stream(self._items(), self._settings, backend, workers or cores())
+        else:
+            sink = (
+                None if self._wanted.endings else functools.partial(draft, absolute(self._plan.out))
+            )
+            outcomes = cluster.stream(self._items(), self._settings, client, workers, sink)
+        saved = self._saved(outcomes, workers or cores())
+        with closing(outcomes), closing(saved), bar(total, progress) as advance:
+            for outcome in saved:
+                if isinstance(outcome, Drafted):
+                    self._take(outcome)
+                    advance(outcome.done + len(outcome.failures))
+                else:
+                    self._count(*outcome)
+                    advance(outcome[0])
+
+    def _survey(self) -> int:
+        """Count what is done, and give the number of files that are left."""
+        left = 0
+        for source in self._plan:
+            done = self._ledger.done(source.path)
+            self._tally.skipped += done.results - done.failures
+            if done.failures:
+                error = ImageError(f"{source}: failed in an earlier run: --retry tries them again")
+                self._tally.fail(error, source, done.failures)
+            left += not done.finished
+        return left
+
+    def _items(self) -> Iterator[Item]:
+        for source in self._plan:
+            if not (done := self._ledger.done(source.path)).finished:
+                yield item_of(source, source.source, self._plan.sampling, done)
+
+    def _saved(self, outcomes: Iterable[Any], workers: int) -> Generator[Any, None, None]:
+        """Each result with its place, once its files are written."""
+        if not self._wanted.endings:
+            yield from (each if isinstance(each, Drafted) else _placed(each) for each in outcomes)
+            return
+        with threads(workers) as pool:
             saving = (
-                (pool.submit(self._save, result), 0 if result.error else _pixels(result))
-                for result in results
+                (pool.submit(self._save, *_placed(result)), 0 if result.error else _pixels(result))
+                for result in outcomes
             )
             yield from ahead(saving, 2 * workers, workers * _PIXELS_A_WRITER)
 
-    def _save(self, result: Result) -> Result:
+    def _save(self, result: Result, place: Place) -> tuple[Result, Place]:
         try:
-            if self._files and not result.error:
-                self._files.write(result)
+            if not result.error:
+                self._files.write(result, place)
         except (OSError, MemoryError, Error) as error:
             if isinstance(error, OSError) and error.strerror:  # or it would blame the input
                 error.strerror = f"cannot write to {self._plan.out} ({error.strerror})"
-            return failure(error, result.source, result.page, result.page_count)
-        return result
+            return _placed(failure(error, place, result.page, result.page_count))
+        return result, place
 
-    def _count(self, result: Result) -> None:
+    def _count(self, result: Result, place: Place) -> None:
         if result.error:
-            self._tally.fail(result.error, result.source)
+            self._tally.fail(result.error, place)
+            if getattr(result.error, "errno", None) in _DISK_FULL:
+                raise OutputError("stopped, as the disk is full: make room and run again")
         else:
             self._tally.done += 1
-        if self._ledger:
-            self._ledger.add(result)
+        if self._tables:
+            self._tables.add(result, place)
+
+    def _take(self, drafted: Drafted) -> None:
+        assert self._tables
+        self._tables.publish(drafted.drafts)
+        self._tally.done += drafted.done
+        for error, place in drafted.failures:
+            self._tally.fail(error, place)
+
+    def _export_coco(self) -> None:
+        path = os.path.join(self._plan.out, COCO)
+        exists = os.path.isfile(path)
+        if (exists and coco.is_ours(path)) or (self._wanted.coco and not exists):
+            coco.write_coco(self._everything(), path)
+        elif self._wanted.coco:
+            raise OutputError(IN_THE_WAY.format(path))
+
+    def _everything(self) -> Iterator[Result]:
+        """All that the folder holds, from any run, by its name there."""
+        named: Iterable[tuple[Result, str | None]]
+        if self._tables:
+            named = self._tables.results()
+        else:
+            records = self._files.records()
+            named = ((self._files.read(each), each.place.source.name) for each in records)
+        for result, name in named:
+            result.source = name.replace(os.sep, "/") if name else result.source
+            yield result
+
+
+def _placed(result: Result) -> tuple[Result, Place]:
+    place = settle(result)
+    result.source = place.source.source
+    return result, place
 
 
 def _pixels(result: Result) -> int:

@@ -1,0 +1,52 @@
+"""What makes an input the same one from run to run, and what makes it a changed one."""
+
+import errno
+import hashlib
+import os
+import stat
+from typing import NamedTuple
+
+from gputext.io.folders import Found
+from gputext.io.parquet import as_text
+from gputext.io.urls import is_url
+
+
+class Input(NamedTuple):
+    source: str  # as the user spelt it
+    name: str  # below the output folder
+    path: str  # its identity: the same however it was spelt
+    stamp: str  # changes with the file and with the settings
+    mark: str | None  # stays when the file is moved; version 0.1.0 wrote none
+
+    def __str__(self) -> str:
+        return self.source
+
+
+def examine(found: Found, recipe: str) -> Input:
+    """`recipe` is all else that decides the results."""
+    if found.version is not None:
+        state = mark = f"{found.source} {found.version}"
+    else:
+        status = os.stat(found.source)
+        if stat.S_ISDIR(status.st_mode):  # a search gives one only if it could not be listed
+            os.scandir(found.source).close()
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), found.source)
+        # Archives and `cp -p` give different files one modification time.
+        state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        mark = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+        if status.st_mtime_ns % 10**9 == 0:  # as from an archive, perhaps into a reused inode
+            mark += state
+    path = identity(found.source)
+    return Input(found.source, found.name, path, _digest(state + recipe), _digest(mark))
+
+
+def identity(source: str) -> str:
+    """A link to a file is not followed: caches and data sets point many names at one blob."""
+    if not is_url(source):
+        folder, name = os.path.split(source)
+        source = os.path.join(os.path.realpath(folder), name)
+    return str(as_text(source))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:20]

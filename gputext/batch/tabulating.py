@@ -1,0 +1,122 @@
+"""A run's Parquet tables, which also record what it has done."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gputext.batch.done import Span
+from gputext.batch.inputs import Input, identity
+from gputext.batch.ledger import Ledger
+from gputext.batch.lock import Guard
+from gputext.batch.outputs import notes_of
+from gputext.batch.plan import Plan
+from gputext.batch.shards import Place, settle
+from gputext.extras import require
+from gputext.io.parquet import Form, as_text, results_of
+from gputext.io.pieces import Batches, Pieces
+from gputext.io.store import Draft, Store
+from gputext.result import Result
+
+
+class Drafted(NamedTuple):
+    """All that comes back from a worker that wrote a shard's rows itself."""
+
+    drafts: list[Draft]
+    done: int
+    failures: list[tuple[Exception, str]]
+
+
+def draft(out: str, results: Iterable[Result]) -> Drafted:
+    """On a worker. Only the client turns drafts into pieces, so a second try doubles no row."""
+    store, drafts, done, failures = Store(out), [], 0, []
+    batches = Batches(lambda tables: drafts.append(store.draft(tables)), timed=False)
+    for result in results:
+        batches.add(result, **notes_of(place := settle(result)))
+        if result.error:
+            failures.append((result.error, str(place)))
+        else:
+            done += 1
+    batches.flush()
+    return Drafted(drafts, done, failures)
+
+
+class Tabulator:
+    """`renames` gives rows their inputs' names in this run; `retry` drops failed members' rows."""
+
+    def __init__(self, plan: Plan, guard: Guard, renames: bool, retry: bool) -> None:
+        self._plan, self._renames, self._retry = plan, renames, retry
+        self._pieces = Pieces(plan.out, Form(text_sources=True, notes=True), guard)
+        self._batches = Batches(self._pieces.add)
+        self.ledger = Ledger()
+
+    def review(self) -> None:
+        """Drop the rows of the plan's inputs that failed or are stale, and enter the rest."""
+        self._pieces.review(self._edit)
+
+    def add(self, result: Result, place: Place) -> None:
+        if not self.ledger.holds(place.source.path, Span(place.entry, 1, result.page)):
+            self._batches.add(result, **notes_of(place))
+
+    def publish(self, drafts: Iterable[Draft]) -> None:
+        for each in drafts:
+            self._pieces.publish(each)
+
+    def results(self) -> Iterator[tuple[Result, str | None]]:
+        """Each image that did not fail, and its input's name."""
+        for tables in self._pieces:
+            yield from ((result, row["name"]) for result, row in results_of(tables))
+
+    def flush(self) -> None:
+        self._batches.flush()
+
+    def finish(self) -> None:
+        self._pieces.close()
+
+    def _edit(self, images: Any) -> tuple[Any, Any] | None:
+        kept = np.ones(len(images), bool)
+        relabelled = []
+        for rows, recorded, span, in_shard in _spans(images):
+            source = self._plan.recognise(recorded)
+            retried = span.failed and (self._retry or not in_shard)
+            outdated = source and (source.stamp != recorded.stamp or retried)
+            if outdated or not self.ledger.enter((source or recorded).path, span):
+                kept[rows] = False
+            elif source:
+                source = source if self._renames else source._replace(name=recorded.name)
+                if (source.path, as_text(source.name)) != (recorded.path, recorded.name):
+                    relabelled.append((rows, source))
+        if kept.all() and not relabelled:
+            return None
+        for name in ("source", "name", "path") if relabelled else ():
+            values = np.array(images[name].to_pylist(), object)
+            for rows, source in relabelled:
+                values[rows] = as_text(getattr(source, name))
+            column = require("pyarrow", "tables").array(values, "string")
+            images = images.set_column(images.column_names.index(name), name, column)
+        return images, kept
+
+
+def _spans(images: Any) -> Iterator[tuple[slice, Input, Span, bool]]:
+    """Each span's rows, its input, and whether it lies in a shard. A sound shard is one span."""
+    if not len(images) or "path" not in images.column_names:  # as from `write_parquet`
+        return
+    paths = images["path"].combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()
+    # Version 0.1.0 had no shards, and so no entries.
+    entries = np.zeros(len(images))
+    if "entry" in images.column_names:
+        entries = images["entry"].fill_null(0).to_numpy()
+    alone = images["page"].is_valid().to_numpy() | images["error"].is_valid().to_numpy()
+    joined = (np.diff(paths) == 0) & (np.diff(entries) == 1) & ~alone[1:] & ~alone[:-1]
+    ends = np.append(np.flatnonzero(~joined) + 1, len(images))
+    bounds = itertools.pairwise([0, *ends.tolist()])
+    for (start, end), row in zip(bounds, images.take(ends - 1).to_pylist(), strict=True):
+        if row["path"] is None:
+            continue
+        path = row["path"] if row.get("mark") else identity(row["path"])
+        recorded = Input(row["source"], row["name"], path, row["stamp"], row.get("mark"))
+        numbering = int(entries[start]), end - start, row["page"], row["page_count"]
+        span = Span(*numbering, row.get("last") is not False, row["error"] is not None)
+        in_shard = any(row.get(name) is not None for name in ("member", "row", "time"))
+        yield slice(start, end), recorded, span, in_shard

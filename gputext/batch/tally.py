@@ -1,0 +1,38 @@
+"""What a run tells its user."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from gputext.errors import Error
+
+_CAUSES_SHOWN = 10
+
+
+class Tally:
+    """Counts images, and passes each failure to `report` as one line."""
+
+    def __init__(self, report: Callable[[str], None]) -> None:
+        self.done = self.skipped = 0
+        self.causes: Counter[str] = Counter()
+        self._report = report
+        self._start = time.perf_counter()
+
+    def fail(self, error: BaseException, source: object = None, count: int = 1) -> None:
+        if isinstance(error, OSError) and error.strerror:
+            cause = error.strerror
+            line = f"{source or error.filename or 'the output'}: {cause}"
+        else:
+            line = str(error) if isinstance(error, Error) else f"{source}: {error!r}"
+            detail = line.removeprefix(str(source or "")).partition(": ")[2]
+            cause = re.sub(r"\d[\d,]*", "N", re.split(r": | ?\(", detail)[0])
+        self._report(line)
+        self.causes[cause] += count
+
+    def __str__(self) -> str:
+        seconds = time.perf_counter() - self._start
+        counts = f"{self.done} done, {self.skipped} skipped, {self.causes.total()} failed"
+        lines = [f"{counts} in {seconds:.1f} s ({self.done / seconds:.1f} images a second)"]
+        lines += [f"  {count} x {cause}" for cause, count in self.causes.most_common(_CAUSES_SHOWN)]
+        return "\n".join(lines)

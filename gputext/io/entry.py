@@ -1,0 +1,14 @@
+"""What the readers of archives, tables and videos give."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Entry(NamedTuple):
+    """One image of a shard. It is read only if it is wanted, and before the next is asked for."""
+
+    read: Callable[[], Any]  # a file's bytes, an array, or the `ImageError` that says why not
+    member: str | None = None
+    row: int | None = None
+    key: str | int | None = None
+    time: float | None = None
