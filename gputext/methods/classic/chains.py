@@ -16,13 +16,15 @@ from gputext.tables import (
     Row,
     Table,
     Whole,
+    add_to,
     lower_to,
     overlap,
     raise_to,
 )
 
 _NEIGHBOURS = 12
-_SMALLEST_MARK = 8  # times smaller than the letter that it belongs to
+_SMALLEST_MARK = 12  # times smaller than the letter that it belongs to
+_LONGEST_STROKE = 20  # times its thickness: a longer one is a ruled line
 _ROW_BITS = 30
 
 
@@ -34,6 +36,8 @@ class _Unit(Columns):
     x1 = "right"
     y1 = "bottom"
     tallest = "the greatest height of a part"
+    area = "pixels of ink"
+    parts = "how many"
     room = "to the nearest unit at its side"
     host = "whose mark it may be: the distance in the high bits, and the row in the low"
     peers = "1 if it is in a row with others of its size"
@@ -82,7 +86,8 @@ def _across(one: Row, other: Row) -> Whole:
 
 
 def _is_bar(unit: Row) -> bool:
-    return _width(unit) >= 3 * _height(unit) and _height(unit) == unit[_Unit.tallest]
+    solid = 2 * unit[_Unit.area] >= _width(unit) * _height(unit)
+    return unit[_Unit.parts] == 1 and solid and _width(unit) >= 3 * _height(unit)
 
 
 def _standing(unit: Row) -> bool:
@@ -118,6 +123,8 @@ def _grow_unit(row: Whole, parts: Table, unit_of: Array, units: Table) -> None:
     raise_to(unit, _Unit.x1, part[Part.x1])
     raise_to(unit, _Unit.y1, part[Part.y1])
     raise_to(unit, _Unit.tallest, part[Part.y1] - part[Part.y0])
+    add_to(unit, _Unit.area, part[Part.area])
+    add_to(unit, _Unit.parts, 1)
 
 
 def _link_letters(row: Whole, near: Table, units: Table, links: Table) -> None:
@@ -160,7 +167,7 @@ def _link_stacks(row: Whole, near: Table, unit_of: Array, units: Table, links: T
 
 def _size(unit: Row) -> Whole:
     """A bar belongs to a character as large as it is long."""
-    return _width(unit) if _is_bar(unit) else _height(unit)
+    return min(_width(unit), _LONGEST_STROKE * _height(unit)) if _is_bar(unit) else _height(unit)
 
 
 def _stacked(one: Row, other: Row) -> bool:

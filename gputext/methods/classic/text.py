@@ -15,8 +15,6 @@ from gputext.layout.lines import Line, Page, Script, Text, cut
 from gputext.methods.classic.chains import chain, is_column
 from gputext.tables import HUGE, Array, Row, Table, Whole, add_to, raise_to
 
-_HALF_PIXEL = PIXEL // 2
-
 
 class Parts(NamedTuple):
     """The regions that are text: each as a `Part` and as a level `Band`, and its image."""
@@ -134,7 +132,7 @@ def _find_spaces(row: Whole, glyphs: Table, spacings: Table, scripts: Table) -> 
     """A space is wider than the gaps between letters by a fifth of their size."""
     spacing = spacings[row]
     size = spacing[Spacing.size]
-    limit = min(spacing[Spacing.gap] + size // 5 + _HALF_PIXEL, size)
+    limit = min(spacing[Spacing.gap] + size // 5 + PIXEL // 4, size)
     if _is_square(spacing, glyphs):
         scripts[row, Script.square] = 1
     if scripts[row, Script.square]:
