@@ -42,10 +42,10 @@ def cosine(angle: Whole) -> Whole:
 
 def direction(x: Whole, y: Whole) -> Whole:
     """The angle of a vector; 0 for the zero vector."""
-    short, long = min(abs(x), abs(y)), max(abs(x), abs(y))
-    while long >= _LARGEST:
-        short, long = short >> 8, long >> 8
-    slope = short * ONE // max(long, 1)
+    lesser, greater = min(abs(x), abs(y)), max(abs(x), abs(y))
+    while greater >= _LARGEST:
+        lesser, greater = lesser >> 8, greater >> 8
+    slope = lesser * ONE // max(greater, 1)
     square = (slope * slope) >> ONE_BITS
     total = _ARC7 + ((_ARC9 * square) >> ONE_BITS)
     total = _ARC5 + ((total * square) >> ONE_BITS)

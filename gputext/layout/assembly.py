@@ -108,13 +108,13 @@ def _box_line(
     # The glyphs run from the left, so the boxes of a leftward line are filled in from its last.
     step = -1 if scripts[line[Line.band], Script.leftward] else 1
     word = starts[_WORDS * count + at] + (line[Line.words] if step < 0 else -1)
-    char = starts[_CHARS * count + at] + (line[Line.chars] if step < 0 else -1)
+    letter = starts[_CHARS * count + at] + (line[Line.chars] if step < 0 else -1)
     for index in range(line[Line.first], line[Line.end]):
         glyph = glyphs[index]
         word = _add_glyph(boxes, word, step if glyph[Glyph.begins] >= NEW_WORD else 0, glyph)
-        char = _add_glyph(boxes, char, step if glyph[Glyph.begins] >= NEW_CHAR else 0, glyph)
+        letter = _add_glyph(boxes, letter, step if glyph[Glyph.begins] >= NEW_CHAR else 0, glyph)
         _adopt(boxes[word], own - first[_LINES], block, _score(boxes[word], line))
-        _adopt(boxes[char], word - first[_WORDS], block, _score(boxes[char], line))
+        _adopt(boxes[letter], word - first[_WORDS], block, _score(boxes[letter], line))
 
 
 def _add_glyph(boxes: Table, row: Whole, step: Whole, glyph: Row) -> Whole:

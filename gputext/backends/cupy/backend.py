@@ -9,54 +9,69 @@ from gputext.backends.cupy import (
     ink,
     layers,
     levels,
+    network,
     outlines,
     painting,
     pyramid,
     regions,
-    search,
+    scans,
     sets,
+    steps,
     strips,
     transfers,
 )
 from gputext.backends.cupy.packing import Packing
 from gputext.backends.cupy.planes import from_arrays, to_arrays
 from gputext.backends.cupy.probe import refuse_after_fork
-from gputext.tables import Array
+from gputext.backends.protocol import ClassicPixels, ContrastPixels
+from gputext.tables import Array, Columns, Table
 
 _BYTES_A_PIXEL = 128  # of input: several times what a page needs, since noise needs more
 _MOST_PIXELS = 96 << 20  # larger batches gain nothing, and their canvases near the limit
 
 
-class CupyBackend:
-    name = "cupy"
-    xp = cupy
-
-    load = staticmethod(transfers.load)
-    download = staticmethod(transfers.download)
-    pack = staticmethod(Packing)
+class _Classic:
     planes = staticmethod(from_arrays)
     arrays = staticmethod(to_arrays)
     grey = staticmethod(levels.grey)
     histograms = staticmethod(levels.histograms)
     look_up = staticmethod(levels.look_up)
-    label = staticmethod(regions.label)
-    region_maps = staticmethod(regions.region_maps)
     border_pixels = staticmethod(contacts.border_pixels)
     touching = staticmethod(contacts.touching)
     crowded = staticmethod(contacts.crowded)
     paint = staticmethod(painting.paint)
     paint_halved = staticmethod(painting.paint_halved)
-    within = staticmethod(search.within)
-    join = staticmethod(sets.join)
+
+
+class _Contrast:
     pyramids = staticmethod(pyramid.build)
     local_layers = staticmethod(layers.local_layers)
-    side_steps = staticmethod(outlines.side_steps)
+    side_sums = staticmethod(outlines.side_sums)
     outline_sums = staticmethod(outlines.outline_sums)
-    margins = staticmethod(outlines.margins)
+    read_ribbons = staticmethod(network.read_ribbons)
     cut_strips = staticmethod(strips.cut_strips)
-    measure_parts = staticmethod(strips.measure_parts)
-    paint_parts = staticmethod(ink.paint_parts)
+    measure_parts = staticmethod(ink.measure_parts)
+    paint_mask = staticmethod(ink.paint_mask)
     paint_ink = staticmethod(ink.paint_ink)
+
+
+class CupyBackend:
+    name = "cupy"
+    xp = cupy
+    classic: ClassicPixels = _Classic()
+    contrast: ContrastPixels = _Contrast()
+
+    load = staticmethod(transfers.load)
+    download = staticmethod(transfers.download)
+    pack = staticmethod(Packing)
+    run = staticmethod(steps.run)
+    chosen = staticmethod(scans.chosen)
+    starts = staticmethod(scans.starts)
+    order = staticmethod(sets.order)
+    group = staticmethod(sets.group)
+    join = staticmethod(sets.join)
+    label = staticmethod(regions.label)
+    region_maps = staticmethod(regions.region_maps)
 
     def __init__(self) -> None:
         refuse_after_fork()
@@ -65,6 +80,9 @@ class CupyBackend:
         refuse_after_fork()
         # A new Device object, as each remembers what to switch back to and threads share arrays.
         return cupy.cuda.Device(array.device.id if isinstance(array, cupy.ndarray) else None)
+
+    def table(self, count: int, columns: type[Columns]) -> Table:
+        return cupy.zeros((count, len(columns)), cupy.int64)
 
     def capacity(self) -> int:
         free = cupy.cuda.runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes()

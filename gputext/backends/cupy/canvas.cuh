@@ -1,173 +1,110 @@
-// What every kernel file starts with. launch.py puts it in front of each.
-//
-// A block is TILE_WIDTH x TILE_HEIGHT threads, so a warp is one row of a tile. Structs that Python
-// passes have only 8-byte fields, in the order of their class's `fields()`.
-
-typedef unsigned char u8;
-typedef long long i64;
-typedef unsigned long long u64;
-
-#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
-
-constexpr int THREADS = TILE_WIDTH * TILE_HEIGHT;
-constexpr unsigned WARP = 0xffffffffu;
-
-__device__ inline int thread_in_block() { return threadIdx.y * TILE_WIDTH + threadIdx.x; }
-__device__ inline i64 thread_in_grid() { return (i64)blockIdx.x * THREADS + thread_in_block(); }
-__device__ inline int clamp(int value, int low, int high) { return min(max(value, low), high); }
+// Images, the planes of a canvas, and their regions.
 
 struct Image {
   const u8* pixels;
-  i64 width, height, channels;
+  int width, height, channels;
 
-  __device__ const u8* at(int x, int y) const { return pixels + (y * width + x) * channels; }
-};
-
-struct Images {
-  const Image* each;
-
-  __device__ Image operator[](i64 index) const { return each[index]; }
-};
-
-// Where a plane lies on its canvas.
-struct __align__(16) Frame {
-  int left, top, width, height;
-
+  __device__ const u8* at(int x, int y) const { return pixels + ((i64)y * width + x) * channels; }
+  __device__ const u8* nearest(int x, int y) const {
+    return at(clamp(x, 0, width - 1), clamp(y, 0, height - 1));
+  }
   __device__ bool holds(int x, int y) const {
     return (unsigned)x < (unsigned)width && (unsigned)y < (unsigned)height;
   }
 };
 
-// A thread's pixel. Between the planes `inside` is false, and `plane` may be -1.
+struct Images {
+  Table<Source> sources;
+
+  __device__ Image operator[](i64 index) const {
+    const i64* row = sources[index];
+    return {(const u8*)row[Source::address], (int)row[Source::width], (int)row[Source::height],
+            (int)row[Source::channels]};
+  }
+};
+
+// A plane on its canvas.
+struct Frame {
+  int start, stride, width, height;
+
+  __device__ int index(int x, int y) const { return start + y * stride + x; }
+  __device__ int nearest(int x, int y) const {
+    return index(clamp(x, 0, width - 1), clamp(y, 0, height - 1));
+  }
+  __device__ bool holds(int x, int y) const {
+    return (unsigned)x < (unsigned)width && (unsigned)y < (unsigned)height;
+  }
+};
+
+// A tile may jut out to the right of its plane, where `inside` is false.
 struct Pixel {
   int at;  // in the canvas
-  int plane, x, y;
-  Frame frame;
+  int x, y;
   bool inside;
-
-  __device__ int raster() const { return y * frame.width + x; }
 };
 
-// No tile belongs to two planes, and zeros part each plane from the next.
+// A warp's tile. A loop over it walks down this lane's column, with the whole warp in step.
+struct Tile {
+  int plane, left, top, rows;  // a warp past the last tile has no rows
+  Frame frame;
+
+  struct Walk {
+    Pixel pixel;
+    int stride;
+
+    __device__ Pixel operator*() const { return pixel; }
+    __device__ void operator++() { pixel.at += stride, ++pixel.y; }
+    __device__ bool operator!=(int bottom) const { return pixel.y != bottom; }
+  };
+
+  __device__ int x() const { return left + threadIdx.x; }
+  __device__ Walk begin() const {
+    return {{frame.index(x(), top), x(), top, x() < frame.width}, frame.stride};
+  }
+  __device__ int end() const { return top + rows; }
+  // Where a pixel lies among the planes' pixels end to end.
+  __device__ i64 raster(const i64* starts, Pixel pixel) const {
+    return starts[plane] + pixel.y * frame.width + pixel.x;
+  }
+};
+
+// Zeros lie to the right of each plane and under it. The tiles are numbered plane by plane, so
+// that no thread is spent between the planes.
 struct Planes {
   u8* pixels;
-  const Frame* frames;
-  const int* plane_of_tile;
-  i64 stride, tiles;
+  Table<Placing> placings;
+  const i64* first_tiles;
+  i64 count, stride;
 
-  __device__ Pixel pixel(unsigned tile) const {
-    const unsigned across = (unsigned)stride / TILE_WIDTH;
-    const int x = tile % across * TILE_WIDTH + threadIdx.x;
-    const int y = tile / across * TILE_HEIGHT + threadIdx.y;
-    const int plane = plane_of_tile[tile];
-    const Frame frame = plane < 0 ? Frame{0, 0, 0, 0} : frames[plane];
-    const int own_x = x - frame.left, own_y = y - frame.top;
-    return {y * (int)stride + x, plane, own_x, own_y, frame, frame.holds(own_x, own_y)};
+  __device__ Frame frame(int plane) const {
+    const i64* row = placings[plane];
+    const int start = row[Placing::top] * stride + row[Placing::left];
+    return {start, (int)stride, (int)row[Placing::width], (int)row[Placing::height]};
   }
-  __device__ Pixel pixel() const { return pixel(blockIdx.x); }
+  __device__ Tile tile(i64 number) const {
+    const int plane = owner(first_tiles, count, number);
+    const Frame own = frame(plane);
+    const int within = number - first_tiles[plane], across = (own.width - 1) / TILE_WIDTH + 1;
+    const int left = within % across * TILE_WIDTH, top = within / across * TILE_HEIGHT;
+    const int rows = number < first_tiles[count] ? min(own.height - top, TILE_HEIGHT) : 0;
+    return rows ? Tile{plane, left, top, rows, own} : Tile{plane, 0, 0, 0, own};
+  }
+  __device__ Tile tile() const { return tile((i64)blockIdx.x * WARPS + threadIdx.y); }
 
-  __device__ int index(Frame frame, int x, int y) const {
-    return (frame.top + y) * (int)stride + frame.left + x;
-  }
-  // Past the plane's edge, the one gives 0 and the other the nearest pixel.
   __device__ int or_zero(Frame frame, int x, int y) const {
-    return frame.holds(x, y) ? pixels[index(frame, x, y)] : 0;
-  }
-  __device__ int nearest(Frame frame, int x, int y) const {
-    return pixels[index(frame, clamp(x, 0, frame.width - 1), clamp(y, 0, frame.height - 1))];
+    return frame.holds(x, y) ? pixels[frame.index(x, y)] : 0;
   }
 };
 
-// `marks` and `eroded` are canvases like that of `layers`.
+// `marks` is a canvas like that of `layers`.
 struct Labels {
   Planes layers;
   const int* marks;  // cuCIM's labels: 0 where there is no region
-  const bool* eroded;  // whether the pixel survives erosion
   const int* row_of_mark;
 
-  // The pixel's row in the table of regions, or -1.
+  // The pixel's row in the table of regions, or NONE.
   __device__ int row(int at) const { return row_of_mark[marks[at]]; }
   __device__ int row(Frame frame, int x, int y) const {
-    return frame.holds(x, y) ? row(layers.index(frame, x, y)) : -1;
-  }
-};
-
-// The lanes of a warp that have the same key. They pool their numbers, and only their leader goes
-// to memory. The whole warp must construct this and call `count` together; `sum` and `greatest`
-// need only the peers.
-struct Peers {
-  unsigned lanes;
-
-  __device__ explicit Peers(int key) : lanes(__match_any_sync(WARP, key)) {}
-
-  __device__ bool leads() const { return __ffs(lanes) - 1 == threadIdx.x; }
-  __device__ int span() const { return 33 - __clz(lanes) - __ffs(lanes); }
-  __device__ int size() const { return __popc(lanes); }
-  __device__ int count(bool chosen) const { return __popc(__ballot_sync(WARP, chosen) & lanes); }
-  __device__ int sum(int value) const {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(lanes, value);
-#else
-    int total = 0;
-    for (unsigned rest = lanes; rest; rest &= rest - 1)
-      total += __shfl_sync(lanes, value, __ffs(rest) - 1);
-    return total;
-#endif
-  }
-  __device__ int greatest(int value) const {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_max_sync(lanes, value);
-#else
-    for (unsigned rest = lanes; rest; rest &= rest - 1)
-      value = max(value, __shfl_sync(lanes, value, __ffs(rest) - 1));
-    return value;
-#endif
-  }
-};
-
-__device__ inline void add_to(i64* total, i64 value) {
-  if (value) atomicAdd((u64*)total, (u64)value);
-}
-
-// A bound only moves one way, so a stale look at it costs no more than a needless atomic.
-__device__ inline void lower_to(i64* bound, i64 value) {
-  if (value < *(volatile i64*)bound) atomicMin(bound, value);
-}
-__device__ inline void raise_to(i64* bound, i64 value) {
-  if (value > *(volatile i64*)bound) atomicMax(bound, value);
-}
-
-// The columns x0, y0, x1, y1 and area, of `count` rows each.
-struct Extents {
-  i64* columns;
-  i64 count;
-
-  __device__ void take_in(i64 row, int x0, int y0, int x1, int y1, int pixels) const {
-    lower_to(columns + row, x0);
-    lower_to(columns + count + row, y0);
-    raise_to(columns + 2 * count + row, x1);
-    raise_to(columns + 3 * count + row, y1);
-    add_to(columns + 4 * count + row, pixels);
-  }
-};
-
-// Disjoint sets, each named by its lowest member, which many threads may change at once. A root
-// changes only by compare-and-swap, and any other member only ever points to an ancestor.
-struct Sets {
-  volatile i64* parent;
-
-  __device__ i64 find(i64 member) const {
-    for (i64 above; (above = parent[member]) != member;) {
-      const i64 higher = parent[above];
-      if (higher != above) parent[member] = higher;
-      member = higher;
-    }
-    return member;
-  }
-  __device__ void unite(i64 a, i64 b) const {
-    while ((a = find(a)) != (b = find(b))) {
-      const i64 low = a < b ? a : b, high = a < b ? b : a;
-      if (atomicCAS((u64*)parent + high, (u64)high, (u64)low) == (u64)high) return;
-    }
+    return frame.holds(x, y) ? row(frame.index(x, y)) : NONE;
   }
 };

@@ -1,40 +1,33 @@
-"""Paints the strips' ink back where it came from."""
+"""Measures the parts of the strips, and paints them back where they came from."""
 
-from collections.abc import Sequence
-
-import cupy
 import numpy as np
 
-from gputext.backends.cupy.launch import Columns, Kernels
+from gputext.backends.columns import Ink
+from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import rasters
-from gputext.backends.cupy.regions import Extents, Labels
+from gputext.backends.cupy.regions import Labels, empty_boxes
 from gputext.backends.cupy.strips import Strips
-from gputext.backends.plans import PAINT_FIELDS
 from gputext.tables import Array, Table
 
-_kernels = Kernels("contrast.cuh", "ink.cu")
+_kernels = Kernels("canvas.cuh", "bits.cuh", "strips.cuh", "ink.cu")
 
 
-def paint_parts(
-    strips: Strips, labels: Labels, fate: Array, shapes: Sequence[tuple[int, int]]
-) -> tuple[Array, Table]:
-    mask, starts = rasters(np.array(shapes), bool)
-    parts, fate = Extents(len(fate)), cupy.ascontiguousarray(fate, np.int64)
-    _kernels.per_pixel("paint_parts", labels, strips, fate, starts, mask, parts)
-    return mask, Table(**dict(zip(parts.names[:4], parts.columns, strict=False)))
+def measure_parts(strips: Strips, labels: Labels, count: int) -> Table:
+    sums = empty_boxes(count, Ink)
+    _kernels.per_tile("measure_parts", labels, strips, sums)
+    return sums
 
 
-def paint_ink(
-    strips: Strips,
-    labels: Labels,
-    fate: Array,
-    shapes: Sequence[tuple[int, int]],
-    style: Table,
-) -> Array:
-    ink, starts = rasters(np.array(shapes), np.uint8)
-    ink.fill(255)
-    kinds, columns = strips.shade.blank(), strips.shade.blank_bits()
-    fate, styles = cupy.ascontiguousarray(fate, np.int64), Columns(style, PAINT_FIELDS)
-    _kernels.per_pixel("sort_ink", labels, strips, fate, kinds.pixels, columns)
-    _kernels.per_pixel("paint_ink", kinds, strips, styles, columns, starts, ink)
+def paint_mask(strips: Strips, labels: Labels, kept: Array) -> Array:
+    mask, starts = rasters(np.array(strips.images.shapes), bool)
+    _kernels.per_tile("paint_mask", labels, strips, kept, starts, mask)
+    return mask
+
+
+def paint_ink(strips: Strips, labels: Labels, kept: Array) -> Array:
+    ink, starts = rasters(np.array(strips.images.shapes), np.uint8)
+    ink.data.memset_async(255, ink.nbytes)
+    kinds, columns = strips.shades.blank(), strips.shades.blank_bits()
+    _kernels.per_tile("sort_ink", labels, kept, kinds.pixels, columns)
+    _kernels.per_tile("paint_ink", kinds, strips, columns, starts, ink)
     return ink

@@ -1,28 +1,20 @@
 """Compiles the .cu files at first use, and launches their kernels on the current stream."""
 
 import functools
+from collections.abc import Iterator
+from enum import EnumMeta
 from importlib import resources
 from typing import Any
 
 import cupy
 import numpy as np
 
-from gputext.tables import Array, Table
-
-TILE_WIDTH, TILE_HEIGHT = 32, 8
-THREADS = TILE_WIDTH * TILE_HEIGHT
-
-
-class Columns(Table):
-    """Columns of a table, which a kernel takes as a struct of `const i64*`, in this order."""
-
-    def __init__(self, table: Table, names: tuple[str, ...]) -> None:
-        super().__init__(
-            **{name: cupy.ascontiguousarray(getattr(table, name), np.int64) for name in names}
-        )
-
-    def fields(self) -> tuple[Array, ...]:
-        return tuple(vars(self).values())
+from gputext.backends import columns as shared_columns
+from gputext.backends.cupy import columns
+from gputext.backends.cupy.columns import THREADS, TILE_WIDTH, WARPS
+from gputext.backends.cupy.compiling import announced
+from gputext.backends.protocol import LEVELS
+from gputext.tables import NONE
 
 
 class Kernels:
@@ -35,9 +27,9 @@ class Kernels:
     def __init__(self, *files: str) -> None:
         self._files = files
 
-    def per_pixel(self, name: str, canvas: Any, *arguments: Any) -> None:
-        """A thread for each pixel of `canvas` (planes or labels), which is the first argument."""
-        self.per_block(name, canvas.tiles, canvas, *arguments)
+    def per_tile(self, name: str, canvas: Any, *arguments: Any) -> None:
+        """A warp for each of the `tiles` of `canvas`, which is the first argument."""
+        self.per_block(name, -(-canvas.tiles // WARPS), canvas, *arguments)
 
     def per_row(self, name: str, count: int, *arguments: Any) -> None:
         """At least `count` threads. `count` is the first argument."""
@@ -46,14 +38,24 @@ class Kernels:
     def per_block(self, name: str, blocks: int, *arguments: Any) -> None:
         if blocks:
             kernel = _kernel(self._files, name)
-            kernel((blocks,), (TILE_WIDTH, TILE_HEIGHT), tuple(map(_argument, arguments)))
+            kernel((blocks,), (TILE_WIDTH, WARPS), tuple(map(_argument, arguments)))
+
+
+def _declarations() -> Iterator[str]:
+    """Python's constants and columns in C++, so that each is stated once."""
+    known = vars(shared_columns) | vars(columns) | {"LEVELS": LEVELS, "NONE": NONE}
+    for name, value in known.items():
+        if isinstance(value, int) and not name.startswith("_"):
+            yield f"constexpr int {name} = {value};"
+        elif isinstance(value, EnumMeta) and len(value):
+            yield f"struct {name} {{ enum {{ {', '.join(value.__members__)}, COLUMNS }}; }};"
 
 
 @functools.cache
 def _module(files: tuple[str, ...]) -> Any:
     # Not #include: CuPy's cache would not notice a change to the header.
-    parts = [f"constexpr int TILE_WIDTH = {TILE_WIDTH}, TILE_HEIGHT = {TILE_HEIGHT};"]
-    for name in ("canvas.cuh", *files):
+    parts = list(_declarations())
+    for name in ("threads.cuh", *files):
         text = resources.files(__package__).joinpath(name).read_text("utf-8")
         parts += [f'#line 1 "{name}"', text]
     return cupy.RawModule(code="\n".join(parts), options=("--std=c++17",))
@@ -61,7 +63,8 @@ def _module(files: tuple[str, ...]) -> Any:
 
 @functools.cache
 def _kernel(files: tuple[str, ...], name: str) -> Any:
-    return _module(files).get_function(name)
+    with announced():
+        return _module(files).get_function(name)
 
 
 def _argument(value: Any) -> Any:

@@ -1,62 +1,66 @@
-constexpr int REACH = 2, WIDE = TILE_WIDTH + 2 * REACH, HIGH = TILE_HEIGHT + 2 * REACH;
+constexpr int REACH = 2;
+
+struct Range {
+  int low = 255, high = 0;
+
+  __device__ void take_in(Range other) { low = min(low, other.low), high = max(high, other.high); }
+};
+
+// The ranges of the windows around a lane's pixels, which share most of their rows.
+__device__ void find_ranges(const u8* pixels, Frame frame, Tile tile, Range (&ranges)[TILE_HEIGHT]) {
+#pragma unroll
+  for (int row = -REACH; row < TILE_HEIGHT + REACH; ++row) {
+    Range level;
+#pragma unroll
+    for (int dx = -REACH; dx <= REACH; ++dx) {
+      const int value = pixels[frame.nearest(tile.x() + dx, tile.top + row)];
+      level.take_in({value, value});
+    }
+#pragma unroll
+    for (int k = 0; k < TILE_HEIGHT; ++k)
+      if (k - REACH <= row && row <= k + REACH) ranges[k].take_in(level);
+  }
+}
 
 // A tile of a grey plane cuts its colour planes too. The layers go out as bits, which start as 0.
-KERNEL cut_layers(Pyramids pyramids, i64 floor, i64 colour_floor, Bits dark, Bits light) {
-  __shared__ u8 values[3][HIGH][WIDE], lows[3][TILE_HEIGHT][WIDE], highs[3][TILE_HEIGHT][WIDE];
-  const Planes planes = pyramids.planes;
-  const Pixel pixel = planes.pixel();
-  if (pixel.plane < 0 || pyramids.channel[pixel.plane]) return;
-  const int channels = pyramids.channels[pixel.plane];
-  const int left = pixel.x - threadIdx.x - REACH, top = pixel.y - threadIdx.y - REACH;
-
-  int limit = floor;
-  bool flat = true;
-  for (int c = 0; c < channels; ++c) {
-    const Frame frame = planes.frames[pixel.plane + c];
-    const int corner = planes.nearest(frame, left, top);
-    for (int i = thread_in_block(); i < HIGH * WIDE; i += THREADS) {
-      const int value = planes.nearest(frame, left + i % WIDE, top + i / WIDE);
-      values[c][i / WIDE][i % WIDE] = value;
-      flat &= 2 * abs(value - corner) < (c ? colour_floor : floor);
+KERNEL cut_layers(
+    Planes greys, Table<Plane> plan, i64 floor, i64 colour_floor, Bits dark, Bits light) {
+  const Tile tile = greys.tile();
+  if (!tile.rows) return;
+  const bool coloured = tile.plane + 1 < greys.count && plan[tile.plane + 1][Plane::channel];
+  int grey_spans[TILE_HEIGHT];
+  for (int channel = 0; channel < (coloured ? 3 : 1); ++channel) {
+    const Frame frame = greys.frame(tile.plane + channel);
+    Range ranges[TILE_HEIGHT];
+    find_ranges(greys.pixels, frame, tile, ranges);
+#pragma unroll
+    for (int k = 0; k < TILE_HEIGHT; ++k) {
+      if (k >= tile.rows) break;
+      const int span = ranges[k].high - ranges[k].low, at = frame.index(tile.x(), tile.top + k);
+      if (!channel) grey_spans[k] = span;
+      const int limit = channel ? max(grey_spans[k] >> 1, (int)colour_floor) : (int)floor;
+      const bool cut = tile.x() < frame.width && span >= limit;
+      if (!__any_sync(WARP, cut)) continue;
+      const bool above = 2 * greys.pixels[at] > ranges[k].low + ranges[k].high;
+      dark.store(at, cut && !above);
+      light.store(at, cut && above);
     }
   }
-  if (__syncthreads_and(flat)) return;
+}
 
-  for (int i = thread_in_block(); i < channels * TILE_HEIGHT * WIDE; i += THREADS) {
-    const int x = i % WIDE, y = i / WIDE % TILE_HEIGHT, c = i / (WIDE * TILE_HEIGHT);
-    int low = 255, high = 0;
-    for (int k = 0; k <= 2 * REACH; ++k) {
-      const int value = values[c][y + k][x];
-      low = min(low, value), high = max(high, value);
-    }
-    lows[c][y][x] = low, highs[c][y][x] = high;
-  }
-  __syncthreads();
-
-  for (int c = 0; c < channels; ++c) {
-    int low = 255, high = 0;
-    for (int k = 0; k <= 2 * REACH; ++k) {
-      low = min(low, (int)lows[c][threadIdx.y][threadIdx.x + k]);
-      high = max(high, (int)highs[c][threadIdx.y][threadIdx.x + k]);
-    }
-    const bool cut = pixel.inside && high - low >= limit;
-    const bool above = 2 * values[c][threadIdx.y + REACH][threadIdx.x + REACH] > low + high;
-    const int at = planes.index(planes.frames[pixel.plane + c], pixel.x, pixel.y);
-    dark.store(at, cut && !above);
-    light.store(at, cut && above);
-    if (!c) limit = max((high - low) >> 1, (int)colour_floor);
-  }
+__device__ bool in_upright_stretch(Bits bits, Pixel pixel, int stride, int length) {
+  int above = 0, below = 1;
+  while (above < min(length, pixel.y) && bits[pixel.at - (above + 1) * stride]) ++above;
+  while (above + below < length && bits[pixel.at + below * stride]) ++below;
+  return above + below >= length;
 }
 
 // It reads only the bits, so no thread sees what another has erased.
 KERNEL erase_rules(Planes layers, i64 length, Bits dark, Bits light) {
-  const Pixel pixel = layers.pixel();
-  const int at = pixel.at, stride = layers.stride;
-  const int layer = dark[at] ? DARK : light[at] ? LIGHT : 0;
-  const Bits own = layer == DARK ? dark : light;
-  if (!layer || own.in_stretch(pixel, length)) return;
-  int above = 0, below = 1;
-  while (above < min((int)length, pixel.y) && own[at - (above + 1) * stride]) ++above;
-  while (above + below < length && own[at + below * stride]) ++below;
-  if (above + below < length) layers.pixels[at] = layer;
+  for (const Pixel pixel : layers.tile()) {
+    const int layer = dark[pixel.at] ? DARK : light[pixel.at] ? LIGHT : 0;
+    const Bits own = layer == DARK ? dark : light;
+    if (!layer || own.in_stretch(pixel, length)) continue;
+    if (!in_upright_stretch(own, pixel, layers.stride, length)) layers.pixels[pixel.at] = layer;
+  }
 }

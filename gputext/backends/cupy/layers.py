@@ -4,12 +4,14 @@ from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import Planes
 from gputext.backends.cupy.pyramid import Pyramids
 
-_kernels = Kernels("contrast.cuh", "layers.cu")
+_kernels = Kernels("canvas.cuh", "bits.cuh", "layers.cu")
 
 
 def local_layers(pyramids: Pyramids, floor: int, colour_floor: int, rule_length: int) -> Planes:
-    layers = pyramids.planes.blank()
+    layers = pyramids.canvas.blank()
     dark, light = layers.blank_bits(), layers.blank_bits()
-    _kernels.per_pixel("cut_layers", pyramids, floor, colour_floor, dark, light)
-    _kernels.per_pixel("erase_rules", layers, rule_length, dark, light)
+    _kernels.per_tile(
+        "cut_layers", pyramids.greys, pyramids.planes, floor, colour_floor, dark, light
+    )
+    _kernels.per_tile("erase_rules", layers, rule_length, dark, light)
     return layers

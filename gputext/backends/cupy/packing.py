@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cupy
 import numpy as np
 
+from gputext.backends.cupy import scans
 from gputext.backends.cupy.launch import Kernels
 from gputext.found import raster_starts
 from gputext.tables import Array
@@ -25,7 +26,7 @@ class Packing:
         self._ink = ink
         self._mask_bits, _ = _pack(mask, 0, stops)
         self._ink_bits, counts = _pack(ink, _WHITE, stops)
-        self._before = counts.cumsum()
+        self._before = scans.starts(counts)
         self.firsts = self._before.take(cupy.asarray(starts // _WORD * (ink is not None)))
 
     def finish(self, count: int) -> tuple[Array, Array, Array]:
@@ -36,8 +37,8 @@ class Packing:
 
 
 def _pack(raster: Array | None, blank: int, stops: Array) -> tuple[Array, Array]:
-    """The bits of the pixels that are not `blank`; and 0, then how many each word has."""
+    """The bits of the pixels that are not `blank`, and how many each word has."""
     words = 0 if raster is None else len(raster) // _WORD
-    bits, counts = cupy.empty(words * 8, np.uint8), cupy.zeros(words + 1, np.int64)
-    _kernels.per_row("pack_bits", words, raster, blank, stops, len(stops), bits, counts[1:])
+    bits, counts = cupy.empty(words * 8, np.uint8), cupy.empty(words, np.int64)
+    _kernels.per_row("pack_bits", words, raster, blank, stops, len(stops), bits, counts)
     return bits, counts

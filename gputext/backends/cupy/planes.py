@@ -7,105 +7,115 @@ from typing import Any
 import cupy
 import numpy as np
 
-from gputext.backends.cupy.launch import THREADS, TILE_HEIGHT, TILE_WIDTH, Kernels
-from gputext.backends.cupy.transfers import download, load
+from gputext.backends.cupy.columns import TILE_HEIGHT, TILE_WIDTH, Placing
+from gputext.backends.cupy.launch import Kernels
+from gputext.backends.cupy.transfers import load
 from gputext.found import raster_starts
-from gputext.tables import Array, namespace
+from gputext.tables import Array, Table, namespace
 
 MAX_CANVAS = 2**31 - 3  # so that cuCIM's labels, and every index into a canvas, fit an int
-_SHELF_LENGTHS = (1, 2, 3, 4, 6, 8, 16, 32, 64)  # to try, in widths of the widest plane
+_SHELF_LENGTHS = np.array([4, 5, 6, 7, 8, 12, 16, 24, 32, 64, 128, 256])  # quarters of the widest
 
-_kernels = Kernels("planes.cu")
+_kernels = Kernels("canvas.cuh", "planes.cu")
 
 
 @dataclass(frozen=True)
 class Planes:
-    """Each plane starts at a tile's corner, and has zeros to its right and below it."""
+    """Each plane starts at a multiple of a tile's width, and has zeros to its right and below."""
 
-    pixels: Array  # the canvas, a whole number of tiles each way
-    frames: Array  # int32, a row a plane: left, top, width, height
-    plane_of_tile: Array  # int32, -1 for none
-    known_sizes: Array | None  # on the host, if they were given there: a row a plane, (W, H)
+    pixels: Array  # the canvas
+    on_host: Table  # of `Placing`
+    placings: Table
+    first_tiles: Array  # where each plane's tiles start, and the last ends
+    tiles: int
 
     @property
-    def tiles(self) -> int:
-        return self.plane_of_tile.size
-
     def sizes(self) -> Array:
-        """On the host, each plane's (W, H). One sync if only the device knew them."""
-        return download([self.frames])[0][:, 2:] if self.known_sizes is None else self.known_sizes
+        """On the host, each plane's (W, H)."""
+        return self.on_host[:, [Placing.width, Placing.height]]
 
     def blank(self) -> "Planes":
         return replace(self, pixels=cupy.zeros(self.pixels.shape, np.uint8))
 
     def blank_bits(self) -> Array:
         """A zero bit for each pixel of the canvas, in a word for each row of a tile."""
-        return cupy.zeros(self.tiles * TILE_HEIGHT, np.uint32)
+        return cupy.zeros(self.pixels.size // TILE_WIDTH, np.uint32)
+
+    def only(self, choices: Array) -> list["Planes"]:
+        """For each row of bools, this canvas with tiles only on the planes that it marks."""
+        firsts = _first_tiles(self.on_host, choices)
+        return [
+            replace(self, first_tiles=own, tiles=tiles)
+            for own, tiles in zip(cupy.asarray(firsts), firsts[:, -1].tolist(), strict=True)
+        ]
 
     def fields(self) -> tuple[Any, ...]:
-        return self.pixels, self.frames, self.plane_of_tile, self.pixels.shape[1], self.tiles
+        count, stride = len(self.on_host), self.pixels.shape[1]
+        return self.pixels, self.placings, self.first_tiles, count, stride
 
 
 def allocate(width: Array, height: Array, dtype: Any = np.uint8) -> Planes:
-    """Planes of these sizes, all zero. One sync if the sizes are on the device."""
-    frames, extent = layout(width, height)
-    down, across = extent.tolist()
+    """Planes of these sizes, all zero."""
+    placings, (down, across) = layout(width, height)
     if across * down > MAX_CANVAS:
         raise MemoryError("the image needs a canvas of over 2**31 pixels: pass max_side")
-    planes = Planes(
-        cupy.zeros((down, across), dtype),
-        cupy.asarray(frames),
-        cupy.full(down * across // THREADS, -1, np.int32),
-        frames[:, 2:].astype(np.int64) if isinstance(frames, np.ndarray) else None,
-    )
-    _kernels.per_block("claim_tiles", len(width), planes, planes.plane_of_tile)
-    return planes
+    (firsts,) = _first_tiles(placings, np.ones((1, len(placings)), bool))
+    pixels = cupy.zeros((down, across), dtype)
+    return Planes(pixels, placings, cupy.asarray(placings), cupy.asarray(firsts), int(firsts[-1]))
 
 
-def layout(width: Array, height: Array) -> tuple[Array, Array]:
-    """The frames of planes of these sizes, and the shape of their canvas."""
-    xp = namespace(width)
-    if len(width):
-        left, top, extent = _shelve(width // TILE_WIDTH + 1, height // TILE_HEIGHT + 1)
-    else:
-        left, top, extent = width, height, xp.ones(2, np.int64)
-    frames = xp.stack([left * TILE_WIDTH, top * TILE_HEIGHT, width, height], 1).astype(np.int32)
-    return frames, extent[::-1] * xp.asarray([TILE_HEIGHT, TILE_WIDTH])
+def layout(width: Array, height: Array) -> tuple[Table, tuple[int, int]]:
+    """The `Placing` of planes of these sizes, and the shape of their canvas."""
+    placings = np.empty((len(width), len(Placing)), np.int64)
+    if not len(width):
+        return placings, (1, TILE_WIDTH)
+    left, top, across, down = _shelve(width // TILE_WIDTH + 1, height + 1)
+    placings[:, Placing.left], placings[:, Placing.top] = left * TILE_WIDTH, top
+    placings[:, Placing.width], placings[:, Placing.height] = width, height
+    return placings, (down, across * TILE_WIDTH)
 
 
-def _shelve(width: Array, height: Array) -> tuple[Array, Array, Array]:
-    """Stand the planes on shelves, tallest first; give their corners and the whole's size.
+def _shelve(width: Array, height: Array) -> tuple[Array, Array, int, int]:
+    """Stand the planes on shelves, tallest first, and keep the length of shelf that wastes least.
 
-    They are laid in one row, which is cut into shelves of one length. A shelf's last plane may
-    jut out. Several lengths are tried at once, a row of each array for each.
+    Gives their corners, and the width and height of the whole.
     """
-    xp = namespace(width)
-    order = (-height).argsort()
-    width, height = width.take(order), height.take(order)
-    length = xp.asarray(_SHELF_LENGTHS)[:, None] * width.max()
-    start = width.cumsum() - width
-    left, shelf = start % length, start // length
-    opens = xp.ones(shelf.shape, np.int64)
-    opens[:, 1:] = shelf[:, 1:] - shelf[:, :-1]
-    bottom = (opens * height).cumsum(1)
-    extent = xp.stack([(left + width).max(1), bottom[:, -1]], 1)
-    best, back = (extent[:, 0] * extent[:, 1]).argmin(), order.argsort()
-    top = bottom.take(best, 0) - height
-    return left.take(best, 0).take(back), top.take(back), extent.take(best, 0)
+    order = np.argsort(-height, kind="stable")
+    starts = np.cumsum([0, *width[order]])
+    tried = []
+    for length in np.minimum(_SHELF_LENGTHS * width.max() // 4, starts[-1]).tolist():
+        next_shelf = (starts.searchsorted(starts + length, "right") - 1).tolist()
+        firsts = [0]
+        while firsts[-1] < len(order):
+            firsts.append(next_shelf[firsts[-1]])
+        across, heights = int(np.diff(starts[firsts]).max()), height[order[firsts[:-1]]]
+        tried.append((across * int(heights.sum()), across, firsts))
+    area, across, firsts = min(tried)
+    heights, counts = height[order[firsts[:-1]]], np.diff(firsts)
+    left, top = np.empty((2, len(order)), np.int64)
+    left[order] = starts[:-1] - starts[firsts[:-1]].repeat(counts)
+    top[order] = (heights.cumsum() - heights).repeat(counts)
+    return left, top, across, area // across
+
+
+def _first_tiles(placings: Table, choices: Array) -> Array:
+    across = -(-placings[:, Placing.width] // TILE_WIDTH)
+    down = -(-placings[:, Placing.height] // TILE_HEIGHT)
+    return np.pad((across * down * choices).cumsum(axis=1), [(0, 0), (1, 0)])
 
 
 def from_arrays(arrays: Sequence[Array]) -> Planes:
     images = load([namespace(array).ascontiguousarray(array) for array in arrays])
     height, width = np.array(images.shapes, np.int64).T
     planes = allocate(width, height, arrays[0].dtype)
-    _kernels.per_pixel("copy_in", planes, images)
+    _kernels.per_tile("copy_in", planes, images)
     return planes
 
 
 def to_arrays(planes: Planes) -> list[Array]:
-    flat, starts = rasters(planes.sizes(), np.uint8)
-    _kernels.per_pixel("copy_out", planes, starts, flat)
-    return views(flat, planes.sizes())
+    flat, starts = rasters(planes.sizes, np.uint8)
+    _kernels.per_tile("copy_out", planes, starts, flat)
+    return views(flat, planes.sizes)
 
 
 def rasters(sizes: Array, dtype: Any) -> tuple[Array, Array]:

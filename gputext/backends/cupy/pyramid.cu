@@ -1,42 +1,50 @@
-constexpr int SIDE = TILE_WIDTH;
-
-__device__ int channel_of(Image image, int channel, int x, int y) {
-  const u8* colour = image.at(x, y);
-  if (image.channels == 1) return colour[0];
-  const int r = colour[0], g = colour[1], b = colour[2];
-  if (channel == 0) return (77 * r + 150 * g + 29 * b + 128) >> 8;
-  return channel == 1 ? (256 + r - g) >> 1 : (512 + 2 * b - r - g) >> 2;
+__device__ int grey_of(const u8* colour, int channels) {
+  return channels == 1 ? colour[0] : (77 * colour[0] + 150 * colour[1] + 29 * colour[2] + 128) >> 8;
 }
 
-// A block takes a square of 32 x 32 at level `first`, and halves it five times in shared memory.
-// At level 0 it reads the square from the image.
-KERNEL descend(Pyramids pyramids, Images images, i64 first) {
-  __shared__ u8 squares[2][SIDE][SIDE];
-  const Planes planes = pyramids.planes;
-  const Pixel pixel = planes.pixel();
-  int plane = pixel.plane, left = pixel.x - threadIdx.x, top = pixel.y - threadIdx.y;
-  if (plane < 0 || pyramids.level[plane] != first || top % SIDE) return;
-  if (!pixel.frame.holds(left, top)) return;
+// The sum of a value in this lane and in its partner, which has the other column of their pair.
+__device__ int paired(int value) { return value + __shfl_xor_sync(WARP, value, 1); }
 
-  Frame frame = pixel.frame;
-  const Image image = images[pyramids.image[plane]];
-  for (int y = threadIdx.y; y < SIDE && frame.holds(pixel.x, top + y); y += TILE_HEIGHT) {
-    u8& stored = planes.pixels[planes.index(frame, pixel.x, top + y)];
-    if (!first) stored = channel_of(image, pyramids.channel[plane], pixel.x, top + y);
-    squares[0][y][threadIdx.x] = stored;
+// Levels 0 and 1 in one reading of the image. The tiles are those of level 0.
+KERNEL take_images(Planes planes, Table<Plane> plan, Table<Picture> pictures, Images images) {
+  const Tile tile = planes.tile();
+  const i64 index = plan[tile.plane][Plane::image];
+  const Image image = images[index];
+  const bool halved = pictures[index][Picture::levels] > 1;
+  for (int top = tile.top; top < tile.end(); top += 2) {
+    int grey = 0, red_green = 0, blue_yellow = 0;
+    for (int y = top; y < top + 2; ++y) {
+      const u8* colour = image.nearest(tile.x(), y);
+      const int value = grey_of(colour, image.channels);
+      if (image.holds(tile.x(), y)) planes.pixels[tile.frame.index(tile.x(), y)] = value;
+      grey += value;
+      if (image.channels == 1) continue;
+      red_green += colour[0] - colour[1];
+      blue_yellow += 2 * colour[2] - colour[0] - colour[1];
+    }
+    if (!halved) continue;
+    const auto store = [&](int channel, int value) {
+      const int at = planes.frame(tile.plane + 1 + channel).index(tile.x() / 2, top / 2);
+      if (tile.x() % 2 == 0 && tile.x() < image.width) planes.pixels[at] = value;
+    };
+    store(0, (paired(grey) + 2) >> 2);
+    if (image.channels == 1) continue;
+    store(1, (1024 + paired(red_green)) >> 3);
+    store(2, (2048 + paired(blue_yellow)) >> 4);
   }
+}
 
-  for (int side = SIDE / 2, turn = 0; side; side /= 2, turn ^= 1) {
-    plane += pyramids.channels[plane];
-    if (plane >= pyramids.count || pyramids.image[plane] != pyramids.image[pixel.plane]) return;
-    __syncthreads();
-    const int last_x = frame.width - 1 - left, last_y = frame.height - 1 - top;
-    frame = planes.frames[plane], left /= 2, top /= 2;
-    const int x = thread_in_block() % side, y = thread_in_block() / side;
-    if (y >= side || 2 * x > last_x || 2 * y > last_y) continue;
-    const u8 *upper = squares[turn][2 * y], *lower = squares[turn][min(2 * y + 1, last_y)];
-    const int right = min(2 * x + 1, last_x);
-    const int mean = (upper[2 * x] + upper[right] + lower[2 * x] + lower[right] + 2) >> 2;
-    squares[turn ^ 1][y][x] = planes.pixels[planes.index(frame, left + x, top + y)] = mean;
+// The tiles are those of one level, from 2 on.
+KERNEL halve(Planes planes, Table<Plane> plan, Table<Picture> pictures) {
+  const Tile tile = planes.tile();
+  if (!tile.rows) return;
+  const i64* picture = pictures[plan[tile.plane][Plane::image]];
+  const Frame above = planes.frame(tile.plane - picture[Picture::channels]);
+  for (const Pixel pixel : tile) {
+    if (!pixel.inside) return;
+    int sum = 2;
+    for (int corner = 0; corner < 4; ++corner)
+      sum += planes.pixels[above.nearest(2 * pixel.x + corner % 2, 2 * pixel.y + corner / 2)];
+    planes.pixels[pixel.at] = sum >> 2;
   }
 }

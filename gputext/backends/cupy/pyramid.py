@@ -1,43 +1,39 @@
 """Builds the pyramids of grey and colour, all on one canvas."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import cupy
 import numpy as np
 
-from gputext.backends.cupy.launch import Columns, Kernels
+from gputext.backends.columns import Plane, plan_pyramids
+from gputext.backends.cupy.columns import Placing
+from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import Planes, allocate
 from gputext.backends.cupy.transfers import Images
-from gputext.backends.plans import pyramid_plan
-from gputext.tables import Table
+from gputext.tables import Array, Table
 
-_FIRST_LEVELS = (0, 5, 10)  # a launch adds five levels, and no canvas has room for more than 15
-
-_kernels = Kernels("contrast.cuh", "pyramid.cu")
+_kernels = Kernels("canvas.cuh", "pyramid.cu")
 
 
-@dataclass(frozen=True)
-class Pyramids:
-    planes: Planes
-    plan: Columns
-
-    @property
-    def tiles(self) -> int:
-        return self.planes.tiles
-
-    def fields(self) -> tuple[Any, ...]:
-        return self.planes, self.plan, len(self.planes.frames)
+class Pyramids(NamedTuple):
+    canvas: Planes
+    greys: Planes  # the same, with tiles only on the grey planes
+    pixels: Array
+    pictures: Table
+    planes: Table
 
 
-def build(images: Images) -> tuple[Pyramids, Table]:
-    on_host = pyramid_plan(images.shapes, images.coloured)
-    columns = vars(on_host)
-    plan = Table(**dict(zip(columns, cupy.asarray(np.stack([*columns.values()])), strict=True)))
-    pyramids = Pyramids(
-        allocate(on_host.width, on_host.height),
-        Columns(plan, ("image", "level", "channel", "channels")),
-    )
-    for first in _FIRST_LEVELS:
-        _kernels.per_pixel("descend", pyramids, images, first)
-    return pyramids, plan
+def build(images: Images) -> Pyramids:
+    pictures, plan = plan_pyramids(images.shapes, images.coloured)
+    canvas = allocate(plan[:, Plane.width], plan[:, Plane.height])
+    placings, stride = canvas.on_host, canvas.pixels.shape[1]
+    plan[:, Plane.start] = placings[:, Placing.top] * stride + placings[:, Placing.left]
+    plan[:, Plane.stride] = stride
+    level = plan[:, Plane.level]
+    choices = [plan[:, Plane.channel] == 0, *(level == each for each in range(level.max() + 1))]
+    greys, *levels = canvas.only(np.array(choices))
+    tables = cupy.asarray(plan), cupy.asarray(pictures)
+    _kernels.per_tile("take_images", levels[0], *tables, images)
+    for planes in levels[2:]:
+        _kernels.per_tile("halve", planes, *tables)
+    return Pyramids(canvas, greys, canvas.pixels.reshape(-1), tables[1], tables[0])

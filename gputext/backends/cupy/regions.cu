@@ -1,43 +1,68 @@
-// Whether each pixel of the canvas is in the same region as those above and below it.
+// Whether each pixel is in the same region as those above and below it. It starts as false.
 KERNEL mark_uniform_columns(Planes layers, const int* marks, bool* uniform) {
-  const Pixel pixel = layers.pixel();
-  const int at = pixel.at, mark = marks[at];
-  uniform[at] =
-      mark && pixel.y && marks[at - layers.stride] == mark && marks[at + layers.stride] == mark;
+  const Tile tile = layers.tile();
+  const int stride = tile.frame.stride, first = tile.frame.index(tile.x(), tile.top);
+  int above = tile.top ? marks[first - stride] : 0, mark = marks[first];
+  for (const Pixel pixel : tile) {
+    const int below = marks[pixel.at + stride];
+    if (mark && mark == above && mark == below) uniform[pixel.at] = true;
+    above = mark, mark = below;
+  }
 }
 
-// The columns of `sums` are the plane, any one pixel, the eroded area and the number of runs.
-KERNEL measure_regions(Planes layers, const int* marks, bool* eroded, Extents extents, i64* sums) {
-  const Pixel pixel = layers.pixel();
-  const int mark = marks[pixel.at];
-  const i64 row = mark - 1, count = extents.count;
-  const bool starts = mark && (!pixel.x || marks[pixel.at - 1] != mark);
-  const bool survives = eroded[pixel.at] && !starts && marks[pixel.at + 1] == mark;
-  if (eroded[pixel.at] && !survives) eroded[pixel.at] = false;
+// Most of a huge region is whole tiles, which say nothing new about its box.
+__device__ bool is_within_one_region(Tile tile, const int* marks, const bool* eroded, int mark) {
+  bool within = true;
+  for (const Pixel pixel : tile)
+    within = within && eroded[pixel.at] && marks[pixel.at - 1] == mark && marks[pixel.at + 1] == mark;
+  return __all_sync(WARP, within);
+}
 
-  // Most of a huge region is whole tiles, which say nothing new about its box.
-  if (__syncthreads_and(survives)) {
-    if (thread_in_block() == 0) {
-      add_to(extents.columns + 4 * count + row, THREADS);
-      add_to(sums + 2 * count + row, THREADS);
-    }
+// The rows are in cuCIM's order. The canvas has `wide` pixels if it is of int32.
+KERNEL measure_regions(
+    Planes layers, i64 wide, const int* marks, const bool* eroded, Table<Region> regions) {
+  const Tile tile = layers.tile();
+  if (!tile.rows) return;
+  const int first_mark = marks[tile.frame.index(tile.x(), tile.top)];
+  if (is_within_one_region(tile, marks, eroded, first_mark)) {
+    if (threadIdx.x) return;
+    add_to(regions[first_mark - 1] + Region::area, TILE_WIDTH * tile.rows);
+    add_to(regions[first_mark - 1] + Region::eroded, TILE_WIDTH * tile.rows);
     return;
   }
-  if (!__any_sync(WARP, mark)) return;
-  const Peers peers(mark);
-  const int survivors = peers.count(survives);
-  const int runs = peers.count(starts);
-  if (!mark || !peers.leads()) return;
-  if (pixel.y < *(volatile i64*)(extents.columns + count + row)) {  // true for at least one warp
-    sums[row] = pixel.plane;
-    sums[count + row] = pixel.at;
+  for (const Pixel pixel : tile) {
+    const int mark = marks[pixel.at];
+    if (!__any_sync(WARP, mark)) continue;
+    const bool starts = mark && (!pixel.x || marks[pixel.at - 1] != mark);
+    const Peers peers(mark);
+    const int survivors = peers.count(eroded[pixel.at] && !starts && marks[pixel.at + 1] == mark);
+    const int runs = peers.count(starts);
+    if (!mark || !peers.leads()) continue;
+    i64* region = regions[mark - 1];
+    if (pixel.y < *(volatile i64*)(region + Region::y0)) {  // true for at least one warp
+      region[Region::plane] = tile.plane;
+      region[Region::layer] = wide ? ((const int*)layers.pixels)[pixel.at] : layers.pixels[pixel.at];
+    }
+    take_in<Region>(region, pixel.x, pixel.y, pixel.x + peers.span(), pixel.y + 1);
+    add_to(region + Region::area, peers.size());
+    add_to(region + Region::eroded, survivors);
+    add_to(region + Region::runs, runs);
   }
-  extents.take_in(row, pixel.x, pixel.y, pixel.x + peers.span(), pixel.y + 1, peers.size());
-  add_to(sums + 2 * count + row, survivors);
-  add_to(sums + 3 * count + row, runs);
+}
+
+// `count` is one more than the regions, for mark 0.
+KERNEL renumber_regions(
+    i64 count, const i64* order, Table<Region> measured, Table<Region> regions, int* row_of_mark) {
+  const i64 row = thread_in_grid() - 1;
+  if (row < 0) row_of_mark[0] = NONE;
+  if (row < 0 || row >= count - 1) return;
+  row_of_mark[order[row] + 1] = row;
+  for (int column = 0; column < Region::COLUMNS; ++column)
+    regions[row][column] = measured[order[row]][column];
 }
 
 KERNEL map_regions(Labels labels, const i64* starts, int* flat) {
-  const Pixel pixel = labels.layers.pixel();
-  if (pixel.inside) flat[starts[pixel.plane] + pixel.raster()] = labels.row(pixel.at);
+  const Tile tile = labels.layers.tile();
+  for (const Pixel pixel : tile)
+    if (pixel.inside) flat[tile.raster(starts, pixel)] = labels.row(pixel.at);
 }

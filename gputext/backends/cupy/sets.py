@@ -1,21 +1,38 @@
-"""Disjoint sets, each named by its lowest member."""
+"""Gathers rows into groups, and joins them into sets, each named by its lowest member."""
 
 import cupy
+import numpy as np
 
 from gputext.backends.cupy.launch import Kernels
-from gputext.tables import Array
+from gputext.backends.protocol import Groups
+from gputext.tables import Array, Table
 
 _kernels = Kernels("sets.cu")
 
 
-def join(count: int, a: Array, b: Array, linked: Array) -> Array:
-    parent = cupy.arange(count)
-    a, b = cupy.ascontiguousarray(a, "int64"), cupy.ascontiguousarray(b, "int64")
-    _kernels.per_row("unite_pairs", len(a), a, b, cupy.ascontiguousarray(linked, bool), parent)
-    return roots(parent)
+def order(keys: Array) -> Array:
+    return keys.argsort()  # CuPy's only sort is stable
 
 
-def roots(parent: Array) -> Array:
-    out = cupy.empty_like(parent)
-    _kernels.per_row("find_roots", len(parent), parent, out)
+def group(group_of: Array, count: int) -> Groups:
+    keys = cupy.ascontiguousarray(group_of, np.int64).view(np.uint64)
+    groups = Groups(order(keys), cupy.empty(count + 1, np.int64))
+    _kernels.per_row("find_groups", count + 1, keys, groups.rows, len(keys), groups.starts)
+    return groups
+
+
+def join(links: Table) -> Array:
+    sets = apart(len(links))
+    _kernels.per_row("unite_links", links.size, links, links.shape[1], sets)
+    return roots(sets)
+
+
+def apart(count: int) -> Array:
+    """What kernels take as `Sets`, with each member in a set of its own."""
+    return cupy.zeros(count, np.int64)
+
+
+def roots(sets: Array) -> Array:
+    out = cupy.empty_like(sets)
+    _kernels.per_row("find_roots", len(sets), sets, out)
     return out

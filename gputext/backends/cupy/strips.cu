@@ -1,78 +1,117 @@
-constexpr int INK = 1, RULE = 2;
-
-KERNEL sample_strips(Strips strips, Pyramids pyramids) {
-  const Pixel pixel = strips.shade.pixel();
-  if (!pixel.inside) return;
-  const int strip = pixel.plane, plane = strips.plane[strip];
-  const int2 place = strips.place(strip, pixel.x, pixel.y);
-  const auto read = [&](int c) {
-    return pyramids.planes.nearest(pyramids.planes.frames[plane + c], place.x, place.y);
-  };
-  int value = (int)strips.w0[strip] * read(0) + (int)strips.offset[strip];
-  if (pyramids.channels[plane] == 3)
-    value += (int)strips.w1[strip] * (read(1) - 128) + (int)strips.w2[strip] * (read(2) - 128);
-  strips.shade.pixels[pixel.at] = clamp(value >> 8, 0, 255);
-}
-
-// Replace each value by how far it lies from the paper towards the ink, from 0 to 255.
-KERNEL shade_strips(Strips strips, const u8* papers, const u8* inks, Bits inked) {
-  const Pixel pixel = strips.shade.pixel();
-  bool ink = false;
-  if (pixel.inside) {
-    const int strip = pixel.plane, paper = papers[pixel.at], floor = strips.floor[strip];
-    const int least = max(min(paper * (int)strips.dimming[strip] >> 8, floor), (floor + 3) >> 2);
-    const int span = max(paper - inks[pixel.at], least);
-    const int2 place = strips.place(strip, pixel.x, pixel.y);
-    u8& value = strips.shade.pixels[pixel.at];
-    const bool in_image = strips.sources[strips.plane[strip]].holds(place.x, place.y);
-    value = in_image && span ? 255 * (paper - value) / span : 0;
-    ink = value >= strips.threshold[strip];
-  }
-  inked.store(pixel.at, ink);
-}
-
-KERNEL mark_rules(Strips strips, Bits inked, u8* layers) {
-  const Pixel pixel = strips.shade.pixel();
-  if (!inked[pixel.at]) return;
-  const int strip = pixel.plane;
-  const bool aside = pixel.y < strips.band0[strip] || pixel.y >= strips.rule_from[strip];
-  layers[pixel.at] = aside && inked.in_stretch(pixel, strips.rule_length[strip]) ? RULE : INK;
-}
-
-// A thread of a strip's first row walks down its column, which no other thread touches.
-KERNEL settle_rules(Planes layers, u8* shade) {
-  const Pixel pixel = layers.pixel();
-  if (!pixel.inside || pixel.y) return;
-  const int height = pixel.frame.height;
-  const auto at = [&](int y) { return pixel.at + y * (int)layers.stride; };
-  const auto settle = [&](int y0, int y1, bool crossed) {
-    for (int y = y0; y < y1; ++y) {
-      layers.pixels[at(y)] = crossed;
-      if (!crossed) shade[at(y)] = 0;
-    }
-  };
-  int inked = 0;
-  while (layers.pixels[at(inked)]) ++inked;  // a row of zeros lies under each plane
-  if (inked == height) return settle(0, height, false);
-  for (int y = 0, first = 0, above = 0; y <= height; ++y) {
-    const int kind = layers.pixels[at(y)];
-    if (kind == RULE) continue;
-    settle(first, y, above && kind);
-    first = y + 1, above = kind;
+// The values go where their depths will be.
+KERNEL sample_strips(Strips strips) {
+  const Tile tile = strips.shades.tile();
+  const i64* strip = strips.table[tile.plane];
+  const Image image = strips.image(tile.plane);
+  const int red = strip[Strip::red], green = strip[Strip::green], blue = strip[Strip::blue];
+  const int offset = strip[Strip::offset], apart = image.channels == 3;
+  for (const Pixel pixel : tile) {
+    if (!pixel.inside) return;
+    const Place place = strips.place(tile.plane, pixel.x, pixel.y);
+    const u8* colour = image.nearest(place.x, place.y);
+    const int value = red * colour[0] + green * colour[apart] + blue * colour[2 * apart] + offset;
+    strips.depths[pixel.at] = clamp(value >> 8, 0, 255);
   }
 }
 
-KERNEL measure_parts(Labels labels, Strips strips, i64* inner, i64* peak, i64* tops) {
-  const Pixel pixel = labels.layers.pixel();
-  const bool ink = labels.layers.pixels[pixel.at];
-  if (!__any_sync(WARP, ink)) return;
-  const int row = labels.row(pixel.at);
-  const Peers peers(row);
-  const int bare = peers.count(ink && !labels.layers.or_zero(pixel.frame, pixel.x, pixel.y - 1));
-  if (!ink) return;
-  const int darkest = peers.greatest(strips.shade.pixels[pixel.at]);
-  if (!peers.leads()) return;
-  add_to(inner + row, peers.size() * strips.in_band(pixel));
-  raise_to(peak + row, darkest);
-  add_to(tops + row, bare);
+// `radius` is a column of the strips' table.
+KERNEL filter_rows(Strips strips, i64 radius, i64 flip, const u8* source, u8* out) {
+  const Tile tile = strips.shades.tile();
+  slide_along(tile, source, strips.table[tile.plane][radius], flip,
+              [&](Pixel pixel, int extreme) { out[pixel.at] = extreme; });
+}
+
+KERNEL filter_columns(Strips strips, i64 radius, i64 flip, const u8* source, u8* out) {
+  const Tile tile = strips.shades.tile();
+  slide_down(tile, source, strips.table[tile.plane][radius], flip,
+             [&](Pixel pixel, int extreme) { out[pixel.at] = extreme; });
+}
+
+// The last pass of the closing gives the paper.
+KERNEL subtract_from_paper(Strips strips, const u8* source) {
+  const Tile tile = strips.shades.tile();
+  const Image image = strips.image(tile.plane);
+  const int radius = strips.table[tile.plane][Strip::paper_radius];
+  slide_down(tile, source, radius, LEAST, [&](Pixel pixel, int paper) {
+    if (!pixel.inside) return;
+    const Place place = strips.place(tile.plane, pixel.x, pixel.y);
+    u8& value = strips.depths[pixel.at];
+    value = image.holds(place.x, place.y) ? paper - value : 0;
+  });
+}
+
+// The whole block must call this together.
+__device__ void filter_row(const u8* source, int width, int radius, int flip, u8* target) {
+  __syncthreads();
+  for (int first = thread_in_block() * RUN; first < width; first += THREADS * RUN) {
+    int out[RUN];
+    slide({source, 1, width}, first, radius, flip, out);
+#pragma unroll
+    for (int k = 0; k < RUN; ++k)
+      if (first + k < width) target[first + k] = out[k];
+  }
+}
+
+// A block a strip. Each column's ink goes into the strip's first row of `inks`.
+KERNEL weigh_columns(Strips strips, u8* spare, u8* inks, i64* contrasts) {
+  __shared__ i64 total;
+  const i64* strip = strips.table[blockIdx.x];
+  const Frame frame = strips.shades.frame(blockIdx.x);
+  spare += frame.start, inks += frame.start;
+  if (thread_in_block() == 0) total = 0;
+  for (int x = thread_in_block(); x < frame.width; x += THREADS) {
+    int peak = 0;
+    for (int y = strip[Strip::core0]; y < strip[Strip::core1]; ++y)
+      peak = max(peak, (int)strips.depths[frame.index(x, y)]);
+    inks[x] = peak;
+  }
+  filter_row(inks, frame.width, strip[Strip::letter_radius], GREATEST, spare);
+  filter_row(spare, frame.width, strip[Strip::letter_radius], LEAST, inks);
+  __syncthreads();
+  i64 own = 0;
+  for (int x = strip[Strip::start] + thread_in_block(); x < strip[Strip::end]; x += THREADS)
+    own += inks[x];
+  add_to(&total, own);
+  __syncthreads();
+  if (thread_in_block() == 0)
+    contrasts[blockIdx.x] = total / (strip[Strip::end] - strip[Strip::start]);
+}
+
+// `deepest` has the greatest depths along the rows.
+KERNEL shade_strips(
+    Strips strips, const u8* deepest, const u8* inks, const i64* contrasts, Bits inked) {
+  const Tile tile = strips.shades.tile();
+  const i64* strip = strips.table[tile.plane];
+  const int near_ink = (inks[tile.frame.index(tile.x(), 0)] * strip[Strip::near_share]) >> 8;
+  const int least_ink = (contrasts[tile.plane] * strip[Strip::least_share]) >> 8;
+  const int least = max(max(near_ink, least_ink), 1), threshold = strip[Strip::threshold];
+  slide_down(tile, deepest, strip[Strip::ink_radius], GREATEST, [&](Pixel pixel, int darkest) {
+    const int shade = pixel.inside ? 255 * strips.depths[pixel.at] / max(darkest, least) : 0;
+    strips.shades.pixels[pixel.at] = shade;
+    inked.store(pixel.at, shade >= threshold);
+  });
+}
+
+// Each lane of a strip's top tiles walks down its whole column, which no other thread touches.
+KERNEL cut_ink(Strips strips, Bits inked, u8* layers) {
+  const Tile tile = strips.shades.tile();
+  const Frame frame = tile.frame;
+  if (!tile.rows || tile.top || tile.x() >= frame.width) return;
+  const int x = tile.x(), length = strips.table[tile.plane][Strip::rule_length];
+  const auto fill = [&](int y0, int y1, bool ruled) {
+    for (int y = y0; y < y1; ++y)
+      layers[frame.index(x, y)] = ruled ? RULED : strips.in_core(tile.plane, y) ? CORE : MARGIN;
+  };
+  int solid = 0;
+  while (inked[frame.index(x, solid)]) ++solid;  // a row of zeros lies under each plane
+  if (solid == frame.height) return fill(0, frame.height, true);
+  bool ink_above = false;
+  for (int y = 0, first = 0; y <= frame.height; ++y) {
+    const Pixel pixel{frame.index(x, y), x, y, true};
+    const bool ink = inked[pixel.at];
+    if (ink && inked.in_stretch(pixel, length)) continue;
+    fill(first, y, !(ink_above && ink));
+    if (ink) fill(y, y + 1, false);
+    first = y + 1, ink_above = ink;
+  }
 }

@@ -6,48 +6,49 @@ from typing import Any
 import cupy
 import numpy as np
 
-from gputext.backends.cupy.launch import Columns, Kernels
+from gputext.backends.columns import Strip
+from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import Planes, allocate
-from gputext.backends.cupy.pyramid import Pyramids
-from gputext.backends.cupy.regions import Labels
-from gputext.backends.cupy.windows import MAX, MIN, square_filter
-from gputext.backends.plans import STRIP_FIELDS
+from gputext.backends.cupy.transfers import Images
 from gputext.tables import Array, Table
 
-_kernels = Kernels("contrast.cuh", "strips.cu")
+_GREATEST, _LEAST = 0, 255  # what the kernels flip the values by
+
+_kernels = Kernels("canvas.cuh", "bits.cuh", "windows.cuh", "strips.cuh", "strips.cu")
 
 
 @dataclass(frozen=True)
 class Strips:
-    shade: Planes
-    sources: Array  # the pyramids' frames, which have the images' sizes
-    columns: Columns
+    shades: Planes
+    depths: Array  # a canvas like that of `shades`
+    table: Table
+    columns: Table
+    images: Images
 
     @property
     def tiles(self) -> int:
-        return self.shade.tiles
+        return self.shades.tiles
 
     def fields(self) -> tuple[Any, ...]:
-        return self.shade, self.sources, self.columns
+        return self.shades, self.depths, self.table, self.columns, self.images
 
 
-def cut_strips(pyramids: Pyramids, table: Table) -> tuple[Strips, Planes]:
-    values, columns = allocate(table.width, table.height), Columns(table, STRIP_FIELDS)
-    strips = Strips(values, pyramids.planes.frames, columns)
-    _kernels.per_pixel("sample_strips", strips, pyramids)
-    raised = square_filter(values, columns.paper_radius, MAX)
-    paper = square_filter(raised, columns.paper_radius, MIN)
-    del raised
-    ink = square_filter(values, columns.ink_radius, MIN)
-    inked = values.blank_bits()
-    _kernels.per_pixel("shade_strips", strips, paper.pixels, ink.pixels, inked)
-    layers = values.blank()
-    _kernels.per_pixel("mark_rules", strips, inked, layers.pixels)
-    _kernels.per_pixel("settle_rules", layers, strips.shade.pixels)
-    return strips, layers
+def cut_strips(
+    images: Images, table: Table, sizes: Array, columns: Table
+) -> tuple[Strips, Planes, Array]:
+    shades = allocate(*sizes.T)
+    strips = Strips(shades, cupy.empty_like(shades.pixels), table, columns, images)
+    one, other = cupy.empty((2, *shades.pixels.shape), np.uint8)
+    run, radius = _kernels.per_tile, Strip.paper_radius
+    run("sample_strips", strips)
+    run("filter_rows", strips, radius, _GREATEST, strips.depths, one)
+    run("filter_columns", strips, radius, _GREATEST, one, other)
+    run("filter_rows", strips, radius, _LEAST, other, one)
+    run("subtract_from_paper", strips, one)
 
-
-def measure_parts(strips: Strips, labels: Labels, count: int) -> Table:
-    inner, peak, tops = cupy.zeros((3, count), np.int64)
-    _kernels.per_pixel("measure_parts", labels, strips, inner, peak, tops)
-    return Table(inner=inner, peak=peak, tops=tops)
+    contrasts, inked, layers = cupy.empty(len(table), np.int64), shades.blank_bits(), shades.blank()
+    _kernels.per_block("weigh_columns", len(table), strips, one, other, contrasts)
+    run("filter_rows", strips, Strip.ink_radius, _GREATEST, strips.depths, one)
+    run("shade_strips", strips, one, other, contrasts, inked)
+    run("cut_ink", strips, inked, layers.pixels)
+    return strips, layers, contrasts

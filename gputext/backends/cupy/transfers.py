@@ -9,16 +9,18 @@ import cupy
 import cupyx
 import numpy as np
 
-from gputext.tables import Array
+from gputext.backends.cupy.columns import Source
+from gputext.tables import Array, Table
 
 _ALIGNMENT = 64
+_OUT_OF_MEMORY = 2  # a value of cudaError_t
 
 
 @dataclass(frozen=True)
 class Images:
     shapes: list[tuple[int, int]]
     coloured: list[bool]
-    table: Array  # a row an image: address, width, height, bytes a pixel
+    sources: Table
     owner: Any  # keeps the pixels alive
     arrived: Any  # the event that ends their upload, if there was one
 
@@ -26,7 +28,7 @@ class Images:
         # Waiting at first use, not in `load`, lets the batch before this one run meanwhile.
         if self.arrived:
             cupy.cuda.get_current_stream().wait_event(self.arrived)
-        return (self.table,)
+        return (self.sources,)
 
 
 def load(arrays: Sequence[Array]) -> Images:
@@ -46,12 +48,11 @@ def load(arrays: Sequence[Array]) -> Images:
     else:
         owner, arrived = list(arrays), None
         addresses = [array.data.ptr for array in arrays]
-    rows = [
-        (address, width, height, array.nbytes // (width * height))
-        for address, (height, width), array in zip(addresses, shapes, arrays, strict=True)
-    ]
+    sources = np.empty((len(arrays), len(Source)), np.int64)
+    sources[:, Source.address], sources[:, [Source.height, Source.width]] = addresses, shapes
+    sources[:, Source.channels] = [array.nbytes for array in arrays] // np.prod(shapes, axis=1)
     coloured = [array.ndim == 3 for array in arrays]
-    return Images(shapes, coloured, cupy.asarray(rows, np.int64), owner, arrived)
+    return Images(shapes, coloured, cupy.asarray(sources), owner, arrived)
 
 
 def download(arrays: Sequence[Array]) -> list[Array]:
@@ -66,11 +67,21 @@ def download(arrays: Sequence[Array]) -> list[Array]:
 
 def _pinned_like(arrays: Sequence[Array]) -> tuple[Array, list[Array]]:
     starts = np.cumsum([0, *(-(-array.nbytes // _ALIGNMENT) * _ALIGNMENT for array in arrays)])
-    pinned = cupyx.empty_pinned(max(int(starts[-1]), 1), np.uint8)
+    pinned = _pinned_bytes(max(int(starts[-1]), 1))
     return pinned, [
         pinned[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
         for start, array in zip(starts, arrays, strict=False)
     ]
+
+
+def _pinned_bytes(count: int) -> Array:
+    """Running out is a `MemoryError`, as on the device, so that the batch is halved."""
+    try:
+        return cupyx.empty_pinned(count, np.uint8)
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        if error.status != _OUT_OF_MEMORY:
+            raise
+        raise MemoryError(f"the host cannot pin another {count:,} bytes for the GPU") from error
 
 
 @functools.cache

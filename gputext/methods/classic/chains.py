@@ -204,10 +204,10 @@ def _link_words(row: Whole, near: Table, unit_of: Array, units: Table, links: Ta
             lower_to(units[guest], _Unit.host, (distance << _ROW_BITS) | host)
 
 
-def _in_row(tall: Row, short: Row) -> bool:
-    alike = not _standing(tall) and _height(tall) <= 2 * _height(short)
-    close = -5 * _along(tall, short) <= 6 * _height(tall)
-    return alike and close and 2 * _across(tall, short) > _height(short)
+def _in_row(tall: Row, low: Row) -> bool:
+    alike = not _standing(tall) and _height(tall) <= 2 * _height(low)
+    close = -5 * _along(tall, low) <= 6 * _height(tall)
+    return alike and close and 2 * _across(tall, low) > _height(low)
 
 
 def _is_mark(host: Row, mark: Row) -> bool:

@@ -1,34 +1,3 @@
-// What the contrast method's kernel files share. The columns are those of plans.py, in its order.
-
-constexpr int DARK = 1, LIGHT = 2;
-constexpr int WHOLE = 2;
-
-typedef const i64* Column;
-
-struct Pyramids {
-  Planes planes;
-  Column image, level, channel, channels;
-  i64 count;
-};
-
-struct Strips {
-  Planes shade;
-  const Frame* sources;  // the pyramids' frames, which have the images' sizes
-  Column image, plane, vertical, left, top, slope, pivot, w0, w1, w2, offset;
-  Column paper_radius, ink_radius, floor, dimming, threshold;
-  Column band0, band1, rule_length, rule_from;
-
-  // Where a strip's pixel lies in its image. A shift rounds down, as a division would not.
-  __device__ int2 place(int strip, int x, int y) const {
-    const i64 along = left[strip] + x;
-    const i64 across = top[strip] + y + ((slope[strip] * (2 * along + 1 - pivot[strip]) + 1024) >> 11);
-    return vertical[strip] ? int2{(int)across, (int)along} : int2{(int)along, (int)across};
-  }
-  __device__ bool in_band(Pixel pixel) const {
-    return band0[pixel.plane] <= pixel.y && pixel.y < band1[pixel.plane];
-  }
-};
-
 // A bit for each pixel of a canvas, so that a level stretch is measured 32 pixels at a time.
 struct Bits {
   unsigned* words;
