@@ -47,7 +47,7 @@ OBSTACLE = None if REAL_GPU else _obstacle_to_emulation()
 EMULATED = not REAL_GPU and not OBSTACLE
 
 if EMULATED:
-    hostcupy.install(sanitize=True, nvrtc_archs=["80", "90"])
+    hostcupy.install(sanitize=True, nvrtc_archs=["75", "90"])
     from hostcupy.plugin import pytest_runtest_makereport  # noqa: F401
 
 # Tests name the backend where it matters; the rest should not crawl through the emulation.

@@ -6,22 +6,38 @@ from itertools import groupby, pairwise
 import numpy as np
 from scipy import ndimage
 
-from gputext.backends.plans import DARK, LIGHT
+from gputext.backends.columns import (
+    CORE,
+    DARK,
+    FINE_BITS,
+    LIGHT,
+    MARGIN,
+    MOST_ACTIVE,
+    RULED,
+    WEIGHT_BITS,
+    Column,
+)
+
+
+def _sums_of_four(level):
+    even = np.pad(level, [(0, 0), (0, level.shape[1] % 2), (0, level.shape[2] % 2)], "edge")
+    return sum(even[:, y::2, x::2] for y in (0, 1) for x in (0, 1))
+
+
+def _colours(image):
+    return np.broadcast_to(image.astype(int).reshape(*image.shape[:2], -1), (*image.shape[:2], 3))
 
 
 def pyramid(image):
     """A list of levels, each an int array (channels, H, W)."""
+    levels = [(_colours(image) @ [77, 150, 29] + 128)[None] // 256]
+    level = (_sums_of_four(levels[0]) + 2) // 4
     if image.ndim == 3:
-        r, g, b = image.astype(int).transpose(2, 0, 1)
-        grey = (77 * r + 150 * g + 29 * b + 128) // 256
-        level = np.stack([grey, (256 + r - g) // 2, (512 + 2 * b - r - g) // 4])
-    else:
-        level = image[None].astype(int)
-    levels = []
-    while not levels or (min(level.shape[1:]) >= 6 and max(level.shape[1:]) >= 16):
+        r, g, b = _sums_of_four(_colours(image).transpose(2, 0, 1))
+        level = np.stack([level[0], (1024 + r - g) // 8, (2048 + 2 * b - r - g) // 16])
+    while min(level.shape[1:]) >= 6 and max(level.shape[1:]) >= 16:
         levels.append(level)
-        even = np.pad(level, [(0, 0), (0, level.shape[1] % 2), (0, level.shape[2] % 2)], "edge")
-        level = (sum(even[:, y::2, x::2] for y in (0, 1) for x in (0, 1)) + 2) // 4
+        level = (_sums_of_four(level) + 2) // 4
     return levels
 
 
@@ -44,69 +60,103 @@ def layers(level, floor, colour_floor, rule_length):
     ]
 
 
-def outline_sums(level, channel, region, light, sides_only=False):
-    """The sums of one region, given as a mask."""
-    sums, (height, width) = Counter(), region.shape
+def _above(array):
+    return np.pad(array, [(1, 0), (0, 0)])[:-1]
+
+
+def _below(array):
+    return np.pad(array, [(0, 1), (0, 0)])[1:]
+
+
+def region_sums(plane, region, light):
+    """The `Sides` and the `Outline` of one region, given as a mask."""
+    sums, width = Counter(), region.shape[1]
+    values = 255 - plane if light else plane
     for y, x in np.argwhere(region).tolist():
-        for dy, dx in [(0, -1), (0, 1), (-1, 0), (1, 0)][: 2 if sides_only else 4]:
-            if not (0 <= y + dy < height and 0 <= x + dx < width):
-                sums["rim"] += 1
-            elif not region[y + dy, x + dx]:
-                places = {
-                    k: (min(max(y + k * dy, 0), height - 1), min(max(x + k * dx, 0), width - 1))
-                    for k in range(-1, 4)
-                }
-                value = {k: abs(255 * light - level[channel][at]) for k, at in places.items()}
-                ink, paper = min((0, -1), key=value.get), max((1, 2), key=value.get)
-                step, outside = max(value[paper] - value[ink], 0), max(value[paper], value[3])
-                sums.update(edges=1, sides=abs(dx), sharp=abs(value[1] - value[0]))
-                sums.update(step=step, step2=step**2, outside=outside, outside2=outside**2)
-                sums.update(inside=value[ink], inside2=value[ink] ** 2)
-                for c, plane in enumerate(level):
-                    sums[f"ink{c}"] += plane[places[ink]] - 128 * (c > 0)
-                    sums[f"paper{c}"] += plane[places[paper]] - 128 * (c > 0)
-                    sums["tint2"] += (plane[places[paper]] - 128) ** 2 * (c > 0)
+        for dx in (-1, 1):
+            if 0 <= x + dx < width and not region[y, x + dx]:
+                behind, here, near, far = values[y].take(x + dx * np.arange(-1, 3), mode="clip")
+                ink, paper = min(behind, here), max(near, far)
+                step = max(paper - ink, 0)
+                sums.update(count=1, step=step, step2=step**2, sharp=abs(near - here))
+                sums.update(ink=ink, ink2=ink**2, paper=paper, paper2=paper**2)
+    y, x = (each - each.min() for each in region.nonzero())
+    sums.update(x=x.sum(), y=y.sum(), xx=x @ x, xy=x @ y, yy=y @ y)
+    sums.update(tops=(region & ~_above(region)).sum())
     return sums
 
 
-def places(strip):
+def read_ribbon(convolutions, ribbon):
+    """Each convolution is (weights, biases, stride), with weights (outputs, W, H, inputs)."""
+    values = ribbon.reshape(-1, ribbon.shape[-1], 1).astype(int)
+    for weights, biases, stride in convolutions:
+        _, width, height, _ = weights.shape
+        padded = np.pad(values, [((width - 1) // 2, width // 2), (0, 0), (0, 0)])
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (width, height), (0, 1))
+        sums = np.einsum("crixy,oxyi->cro", windows[::stride, ::stride], weights) + biases
+        signed = (sums >> WEIGHT_BITS).clip(-MOST_ACTIVE, MOST_ACTIVE)
+        values = signed.clip(0)
+    return signed[:, 0]
+
+
+def places(strip, columns):
     """The (y, x) in the image of each of a strip's pixels."""
-    row, column = np.indices((strip.height, strip.width))
-    along = strip.left + column
-    across = strip.top + row + (strip.slope * (2 * along + 1 - strip.pivot) + 1024) // 2048
-    return (along, across) if strip.vertical else (across, along)
+    own, row = columns[strip.first :][: strip.width].T, np.arange(strip.height)[:, None]
+    y, x = own[Column.y] + row * own[Column.dy], own[Column.x] + row * own[Column.dx]
+    return y >> FINE_BITS, x >> FINE_BITS
 
 
-def shade_and_ink(level, strip):
-    y, x = places(strip)
-    inside_y, inside_x = y.clip(0, level.shape[1] - 1), x.clip(0, level.shape[2] - 1)
-    channels = level[:, inside_y, inside_x] - np.array([0, 128, 128])[: len(level), None, None]
-    weighted = sum(w * c for w, c in zip((strip.w0, strip.w1, strip.w2), channels, strict=False))
+def _closing(values, radius):
+    return ndimage.grey_closing(values, 2 * radius + 1, mode="nearest")
+
+
+def depths(image, strip, columns):
+    y, x = places(strip, columns)
+    inside_y, inside_x = y.clip(0, image.shape[0] - 1), x.clip(0, image.shape[1] - 1)
+    weighted = _colours(image)[inside_y, inside_x] @ [strip.red, strip.green, strip.blue]
     value = ((weighted + strip.offset) // 256).clip(0, 255)
-    paper = ndimage.grey_closing(value, 2 * strip.paper_radius + 1, mode="nearest")
-    darkest = ndimage.minimum_filter(value, 2 * strip.ink_radius + 1, mode="nearest")
-    least = (paper * strip.dimming // 256).clip(-(-strip.floor // 4), strip.floor)
-    shade = 255 * (paper - value) // np.maximum(paper - darkest, least)
-    shade *= (y == inside_y) & (x == inside_x)
+    return (_closing(value, strip.paper_radius) - value) * ((y == inside_y) & (x == inside_x))
 
+
+def shades_and_contrast(depth, strip):
+    inks = _closing(depth[strip.core0 : strip.core1].max(0), strip.letter_radius)
+    contrast = int(inks[strip.start : strip.end].mean())
+    least = np.maximum(inks * strip.near_share // 256, max(contrast * strip.least_share // 256, 1))
+    deepest = ndimage.maximum_filter(depth, 2 * strip.ink_radius + 1, mode="nearest")
+    return 255 * depth // np.maximum(deepest, least), contrast
+
+
+def _in_core(strip):
+    rows = np.arange(strip.height)[:, None]
+    return (strip.core0 <= rows) & (rows < strip.core1)
+
+
+def strip_layers(shade, strip):
     ink = shade >= strip.threshold
-    rule = ink & _in_level_stretches(ink, strip.rule_length)
-    rule[max(strip.band0, 0) : strip.rule_from] = False
-    lost = np.broadcast_to(ink.all(0), ink.shape).copy()
-    stretches, _ = ndimage.label(rule, [[0, 1, 0]] * 3)
-    padded = np.pad(ink, [(1, 1), (0, 0)])
+    ruled = np.broadcast_to(ink.all(0), ink.shape).copy()
+    stretches, _ = ndimage.label(ink & _in_level_stretches(ink, strip.rule_length), [[0, 1, 0]] * 3)
     for rows, column in ndimage.find_objects(stretches):
-        lost[rows, column] |= ~(padded[rows.start, column] & padded[rows.stop + 1, column])
-    return shade * ~lost, ink & ~lost
+        crossed = _above(ink)[rows.start, column] & _below(ink)[rows.stop - 1, column]
+        ruled[rows, column] |= ~crossed
+    return np.where(ruled, RULED, np.where(_in_core(strip), CORE, MARGIN)) * ink
 
 
-def shown(shade, ink, painted, strip):
+def part_sums(part, layers, depth, y, x):
+    """The `Ink` of one part, given as a mask."""
+    layer, above, below = layers[part][0], _above(layers)[part], _below(layers)[part]
+    return {
+        **{"x0": x[part].min(), "y0": y[part].min(), "x1": x[part].max() + 1},
+        **{"y1": y[part].max() + 1, "peak": depth[part].max(), "depth": depth[part].sum()},
+        "tops": (above != layer).sum(),
+        "under_ink": ((above != layer) & (above != 0)).sum(),
+        "over_ink": ((below != layer) & (below != 0)).sum(),
+    }
+
+
+def shown(shade, ink, kept, strip):
     """Which of a strip's pixels go into the ink image."""
-    square, rows = np.ones((3, 3)), np.arange(strip.height)[:, None]
-    in_line = painted.any(0)
-    columns = np.flatnonzero(in_line)
-    for before, after in pairwise(columns):
-        in_line[before:after] |= after - before - 1 < strip.bridge
+    square, in_line = np.ones((3, 3)), kept.any(0)
+    for before, after in pairwise(np.flatnonzero(in_line)):
+        in_line[before + 1 : after] = after - before - 1 < strip.bridge
     alone = ~ndimage.binary_dilation(ink, square) & (shade >= strip.faint) & in_line
-    alone &= (strip.faint0 <= rows) & (rows < strip.faint1)
-    return painted | (ndimage.binary_dilation(painted, square) & ~ink) | alone
+    return kept | (ndimage.binary_dilation(kept, square) & ~ink) | (alone & _in_core(strip))

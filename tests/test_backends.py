@@ -1,5 +1,9 @@
 """Each operation of the protocol, against a plain statement of what it does."""
 
+import importlib
+import sys
+from itertools import pairwise
+
 import classic_reference as reference
 import numpy as np
 import pytest
@@ -7,9 +11,10 @@ from scipy import ndimage, sparse
 from small_images import blotches, host
 
 from gputext.backends import choose
+from gputext.backends.columns import Box, Region, Window
 from gputext.backends.protocol import LEVELS
 from gputext.found import raster_starts
-from gputext.tables import Table
+from gputext.tables import NONE, add_to, lower_to, raise_to, square_root
 
 # Around the sizes of a warp, a tile and a vector.
 SHAPES = [(9, 33), (1, 1), (24, 64), (1, 130), (37, 1), (8, 32), (2, 2), (30, 129)]
@@ -40,8 +45,8 @@ def regions_in(maps):
     ]
 
 
-def rows_of(table, names):
-    return np.stack([host(getattr(table, name)) for name in names.split()], 1).tolist()
+def rows_of(table, columns, names):
+    return host(table)[:, [columns[name] for name in names.split()]].tolist()
 
 
 def split(flat, shapes):
@@ -58,7 +63,7 @@ def assert_all_equal(found, wanted):
 
 
 def test_planes_give_back_their_arrays(engine, maps):
-    assert_all_equal(engine.arrays(engine.planes(maps)), maps)
+    assert_all_equal(engine.classic.arrays(engine.classic.planes(maps)), maps)
 
 
 def test_download(engine, rng):
@@ -70,7 +75,7 @@ def test_grey(engine, rng):
     colour = rng.integers(0, 256, (11, 70, 3), np.uint8)
     colour[0, :2] = [[255, 255, 255], [0, 0, 250]]  # the second is exactly 28.5
     grey = rng.integers(0, 256, (3, 5), np.uint8)
-    found = engine.arrays(engine.grey(engine.load([colour, grey])))
+    found = engine.classic.arrays(engine.classic.grey(engine.load([colour, grey])))
     assert_all_equal(found, [(colour @ np.array([299, 587, 114]) + 500) // 1000, grey])
 
 
@@ -82,41 +87,45 @@ def test_histograms_and_look_up(engine, rng, enlarge):
         for array in arrays
     ]
     samples = [np.rint(array).astype(int) for array in zoomed]
-    planes, tables = engine.planes(arrays), rng.integers(0, 256, (len(arrays), LEVELS), np.uint8)
+    planes, tables = (
+        engine.classic.planes(arrays),
+        rng.integers(0, 256, (len(arrays), LEVELS), np.uint8),
+    )
     counts = [np.bincount(array.ravel(), minlength=LEVELS) for array in samples]
-    assert_all_equal(engine.histograms(planes, enlarge), counts)
+    assert_all_equal(engine.classic.histograms(planes, enlarge), counts)
     assert_all_equal(
-        engine.arrays(engine.look_up(planes, enlarge, tables)), map(np.take, tables, samples)
+        engine.classic.arrays(engine.classic.look_up(planes, enlarge, tables)),
+        map(np.take, tables, samples),
     )
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int32])
 def test_label(engine, maps, dtype):
     maps = [layers.astype(dtype) * (1 if dtype == np.uint8 else 256) for layers in maps]
-    labels, table = engine.label(engine.planes(maps))
+    labels, table = engine.label(engine.classic.planes(maps))
     wanted, numbered = [], [np.full(layers.shape, -1) for layers in maps]
     for row, (plane, r) in enumerate(regions_in(maps)):
         runs = (np.diff(r.pixels.astype(int), prepend=0) == 1).sum()
         wanted.append([plane, r.layer, *r.box, r.area, r.eroded, runs])
         numbered[plane][r.pixels] = row
-    assert rows_of(table, "plane layer x0 y0 x1 y1 area eroded runs") == wanted
+    assert rows_of(table, Region, "plane layer x0 y0 x1 y1 area eroded runs") == wanted
     assert_all_equal(engine.region_maps(labels), numbered)
 
 
 def test_label_nothing(engine):
-    labels, table = engine.label(engine.planes([np.zeros((3, 4), np.uint8)]))
+    labels, table = engine.label(engine.classic.planes([np.zeros((3, 4), np.uint8)]))
     assert len(table) == 0
-    assert not engine.paint(labels, table.area > 0).any()
+    assert not engine.classic.paint(labels, table[:, Region.area] > 0).any()
 
 
 def test_border_pixels(engine, maps):
-    labels, table = engine.label(engine.planes(maps))
+    labels, table = engine.label(engine.classic.planes(maps))
     wanted = [r.pixels[reference.border_of(r.pixels.shape)].sum() for _, r in regions_in(maps)]
-    assert engine.border_pixels(labels, len(table)).tolist() == wanted
+    assert engine.classic.border_pixels(labels, len(table)).tolist() == wanted
 
 
 def test_touching_and_paint(engine, maps, rng):
-    labels, table = engine.label(engine.planes(maps))
+    labels, table = engine.label(engine.classic.planes(maps))
     regions, chosen = regions_in(maps), rng.random(len(table)) < 0.5
     masks = [np.zeros(layers.shape, bool) for layers in maps]
     for row in chosen.nonzero()[0]:
@@ -127,12 +136,14 @@ def test_touching_and_paint(engine, maps, rng):
         for row, (plane, r) in enumerate(regions)
     ]
     chosen = engine.xp.asarray(chosen)
-    assert engine.touching(labels, len(table))(chosen).tolist() == wanted
-    assert_all_equal(split(engine.paint(labels, chosen), [mask.shape for mask in masks]), masks)
+    assert engine.classic.touching(labels, len(table))(chosen).tolist() == wanted
+    assert_all_equal(
+        split(engine.classic.paint(labels, chosen), [mask.shape for mask in masks]), masks
+    )
 
 
 def test_crowded(engine, maps, rng):
-    labels, table = engine.label(engine.planes(maps))
+    labels, table = engine.label(engine.classic.planes(maps))
     regions, chosen = regions_in(maps), rng.random(len(table)) < 0.3
     windows, wanted = [], []
     for row, (plane, region) in enumerate(regions):
@@ -141,20 +152,21 @@ def test_crowded(engine, maps, rng):
         others = [r for i, (p, r) in enumerate(regions) if p == plane and chosen[i] and i != row]
         windows.append([plane, row, *box])
         wanted.append(any(other.pixels[y0:y1, x0:x1].any() for other in others))
-    columns = engine.xp.asarray(np.transpose(windows).copy())
-    windows = Table(**dict(zip(["plane", "region", "x0", "y0", "x1", "y1"], columns, strict=True)))
-    assert engine.crowded(labels, engine.xp.asarray(chosen), windows).tolist() == wanted
+    table = np.zeros((len(windows), len(Window)), np.int64)
+    table[:, [Window[name] for name in ("plane", "region", "x0", "y0", "x1", "y1")]] = windows
+    windows = engine.xp.asarray(table)
+    assert engine.classic.crowded(labels, engine.xp.asarray(chosen), windows).tolist() == wanted
     assert 0 < sum(wanted) < len(wanted)
 
 
 @pytest.mark.parametrize("votes", [1, 2, 3, 4])
 def test_paint_halved(engine, rng, votes):
     maps = [(rng.random(shape) < 0.4).astype(np.uint8) for shape in [(18, 70), (2, 2), (6, 32)]]
-    labels, table = engine.label(engine.planes(maps))
+    labels, table = engine.label(engine.classic.planes(maps))
     chosen = rng.random(len(table)) < 0.8
-    mask, parts = engine.paint_halved(labels, engine.xp.asarray(chosen), votes)
+    mask, parts = engine.classic.paint_halved(labels, engine.xp.asarray(chosen), votes)
     wanted = [np.zeros(np.array(layers.shape) // 2, bool) for layers in maps]
-    found = rows_of(parts, "x0 y0 x1 y1 area")
+    found = rows_of(parts, Box, "x0 y0 x1 y1 area")
     for row, (plane, region) in enumerate(regions_in(maps)):
         pixels = reference.shrink(region.pixels & chosen[row], reference.Classic(min_votes=votes))
         wanted[plane] |= pixels
@@ -164,30 +176,91 @@ def test_paint_halved(engine, rng, votes):
     assert_all_equal(split(mask, [each.shape for each in wanted]), wanted)
 
 
-@pytest.mark.parametrize(("windows", "points"), [(60, 300), (0, 5), (5, 0), (1, 1)])
-def test_within(engine, rng, windows, points):
-    x0, y0 = rng.integers(-20, 90, (2, windows))
-    x1, y1 = np.array([x0, y0]) + rng.integers(-3, 60, (2, windows))
-    x, y = rng.integers(0, 80, (2, points))
-    group, own = rng.integers(0, 4, windows), rng.integers(-1, 3, points)
-    up = engine.xp.asarray
-    pairs = engine.within(
-        Table(group=up(group), x0=up(x0), y0=up(y0), x1=up(x1), y1=up(y1)),
-        Table(group=up(own), x=up(x), y=up(y)),
-    )
-    assert sorted(zip(*(rows.tolist() for rows in pairs), strict=True)) == [
-        (w, p)
-        for w in range(windows)
-        for p in range(points)
-        if group[w] == own[p] and x0[w] <= x[p] < x1[w] and y0[w] <= y[p] < y1[w]
-    ]
+@pytest.mark.parametrize("count", [0, 1, 2048, 2049, 600_000])
+def test_chosen_and_starts(engine, rng, count):
+    sizes = rng.integers(0, 4, count) << 31
+    found = engine.chosen(engine.xp.asarray(sizes > 0)), engine.starts(engine.xp.asarray(sizes))
+    assert_all_equal(found, [np.flatnonzero(sizes), np.append(0, sizes.cumsum())])
 
 
-@pytest.mark.parametrize("pairs", [0, 700])
-def test_join(engine, rng, pairs):
-    a, b = rng.integers(0, 600, (2, pairs))
-    linked = rng.random(pairs) < 0.6
-    graph = sparse.coo_array((np.ones(linked.sum()), (a[linked], b[linked])), (600, 600))
+@pytest.mark.parametrize("count", [0, 700])
+def test_order_and_group(engine, rng, count):
+    keys = rng.integers(NONE, 300, count)
+    assert engine.order(engine.xp.asarray(keys)).tolist() == sorted(range(count), key=keys.item)
+    rows, starts = map(host, engine.group(engine.xp.asarray(keys), 310))
+    found = [rows[first:end] for first, end in pairwise(starts)]
+    assert_all_equal(found, [np.flatnonzero(keys == group) for group in range(310)])
+
+
+@pytest.mark.parametrize("count", [0, 600])
+def test_join(engine, rng, count):
+    links = np.where(rng.random((count, 3)) < 0.25, rng.integers(0, 600, (count, 3)), NONE)
+    rows, slots = np.nonzero(links != NONE)
+    graph = sparse.coo_array((np.ones(len(rows)), (rows, links[rows, slots])), (count, count))
     sets = sparse.csgraph.connected_components(graph, directed=False)[1].tolist()
-    found = engine.join(600, *map(engine.xp.asarray, (a, b, linked)))
-    assert found.tolist() == [sets.index(own) for own in sets]
+    assert engine.join(engine.xp.asarray(links)).tolist() == [sets.index(own) for own in sets]
+
+
+def _parted(pair):
+    return pair[0] // pair[1], pair[0] % pair[1], abs(pair[0]) >> 3
+
+
+def _calculate(row, values, divisor, out, totals):
+    one, other = values[row], np.int64(divisor)
+    one, other = other, one
+    out[row, 0, 0], out[row, 0, 1], out[row, 1][0] = _parted((other, one))
+    out[row][1, 1] = square_root(other) if other > 0 or len(out) == 0 else min(other, -1 << 40)
+    add_to(totals, 0, other >> 8)
+    raise_to(totals, 1, other)
+    lower_to(totals, 2, other)
+
+
+@pytest.mark.parametrize("divisor", [7, -7])
+def test_a_compiled_step_calculates_as_python_does(engine, rng, divisor):
+    squares = np.arange(2**26 - 9, 2**26) ** 2
+    values = np.concatenate([rng.integers(-(2**52), 2**52, 99), squares, squares - 1, [0, -7, 7]])
+    wanted = [np.zeros((len(values), 2, 2), np.int64), np.zeros(3, np.int64)]
+    found = [engine.xp.array(array) for array in wanted]
+    for row in range(len(values)):
+        _calculate(row, values, divisor, *wanted)
+    for count in (0, len(values)):
+        engine.run(_calculate, count, engine.xp.asarray(values), divisor, *found)
+    assert_all_equal(found, wanted)
+
+
+STEP = """
+from helper import scaled
+
+def step(row, out):
+    out[row] = scaled(row)
+"""
+HELPER = """
+from gputext.tables import Columns
+
+class Kind(Columns):
+{columns}
+
+FACTOR = {factor}
+
+def scaled(row):
+    return FACTOR * row + Kind.b {tail}
+"""
+
+
+def test_a_changed_helper_constant_or_column_is_compiled_anew(engine, tmp_path, monkeypatch):
+    """The step's own file never changes, and each import stands for a new process."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "stepping.py").write_text(STEP)
+    found = []
+    for names, factor, tail in [("ab", 2, ""), ("ab", 30, ""), ("ab", 30, "+ 5"), ("b", 30, "+ 5")]:
+        columns = "\n".join(f"    {name} = ''" for name in names)
+        (tmp_path / "helper.py").write_text(
+            HELPER.format(columns=columns, factor=factor, tail=tail)
+        )
+        importlib.invalidate_caches()
+        out = engine.xp.zeros(2, np.int64)
+        engine.run(importlib.import_module("stepping").step, 2, out)
+        found.append(int(out[1]))
+        del sys.modules["stepping"], sys.modules["helper"]
+    assert found == [3, 31, 36, 35]

@@ -1,16 +1,35 @@
 """Each pixel operation of the contrast method, on each backend, against a plain reference."""
 
+from itertools import pairwise
 from types import SimpleNamespace
 
 import contrast_reference as reference
 import numpy as np
 import pytest
-from scipy import ndimage
+from small_images import host
 
 from gputext.backends import choose
-from gputext.backends.plans import CLIPPED, LIGHT, MARGIN_SAMPLES, OUTLINE_SUMS, WHOLE
+from gputext.backends.columns import (
+    BEAD_COLUMNS,
+    CORE,
+    FINE_BITS,
+    LIGHT,
+    MARGIN,
+    MOST_ACTIVE,
+    RIBBON_ROWS,
+    RULED,
+    Column,
+    Ink,
+    Layer,
+    Outline,
+    Picture,
+    Plane,
+    Region,
+    Sides,
+    Strip,
+)
+from gputext.backends.protocol import Network
 from gputext.found import raster_starts
-from gputext.tables import Table
 
 
 def scribble(rng, height, width, colour):
@@ -40,13 +59,8 @@ def planes_of(images):
     ]
 
 
-def table_of(engine, rows):
-    names = vars(rows[0])
-    return Table(**{n: engine.xp.asarray([int(getattr(r, n)) for r in rows]) for n in names})
-
-
-def rows_of(table, *names):
-    return list(zip(*(getattr(table, name).tolist() for name in names), strict=True))
+def row_of(values, columns):
+    return [int(values[column.name]) for column in columns]
 
 
 @pytest.fixture
@@ -54,16 +68,18 @@ def engine(backend):
     return choose(backend)
 
 
-def test_pyramids_reach_past_the_fifth_level(engine):
-    images = [*batch(0), np.random.default_rng(0).integers(0, 256, (321, 967), np.uint8)]
-    pyramids, plan = engine.pyramids(engine.load(images))
-    planes = planes_of(images)
-    assert rows_of(plan, "image", "level", "channel", "channels", "height", "width") == [
-        (index, number, channel, *level.shape) for index, number, level, channel in planes
-    ]
-    assert planes[-1][1] == 6
-    for found, (*_, level, channel) in zip(engine.arrays(pyramids.planes), planes, strict=True):
+def test_pyramids(engine):
+    images = [*batch(0), np.random.default_rng(0).integers(0, 256, (161, 487, 3), np.uint8)]
+    pyramids, wanted = engine.contrast.pyramids(engine.load(images)), planes_of(images)
+    pixels, planes = host(pyramids.pixels), host(pyramids.planes)
+    assert wanted[-1][1] == 5
+    for plane, (image, number, level, channel) in zip(planes, wanted, strict=True):
+        assert plane[[Plane.image, Plane.level, Plane.channel]].tolist() == [image, number, channel]
+        y, x = np.indices(plane[[Plane.height, Plane.width]])
+        found = pixels[plane[Plane.start] + y * plane[Plane.stride] + x]
         assert found.tolist() == level[channel].tolist()
+    firsts = np.flatnonzero(planes[:, Plane.level] == 0)
+    assert pyramids.pictures[:, Picture.plane].tolist() == firsts.tolist()
 
 
 @pytest.mark.parametrize(
@@ -71,122 +87,146 @@ def test_pyramids_reach_past_the_fifth_level(engine):
 )
 def test_local_layers(engine, seed, settings):
     images = batch(seed)
-    pyramids, _ = engine.pyramids(engine.load(images))
-    found = engine.arrays(engine.local_layers(pyramids, *settings))
+    pyramids = engine.contrast.pyramids(engine.load(images))
+    found = engine.classic.arrays(engine.contrast.local_layers(pyramids, *settings))
     for layers, (*_, level, channel) in zip(found, planes_of(images), strict=True):
         assert layers.tolist() == reference.layers(level, *settings)[channel].tolist()
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_outline_sums_and_side_steps(engine, seed):
-    images = batch(seed)
-    planes = planes_of(images)
-    pyramids, _ = engine.pyramids(engine.load(images))
-    labels, regions = engine.label(engine.local_layers(pyramids, 16, 12, 48))
-    maps = engine.download(engine.region_maps(labels))
-    rows = np.random.default_rng(seed).permutation(len(regions))[: len(regions) * 2 // 3]
-    sums = engine.outline_sums(pyramids, labels, len(regions), engine.xp.asarray(rows))
-    sides = rows_of(engine.side_steps(pyramids, labels, len(regions)), "sides", "step", "step2")
-    kinds = rows_of(regions, "plane", "layer")
+def test_side_sums_and_outline_sums(engine, seed):
+    images, pixels = batch(seed), engine.contrast
+    planes, pyramids = planes_of(images), pixels.pyramids(engine.load(images))
+    labels, regions = engine.label(pixels.local_layers(pyramids, 16, 12, 48))
+    maps, wanted = engine.download(engine.region_maps(labels)), []
+    for row, region in enumerate(regions.tolist()):
+        *_, level, channel = planes[region[Region.plane]]
+        mask, light = maps[region[Region.plane]] == row, region[Region.layer] == LIGHT
+        wanted.append(reference.region_sums(level[channel], mask, light))
+    found = pixels.side_sums(pyramids, labels, len(regions))
+    assert found.tolist() == [row_of(sums, Sides) for sums in wanted]
+
+    rows = np.flatnonzero(np.random.default_rng(seed).random(len(regions)) < 0.7)
     assert len(rows) > 50
-    for row, found in zip(rows, rows_of(sums, *OUTLINE_SUMS), strict=True):
-        plane, layer = kinds[row]
-        region = *planes[plane][2:], maps[plane] == row, layer == LIGHT
-        wanted = reference.outline_sums(*region)
-        assert found == tuple(wanted[name] for name in OUTLINE_SUMS)
-        wanted = reference.outline_sums(*region, sides_only=True)
-        assert sides[row] == (wanted["sides"], wanted["step"], wanted["step2"])
+    found = pixels.outline_sums(pyramids, labels, regions, engine.xp.asarray(rows))
+    assert found.tolist() == [row_of(wanted[row], Outline) for row in rows]
 
 
-def test_margins(engine):
-    rng, images = np.random.default_rng(0), batch(0)
-    bands, wanted = [], []
-    for plane, (_, number, level, channel) in 8 * [*enumerate(planes_of(images))]:
-        if channel:
-            continue
-        u0, u1 = np.sort(rng.integers(-9, 110, 2))
-        above, below, slope, contrast = rng.integers([-9, 0, -300, 1], [30, 70, 300, 400])
-        vertical = rng.integers(2)
-        bands.append(
-            SimpleNamespace(
-                **{"plane": plane, "vertical": vertical, "u0": u0, "u1": u1, "above": above},
-                **{"below": below, "slope": slope, "contrast": contrast},
-            )
+def any_network(rng, xp):
+    """It has odd and even widths, both strides, and weights that drive values to the limit."""
+    convolutions, layers, packed, rows, inputs = [], [], [], RIBBON_ROWS, 1
+    for width, height, stride, outputs in [
+        (4, 4, 2, 16),
+        (3, 3, 2, 32),
+        (2, 5, 2, 48),
+        (5, 1, 1, 16),
+    ]:
+        weights = rng.integers(-MOST_ACTIVE, MOST_ACTIVE, (outputs, width, height, inputs))
+        weights //= 1 if inputs == 1 else 12
+        convolutions.append((weights, rng.integers(-50_000, 50_000, outputs), stride))
+        sizes = {"width": width, "height": height, "stride": stride, "outputs": outputs}
+        firsts = {
+            "weights": sum(map(len, packed)),
+            "biases": sum(row[Layer.outputs] for row in layers),
+        }
+        layers.append(row_of(sizes | firsts | {"rows": rows, "inputs": inputs}, Layer))
+        packed.append(
+            weights.reshape(outputs // 16, 16, width, -1, 2).transpose(0, 2, 3, 1, 4).ravel()
         )
-        u = u0 + (u1 - u0) * np.arange(1, 2 * MARGIN_SAMPLES, 2) // (2 * MARGIN_SAMPLES)
-        v = np.array([[above], [below]]) + (slope * (2 * u - u0 - u1) + 1024) // 2048
-        y, x = np.array(np.broadcast_arrays(*((u, v) if vertical else (v, u)))) >> number
-        colours = level[:, y.clip(0, level.shape[1] - 1), x.clip(0, level.shape[2] - 1)]
-        differences = (2 * abs(np.diff(colours, axis=axis)).sum(0) for axis in (1, 2))
-        wanted.append(tuple(np.minimum(each, contrast).sum() for each in differences))
-    pyramids, _ = engine.pyramids(engine.load(images))
-    assert rows_of(engine.margins(pyramids, table_of(engine, bands)), "across", "along") == wanted
+        rows, inputs = (rows - height) // stride + 1, outputs
+    biases = np.concatenate([biases for _, biases, _ in convolutions])
+    tables = xp.asarray(np.concatenate(packed), np.int16), xp.asarray(biases, np.int32)
+    return convolutions, Network(np.array(layers), *tables)
 
 
-def any_strip(rng, image, plane, shape):
-    """Level, slanted or vertical, often over the border, and with radii of up to 80."""
-    strip = SimpleNamespace(image=image, plane=plane, vertical=rng.integers(2))
-    across, along = shape[::-1] if strip.vertical else shape
-    strip.left = rng.integers(along // 4 + 1)
-    strip.width = along - strip.left - rng.integers(along // 4 + 1)
-    strip.top, strip.height = rng.integers([-6, 1], [across // 2 + 1, across + 8])
-    strip.slope, strip.pivot = rng.integers(-280, 280) * rng.integers(2), rng.integers(2 * along)
-    strip.w0, strip.w1, strip.w2 = rng.integers([100, -90, -90], [300, 90, 90])
-    strip.w0 *= rng.choice([1, 1, 1, -1])
-    strip.offset = 255 * max(-strip.w0, 0) + rng.integers(-2000, 2000)
-    strip.paper_radius, strip.ink_radius = rng.choice([0, 2, 3, 7, 31, 32, 45, 80], 2)
-    strip.floor, strip.dimming = rng.integers(1, 200), rng.choice([0, 60, 1 << 16])
+def test_read_ribbons(engine):
+    rng, up = np.random.default_rng(0), engine.xp.asarray
+    convolutions, network = any_network(rng, engine.xp)
+    starts = np.cumsum([0, 5, 1, 30, 2])
+    ribbons = rng.integers(-127, 128, (starts[-1], BEAD_COLUMNS, RIBBON_ROWS), np.int8)
+    wanted = [reference.read_ribbon(convolutions, ribbons[a:b]) for a, b in pairwise(starts)]
+    found = host(engine.contrast.read_ribbons(network, up(ribbons), up(starts)))
+    np.testing.assert_array_equal(found, np.concatenate(wanted).astype(np.int16), strict=True)
+    assert (found.min(), found.max()) == (-MOST_ACTIVE, MOST_ACTIVE)
+    assert (abs(found) < MOST_ACTIVE).mean() > 0.5
+    assert engine.contrast.read_ribbons(network, up(ribbons[:0]), up(starts[:1])).shape == (0, 16)
+
+
+def any_strip(rng, image, shape, first):
+    """Level, or turned and bent; often over the border, and with radii of up to 80."""
+    strip = SimpleNamespace(image=image, first=first, level=rng.integers(2))
+    strip.height, strip.width = rng.integers(
+        [shape[0] // 3 + 1, shape[1] // 2 + 1], np.add(shape, 8)
+    )
+    strip.red, strip.green, strip.blue = rng.integers(20, 150, 3) * rng.choice([1, 1, 1, -1])
+    strip.offset = 255 * max(-strip.red - strip.green - strip.blue, 0) + rng.integers(-2000, 2000)
+    strip.start, strip.end = np.sort(rng.choice(strip.width + 1, 2, replace=False))
+    strip.core0, strip.core1 = np.sort(rng.choice(strip.height + 1, 2, replace=False))
+    radii = rng.choice([0, 2, 3, 4, 7, 31, 45, 80], 3)
+    strip.paper_radius, strip.ink_radius, strip.letter_radius = radii
+    strip.near_share, strip.least_share = rng.integers(0, 257, 2)
     strip.threshold, strip.rule_length = rng.integers([20, 1], [200, 45])
-    strip.band0, strip.rule_from, strip.band1 = np.sort(rng.integers(0, strip.height + 1, 3))
-    strip.faint0, strip.faint1 = rng.integers([0, strip.height // 2], [3, strip.height + 2])
     strip.faint, strip.bridge, strip.gain = rng.integers([0, 0, 16], [30, 50, 33])
-    return strip
+
+    columns, along = np.empty((strip.width, len(Column)), np.int64), np.arange(strip.width)
+    angle = (rng.uniform(-0.5, 1.6) + rng.uniform(-0.01, 0.01) * along) * (not strip.level)
+    left, top = rng.integers(-4, 6, 2) + 0.5
+    for column, values in [
+        (Column.x, left + np.cos(angle).cumsum()),
+        (Column.y, top + np.sin(angle).cumsum()),
+        (Column.dx, -np.sin(angle)),
+        (Column.dy, np.cos(angle)),
+    ]:
+        columns[:, column] = values * (1 << FINE_BITS)
+    return strip, columns
 
 
-@pytest.mark.parametrize("seed", range(3))
+def cut_strips(engine, images, lines, columns):
+    table = np.array([row_of(vars(strip), Strip) for strip in lines], np.int64)
+    table, up = table.reshape(-1, len(Strip)), engine.xp.asarray
+    sizes = table[:, [Strip.width, Strip.height]]
+    return engine.contrast.cut_strips(engine.load(images), up(table), sizes, up(columns))
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_strips_are_cut_measured_and_painted(engine, seed):
-    rng, images = np.random.default_rng(seed), batch(seed)
-    shapes, planes = [image.shape[:2] for image in images], planes_of(images)
-    firsts = [plane for plane, (_, number, _, c) in enumerate(planes) if number == c == 0]
-    lines = [any_strip(rng, i, firsts[i], shapes[i]) for i in [*[0] * 6, *[1] * 4, 2, 3, 4, 5]]
-    table = table_of(engine, lines)
-    strips, layers = engine.cut_strips(engine.pyramids(engine.load(images))[0], table)
+    rng, images, pixels = np.random.default_rng(seed), batch(seed), engine.contrast
+    lines, columns = [], np.empty((0, len(Column)), np.int64)
+    for image in [*[0] * 8, *[1] * 5, 2, 3, 4, 5]:
+        strip, own = any_strip(rng, image, images[image].shape[:2], len(columns))
+        lines, columns = [*lines, strip], np.concatenate([columns, own])
+    strips, layers, contrasts = cut_strips(engine, images, lines, columns)
     labels, parts = engine.label(layers)
-    fate = rng.integers(0, 3, len(parts))
-    painting = strips, labels, engine.xp.asarray(fate), shapes
-    mask, boxes = engine.paint_parts(*painting)
-    grey = engine.paint_ink(*painting, table)
-    sums = rows_of(engine.measure_parts(strips, labels, len(parts)), "inner", "peak", "tops")
-    boxes = rows_of(boxes, "x0", "y0", "x1", "y1")
+    assert set(parts[:, Region.layer].tolist()) == {CORE, MARGIN, RULED}
+    kept = rng.random(len(parts)) < 0.6
 
-    starts, row = raster_starts(shapes), 0
-    wanted_mask, wanted_grey = np.zeros(starts[-1], bool), np.full(starts[-1], 255, np.uint8)
-    cut = zip(lines, engine.arrays(strips.shade), engine.arrays(layers), strict=True)
-    for strip, found_shade, found_ink in cut:
-        shade, ink = reference.shade_and_ink(planes[strip.plane][2], strip)
-        assert found_shade.tolist() == shade.tolist()
-        assert found_ink.tolist() == ink.tolist()
-        y, x = reference.places(strip)
-        in_band, painted = np.zeros((2, *ink.shape), bool)
-        in_band[strip.band0 : strip.band1] = True
-        bare = ~np.pad(ink, [(1, 0), (0, 0)])[:-1]
-        numbers, count = ndimage.label(ink, np.ones((3, 3)))
-        for part in (numbers == number + 1 for number in range(count)):
-            assert sums[row] == (in_band[part].sum(), shade[part].max(), bare[part].sum())
-            own = part & ((fate[row] == WHOLE) | (fate[row] == CLIPPED) & in_band)
-            if own.any():
-                assert boxes[row] == (
-                    x[own].min(),
-                    y[own].min(),
-                    x[own].max() + 1,
-                    y[own].max() + 1,
-                )
-            painted |= own
-            row += 1
-        at = starts[strip.image] + y * shapes[strip.image][1] + x
-        wanted_mask[at[painted]] = True
-        shown = reference.shown(shade, ink, painted, strip) & (shade > 0)
-        np.minimum.at(wanted_grey, at[shown], 255 - (shade[shown] * strip.gain // 16).clip(0, 255))
-    assert row == len(parts) > 20
-    assert mask.tolist() == wanted_mask.tolist()
-    assert grey.tolist() == wanted_grey.tolist()
+    starts, sums = raster_starts([image.shape for image in images]), []
+    mask, grey = np.zeros(starts[-1], bool), np.full(starts[-1], 255, np.uint8)
+    found = engine.classic.arrays(layers), contrasts.tolist(), map(host, engine.region_maps(labels))
+    for strip, found_layers, found_contrast, rows in zip(lines, *found, strict=True):
+        depth = reference.depths(images[strip.image], strip, columns)
+        shade, contrast = reference.shades_and_contrast(depth, strip)
+        wanted = reference.strip_layers(shade, strip)
+        assert (found_contrast, found_layers.tolist()) == (contrast, wanted.tolist())
+        y, x = reference.places(strip, columns)
+        for row in np.unique(rows[rows >= 0]):
+            sums.append(row_of(reference.part_sums(rows == row, wanted, depth, y, x), Ink))
+        at, own = (
+            starts[strip.image] + y * images[strip.image].shape[1] + x,
+            kept[rows] & (rows >= 0),
+        )
+        mask[at[own]] = True
+        shown = reference.shown(shade, wanted > 0, own, strip) & (shade > 0)
+        np.minimum.at(grey, at[shown], 255 - (shade[shown] * strip.gain // 16).clip(0, 255))
+    assert pixels.measure_parts(strips, labels, len(parts)).tolist() == sums
+    assert pixels.paint_mask(strips, labels, engine.xp.asarray(kept)).tolist() == mask.tolist()
+    assert pixels.paint_ink(strips, labels, engine.xp.asarray(kept)).tolist() == grey.tolist()
+
+
+def test_no_strips_paint_a_blank_page(engine):
+    images, pixels = batch(0), engine.contrast
+    strips, layers, contrasts = cut_strips(engine, images, [], np.empty((0, len(Column)), np.int64))
+    labels, parts = engine.label(layers)
+    assert len(parts) == len(contrasts) == len(pixels.measure_parts(strips, labels, 0)) == 0
+    assert not host(pixels.paint_mask(strips, labels, engine.xp.zeros(0, bool))).any()
+    assert host(pixels.paint_ink(strips, labels, engine.xp.zeros(0, bool))).min() == 255

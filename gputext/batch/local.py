@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
 from itertools import chain, repeat
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from gputext import pages, pipeline
-from gputext.backends import Backend
+from gputext.backends.protocol import Backend, DeviceBackend
 from gputext.batch.ahead import ahead, now, threads
 from gputext.batch.items import Item, failure, is_path, unpacked
 from gputext.io.document import Document
@@ -85,7 +85,7 @@ class _Stream:
 
     def _on_gpu(self, jobs: Iterable[_Job | Result], pool: Executor) -> Iterator[Result]:
         room = pipeline.batch_pixels(self._backend)
-        loaded = self._map(self._load_all, ([job] for job in jobs), pool, _most_pages(), room)
+        loaded = self._map(self._load_pinned, ([job] for job in jobs), pool, _most_pages(), room)
         for batch in _gather(loaded, room, _BATCH_SECONDS, repeat(math.inf)):
             yield from self._examine(batch)
             batch.clear()
@@ -144,6 +144,14 @@ class _Stream:
     def _load_all(self, task: _Task) -> list[Page | Result]:
         return [
             job if isinstance(job, Result) else self._load(job) for job in task if not self._stopped
+        ]
+
+    def _load_pinned(self, task: _Task) -> list[Page | Result]:
+        """So that the GPU does not wait while one thread copies a whole batch."""
+        pin = cast(DeviceBackend, self._backend).pin
+        return [
+            page._replace(pixels=pin(page.pixels)) if isinstance(page, Page) else page
+            for page in self._load_all(task)
         ]
 
     def _load(self, job: _Job) -> Page | Result:

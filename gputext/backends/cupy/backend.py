@@ -75,6 +75,11 @@ class CupyBackend:
 
     def __init__(self) -> None:
         refuse_after_fork()
+        self._device = cupy.cuda.Device().id
+
+    def pin(self, array: Array) -> Array:
+        with cupy.cuda.Device(self._device):  # a new thread would start CUDA on the first GPU
+            return transfers.pin(array)
 
     def placed(self, array: Array) -> AbstractContextManager[object]:
         refuse_after_fork()

@@ -37,8 +37,8 @@ class Kernels:
 
     def per_block(self, name: str, blocks: int, *arguments: Any) -> None:
         if blocks:
-            kernel = _kernel(self._files, name)
-            kernel((blocks,), (TILE_WIDTH, WARPS), tuple(map(_argument, arguments)))
+            kernel = compiled(source_of(*self._files), name)
+            kernel((blocks,), (TILE_WIDTH, WARPS), tuple(map(struct, arguments)))
 
 
 def _declarations() -> Iterator[str]:
@@ -52,24 +52,35 @@ def _declarations() -> Iterator[str]:
 
 
 @functools.cache
-def _module(files: tuple[str, ...]) -> Any:
-    # Not #include: CuPy's cache would not notice a change to the header.
+def source_of(*files: str) -> str:
+    """The files' code, after what all need. With #include, CuPy's cache would miss a change."""
     parts = list(_declarations())
     for name in ("threads.cuh", *files):
         text = resources.files(__package__).joinpath(name).read_text("utf-8")
         parts += [f'#line 1 "{name}"', text]
-    return cupy.RawModule(code="\n".join(parts), options=("--std=c++17",))
+    return "\n".join(parts)
 
 
 @functools.cache
-def _kernel(files: tuple[str, ...], name: str) -> Any:
+def compiled(source: str, name: str) -> Any:
     with announced():
-        return _module(files).get_function(name)
+        return _module(source).get_function(name)
 
 
-def _argument(value: Any) -> Any:
-    words = np.array(_words(value), np.int64)
-    return words.view([("words", np.int64, len(words))]) if len(words) > 1 else words[0]
+@functools.cache
+def _module(source: str) -> Any:
+    return cupy.RawModule(code=source, options=("--std=c++17",))
+
+
+def struct(*fields: Any) -> Any:
+    """A kernel's argument, of 8 bytes for each array and integer in the fields."""
+    words = np.array([word for field in fields for word in _words(field)], np.int64)
+    return words.view(_record(len(words))) if len(words) > 1 else words[0]
+
+
+@functools.cache
+def _record(words: int) -> np.dtype[Any]:
+    return np.dtype([("words", np.int64, words)])
 
 
 def _words(value: Any) -> list[int]:

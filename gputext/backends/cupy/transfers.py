@@ -13,6 +13,7 @@ from gputext.backends.cupy.columns import Source
 from gputext.tables import Array, Table
 
 _ALIGNMENT = 64
+_WORTH_A_COPY = 1 << 18  # bytes. Smaller images are quicker to gather than to send one by one
 _OUT_OF_MEMORY = 2  # a value of cudaError_t
 
 
@@ -21,7 +22,7 @@ class Images:
     shapes: list[tuple[int, int]]
     coloured: list[bool]
     sources: Table
-    owner: Any  # keeps the pixels alive
+    owners: list[Array]  # which keep the pixels alive
     arrived: Any  # the event that ends their upload, if there was one
 
     def fields(self) -> tuple[Array]:
@@ -32,27 +33,53 @@ class Images:
 
 
 def load(arrays: Sequence[Array]) -> Images:
-    """Device arrays stay where they are. Host arrays set off in one copy, on a side stream."""
+    """Device arrays stay where they are. Host arrays set off on a side stream."""
     shapes = [array.shape[:2] for array in arrays]
     if isinstance(arrays[0], np.ndarray):
-        pinned, views = _pinned_like(arrays)
-        for view, array in zip(views, arrays, strict=True):
-            view[...] = array
         side = _side_stream(cupy.cuda.Device().id)
         # The pool may hand the side stream a block that kernels queued earlier still read.
         side.wait_event(cupy.cuda.get_current_stream().record())
         with side:
-            owner = cupy.asarray(pinned)  # CuPy holds on to `pinned` until the copy is done
+            owners, addresses = _upload(arrays)
         arrived = side.record()
-        addresses = [owner.data.ptr + view.ctypes.data - pinned.ctypes.data for view in views]
     else:
-        owner, arrived = list(arrays), None
+        owners, arrived = list(arrays), None
         addresses = [array.data.ptr for array in arrays]
     sources = np.empty((len(arrays), len(Source)), np.int64)
     sources[:, Source.address], sources[:, [Source.height, Source.width]] = addresses, shapes
     sources[:, Source.channels] = [array.nbytes for array in arrays] // np.prod(shapes, axis=1)
     coloured = [array.ndim == 3 for array in arrays]
-    return Images(shapes, coloured, cupy.asarray(sources), owner, arrived)
+    return Images(shapes, coloured, cupy.asarray(sources), owners, arrived)
+
+
+def _upload(arrays: Sequence[Array]) -> tuple[list[Array], list[int]]:
+    """What `pin` made goes as it is, and all the rest in one copy. Gives each array's address."""
+    loose = [array for array in arrays if not _is_pinned(array)]
+    pinned, views = _pinned_like(loose)
+    for view, array in zip(views, loose, strict=True):
+        view[...] = array
+    # CuPy holds on to pinned memory until its copy is done.
+    joint, own = cupy.asarray(pinned), [cupy.asarray(each) for each in arrays if _is_pinned(each)]
+    in_joint = (joint.data.ptr + view.ctypes.data - pinned.ctypes.data for view in views)
+    in_own = (array.data.ptr for array in own)
+    return [joint, *own], [next(in_own if _is_pinned(each) else in_joint) for each in arrays]
+
+
+def pin(array: Array) -> Array:
+    if not isinstance(array, np.ndarray) or array.nbytes < _WORTH_A_COPY:
+        return array
+    try:
+        _, (pinned,) = _pinned_like([array])
+    except MemoryError:
+        return array
+    pinned[...] = array
+    return pinned
+
+
+def _is_pinned(array: Array) -> bool:
+    while isinstance(array, np.ndarray):
+        array = array.base
+    return isinstance(array, cupy.cuda.PinnedMemoryPointer)
 
 
 def download(arrays: Sequence[Array]) -> list[Array]:
