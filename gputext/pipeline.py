@@ -16,6 +16,7 @@ from gputext.tables import Array, namespace
 Columns: TypeAlias = tuple[Array, ...]  # the fields of `Boxes`
 
 _IMAGE_OVERHEAD = 4096  # what an image costs beside its pixels, in pixels
+_SQUEEZE = 8  # a batch may be larger than the capacity by this fraction of it
 
 
 class Method(Protocol):
@@ -86,17 +87,20 @@ def _in_turn(
 
 def _batches(arrays: Sequence[Array], capacity: int) -> deque[list[Array]]:
     batches: deque[list[Array]] = deque()
+    sizes = [array.shape[0] * array.shape[1] + _IMAGE_OVERHEAD for array in arrays]
     room = tallest = widest = 0
-    for array in arrays:
+    left = sum(sizes)
+    for array, pixels in zip(arrays, sizes, strict=True):
         height, width = array.shape[:2]
-        pixels = height * width + _IMAGE_OVERHEAD
         tallest, widest = max(tallest, height), max(widest, width)
+        # The last few images squeeze in, as a batch of their own would cost all its launches.
+        fits = pixels <= room or (batches and left <= room + capacity // _SQUEEZE)
         # A tall strip and a wide one would need a vast canvas between them.
-        if pixels > room or tallest * widest > capacity:
+        if not fits or tallest * widest > capacity:
             batches.append([])
             room, tallest, widest = capacity, height, width
         batches[-1].append(array)
-        room -= pixels
+        room, left = room - pixels, left - pixels
     return batches
 
 
