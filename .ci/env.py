@@ -3,7 +3,7 @@
     python .ci/env.py gputext info
     python .ci/env.py --dev pytest     # with all that the tests and the linters need
 
-It installs the CUDA extra that suits the NVIDIA driver, if there is one.
+It installs the CUDA extra that suits the NVIDIA GPU and its driver, if there is one.
 """
 
 import os
@@ -17,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv-gputext"
 SCRIPTS = HOME / ("Scripts" if os.name == "nt" else "bin")
+LEAST_CAPABILITY, LEAST_FOR_CUDA_13 = 7.0, 7.5
 # What tests/hostcupy hooks into. cuCIM's own dependencies would add the whole CUDA toolkit.
 EMULATION = [
     ["cupy-cuda13x==14.2.0", "nvidia-cuda-nvrtc==13.0.*", "nvidia-cuda-runtime==13.0.*"],
@@ -25,12 +26,20 @@ EMULATION = [
 ]
 
 
+def ask_driver(*options: str) -> str:
+    return subprocess.run(["nvidia-smi", *options], capture_output=True, text=True).stdout
+
+
 def cuda_extras() -> list[str]:
+    """A V100 needs cuda12 whatever its driver is, and an older GPU cannot be used at all."""
     if sys.platform != "linux" or not shutil.which("nvidia-smi"):
         return []
-    report = subprocess.run(["nvidia-smi"], capture_output=True, text=True).stdout
-    version = re.search(r"CUDA[\w ]* Version *: *(\d+)", report)
-    return [f"cuda{min(int(version[1]), 13)}"] if version and int(version[1]) >= 12 else []
+    version = re.search(r"CUDA[\w ]* Version *: *(\d+)", ask_driver())
+    listed = re.findall(r"^\d+\.\d+", ask_driver("--query-gpu=compute_cap", "--format=csv"), re.M)
+    usable = [capability for capability in map(float, listed) if capability >= LEAST_CAPABILITY]
+    if not version or int(version[1]) < 12 or not usable:
+        return []
+    return ["cuda13" if int(version[1]) >= 13 and min(usable) >= LEAST_FOR_CUDA_13 else "cuda12"]
 
 
 def install(dev: bool) -> None:
