@@ -56,3 +56,7 @@ class OutputError(Error):
 
 class MissingExtra(Error, ImportError):
     """An optional dependency is not installed."""
+
+
+class LabelError(Error, ValueError):
+    """The labels that were given to `fit` are missing, malformed or wrong."""

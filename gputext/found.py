@@ -11,6 +11,8 @@ from gputext.tables import Array
 Mode: TypeAlias = Literal["page", "line", "char"]
 Order: TypeAlias = Literal["auto", "ltr", "rtl", "rows"]
 
+INK = "ink"  # the name of a stage whose regions are the parts of the lines' ink
+
 
 class Request(NamedTuple):
     """What a method is asked for. `gputext.detect` explains each."""

@@ -7,6 +7,7 @@ from gputext import pipeline, resampling, rescaling
 from gputext.backends import Backend
 from gputext.boxes import Boxes
 from gputext.devices import device_of
+from gputext.found import Request
 from gputext.io.document import Document
 from gputext.io.reading import naming, read_page
 from gputext.result import Contents, Result
@@ -36,14 +37,8 @@ def load(document: Document, index: int, source: Any, settings: Settings) -> Pag
 
 def examine(pages: Sequence[Page], settings: Settings, backend: Backend) -> list[Result]:
     """Find the text of pages whose pixels lie in one place."""
-    detections = pipeline.find(
-        [page.pixels for page in pages],
-        method=settings.method,
-        mode=settings.mode,
-        backend=backend,
-        keep=settings.keep,
-        explain=settings.explain,
-    )
+    request = Request(settings.mode, settings.order, settings.keep, settings.explain)
+    detections = pipeline.find([page.pixels for page in pages], settings.method, backend, request)
     return [
         Result(_contents(page, found), page.source, page.number, page.of, page.dpi, backend.name)
         for page, found in zip(pages, detections, strict=True)
@@ -51,7 +46,8 @@ def examine(pages: Sequence[Page], settings: Settings, backend: Backend) -> list
 
 
 def _contents(page: Page, found: pipeline.Detection) -> Contents:
-    lines, words, chars = (Boxes(*level) for level in (found.lines, found.words, found.chars))
+    levels = (Boxes(*level) for level in (found.lines, found.words, found.chars))
+    rasters = found.mask, found.ink, found.explanation
     shape = page.pixels.shape[:2]
-    contents = Contents(shape, lines, words, chars, found.mask, found.ink, found.explanation)
+    contents = Contents(shape, *levels, *rasters, Boxes(*found.blocks), *found.page)
     return rescaling.rescaled(contents, page.shape)

@@ -1,6 +1,5 @@
 """The options of a detection, checked once."""
 
-import dataclasses
 import math
 import numbers
 from collections.abc import Collection, Iterable
@@ -10,13 +9,13 @@ from typing import Any, get_args
 from gputext.backends.choice import NAMES
 from gputext.contents import RASTERS
 from gputext.errors import OptionError
-from gputext.found import Mode
+from gputext.found import Mode, Order
 from gputext.io.reading import DPI, MAX_PIXELS
 from gputext.methods.classic import Classic
 from gputext.methods.contrast import Contrast
 
 METHODS = {"contrast": Contrast(), "classic": Classic()}
-MODES = get_args(Mode)
+MODES, ORDERS = get_args(Mode), get_args(Order)
 
 
 @dataclass
@@ -29,12 +28,14 @@ class Settings:
     max_pixels: int = MAX_PIXELS
     max_side: int | None = None
     keep: Collection[str] = RASTERS
+    order: Order = "auto"
 
     def __post_init__(self) -> None:
         if not isinstance(self.method, Contrast | Classic):
             check_choice("method", self.method, METHODS)
             self.method = METHODS[self.method]
         check_choice("mode", self.mode, MODES)
+        check_choice("order", self.order, ORDERS)
         check_choice("backend", self.backend, NAMES)
         keep: Any = self.keep
         self.keep = (
@@ -50,10 +51,14 @@ class Settings:
 
     def describe(self) -> dict[str, Any]:
         """What decides a result, as JSON holds it. The backend does not."""
+        parameters = dict(vars(self.method))
+        if model := parameters.get("model"):
+            parameters["model"] = model.digest()
         return {
             "method": type(self.method).__name__.lower(),
-            "parameters": dataclasses.asdict(self.method),
+            "parameters": parameters,
             "mode": self.mode,
+            "order": self.order,
             "max_side": self.max_side,
             "dpi": float(self.dpi),
         }

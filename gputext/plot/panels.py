@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 from PIL import Image, ImageColor
 
-from gputext.found import Explanation, Stage
+from gputext.found import INK, Explanation, Stage
 from gputext.plot.drawing import View
 from gputext.plot.verdicts import AFTER, BEFORE, VERDICTS, plane_name, progress, shrinkage
 from gputext.tables import Array
@@ -49,8 +49,9 @@ def panels(
 
 def _richest(explanation: Explanation) -> int:
     """The plane that gave most regions of text."""
-    regions = explanation.regions
-    return int(np.bincount(regions["plane"][regions["verdict"] == "text"], minlength=1).argmax())
+    regions, stages = explanation
+    counts = np.bincount(regions["plane"][regions["verdict"] == "text"], minlength=len(stages))
+    return int((counts * [stage.name != INK for stage in stages]).argmax())
 
 
 def _by_size(stages: tuple[Stage, ...], view: View) -> dict[str, list[Array]]:
@@ -58,7 +59,9 @@ def _by_size(stages: tuple[Stage, ...], view: View) -> dict[str, list[Array]]:
     for plane, stage in enumerate(stages):
         shrunk = min(shrinkage(stages, plane), _COARSEST)
         size = "full size" if shrunk == 1 else f"1/{shrunk}{' and less' * (shrunk == _COARSEST)}"
-        groups.setdefault(f" at {size}", []).append(_sampled(stage, view))
+        groups.setdefault(" on the ink" if stage.name == INK else f" at {size}", []).append(
+            _sampled(stage, view)
+        )
     return groups
 
 

@@ -1,0 +1,135 @@
+"""Adapts the shipped decisions to one kind of image, by growing more trees on what they get wrong."""
+
+import os
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gputext.api import detect
+from gputext.errors import LabelError
+from gputext.extras import require
+from gputext.fitting import boosting, datasets
+from gputext.fitting.boosting import Lesson
+from gputext.fitting.datasets import Level
+from gputext.fitting.labels import Example, Label
+from gputext.fitting.teaching import evidence_of, lesson_from
+from gputext.io.atomic import replacing
+from gputext.methods.contrast import Contrast
+from gputext.methods.contrast.model import Model, shipped
+from gputext.settings import check_choice
+from gputext.tables import Array
+
+FEWEST, MOST = 4, 1000  # images; of more, so many are drawn
+
+_ADAPTED = ("part", "space", "end", "line")  # in the order in which they are made
+_HELD_OUT = 4  # one image in so many
+_TREES, _RATE, _FEWEST_ROWS = 40, 0.15, 10
+_LEAST_AREA = 0.1  # an F-measure below which labels and findings have nothing to do with each other
+
+
+class Fit(NamedTuple):
+    """The `model`, and the F-measures of `box` and `area` on the images that were held out."""
+
+    model: Model
+    level: Level
+    fitted_on: int
+    held_out: int
+    before: dict[str, float]
+    after: dict[str, float]
+
+    def __str__(self) -> str:
+        head = f"Fitted on {self.fitted_on} images. On the {self.level} of {self.held_out} others:"
+        rows = (
+            f"  {name:4} {self.before[name]:.3f} -> {self.after[name]:.3f}" for name in self.before
+        )
+        return "\n".join([head, *rows])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model for `Contrast(model=path)`: integers in NumPy's .npz format."""
+        with replacing(path) as file:
+            self.model.save(file)
+
+
+def fit(data: str | os.PathLike[str], *, level: Level | None = None, seed: int = 0) -> Fit:
+    """Adapt the default method to labelled images. Needs the extra `fit`.
+
+    Args:
+        data: A COCO file, or a folder with `images/NAME.png` and `boxes/NAME.json`, which lists
+            `{"box": [x0, y0, x1, y1]}` or `{"polygon": [[x, y], ...]}`.
+        level: Whether the labels are "lines" or "words". By default their shapes and text tell.
+        seed: Decides which quarter of the images is held out.
+
+    Raises:
+        LabelError: The labels are missing, malformed, or not where the images have text.
+
+    >>> import gputext
+    >>> gputext.fit("notebooks/samples")
+    Traceback (most recent call last):
+    gputext.errors.LabelError: notebooks/samples has no images/: it needs images/NAME.png and boxes/NAME.json
+    """
+    require("lightgbm", "fit")
+    labelled = datasets.find_labelled(data)
+    if len(labelled) < FEWEST:
+        raise LabelError(
+            f"{data} has {len(labelled)} images: give at least {FEWEST}, and better 20"
+        )
+    level = level or datasets.level_of(labelled)
+    check_choice("level", level, ("lines", "words"))
+    drawn = np.random.default_rng(seed).permutation(len(labelled))[:MOST]
+    examples = [datasets.load(labelled[index], level) for index in drawn]
+    held_out, taught = (
+        examples[: len(examples) // _HELD_OUT],
+        examples[len(examples) // _HELD_OUT :],
+    )
+
+    model = shipped()
+    best = _figures(model, taught, level)
+    if best["area"] < _LEAST_AREA:
+        raise LabelError(
+            f"{data}: the labels are not where any text is found. Check that each belongs to its "
+            "image, and that a box is [x0, y0, x1, y1], or in COCO [x, y, width, height]"
+        )
+    for decision in _ADAPTED:
+        tried = _with_more_trees(model, decision, taught, seed)
+        figures = _figures(tried, taught, level)
+        if sum(figures.values()) > sum(best.values()):
+            model, best = tried, figures
+    before, after = (_figures(each, held_out, level) for each in (shipped(), model))
+    return Fit(model, level, len(taught), len(held_out), before, after)
+
+
+def _with_more_trees(model: Model, decision: str, examples: list[Example], seed: int) -> Model:
+    lesson = Lesson.of([lesson_from(model, decision, example) for example in examples])
+    lesson = Lesson(*(column[lesson.weights > 0] for column in lesson))
+    if len(lesson.answers) < 2 * _FEWEST_ROWS:
+        return model
+    start = evidence_of(model.trees[decision], lesson.measures)
+    trees, expected = boosting.grow(
+        lesson, _TREES, _RATE, start, seed=seed, min_data_in_leaf=_FEWEST_ROWS
+    )
+    return replace(
+        model,
+        trees=model.trees | {decision: np.vstack([model.trees[decision], trees])},
+        expected=model.expected | {decision: np.vstack([model.expected[decision], expected])},
+    )
+
+
+def _figures(model: Model, examples: list[Example], level: Level) -> dict[str, float]:
+    from gputext.metrics import score_set  # it needs SciPy and Shapely, which `fit` brings
+
+    def compared(example: Example) -> tuple[list[Array], ...]:
+        result = detect(example.pixels, method=Contrast(model=model), backend="numpy", keep=())
+        lines = example.lines
+        labels = lines if level == "lines" else [word for line in lines for word in line.words]
+        wanted, ignored = (
+            [_outline(each) for each in labels if each.ignore == flag] for flag in (False, True)
+        )
+        return getattr(result, level).polygons(), wanted, ignored
+
+    figures = score_set(map(compared, examples))
+    return {"box": figures.box, "area": figures.area}
+
+
+def _outline(label: Label) -> Array:
+    return np.vstack([label.top, label.bottom[::-1]])

@@ -1,0 +1,69 @@
+"""Grows trees with LightGBM, and writes them in the form that the detector reads."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gputext.extras import require
+from gputext.methods.contrast.trees import DEPTH, EVIDENCE, LEAVES, MEASURE_BITS
+from gputext.tables import Array
+
+_LARGEST = (1 << (31 - MEASURE_BITS)) - 1  # of a threshold
+
+
+class Lesson(NamedTuple):
+    """Rows of measures, whether the answer to each is yes, and how much each counts."""
+
+    measures: Array
+    answers: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, lessons: list["Lesson"]) -> "Lesson":
+        return cls(*map(np.concatenate, zip(*lessons, strict=True)))
+
+
+def grow(
+    lesson: Lesson, count: int, rate: float, start: Array | None = None, **options: Any
+) -> tuple[Array, Array]:
+    """Trees, and the evidence expected at their nodes. They add to the evidence `start`."""
+    lightgbm = require("lightgbm", "fit")
+    settings = {
+        "objective": "binary",
+        "learning_rate": rate,
+        "max_depth": DEPTH,
+        "num_leaves": LEAVES,
+        "min_data_in_leaf": 40,
+        "lambda_l2": 5,
+        "max_delta_step": 3,
+        "max_bin": 63,
+        "feature_fraction": 0.7,
+        "deterministic": True,
+        "force_col_wise": True,
+        "num_threads": 1,
+        "verbose": -1,
+        **options,
+    }
+    data = lightgbm.Dataset(
+        lesson.measures.clip(-_LARGEST, _LARGEST).astype(np.float32),
+        lesson.answers,
+        weight=lesson.weights / lesson.weights.mean(),
+        init_score=None if start is None else start / EVIDENCE,
+    )
+    grown = lightgbm.train(settings, data, count).dump_model()["tree_info"]
+    trees, expected = np.zeros((2, len(grown), 2 * LEAVES), np.int32)
+    for tree, means, own in zip(trees, expected, grown, strict=True):
+        _write(own["tree_structure"], 1, tree, means)
+    return trees, expected.astype(np.int16)
+
+
+def _write(node: dict[str, Any], at: int, tree: Array, expected: Array) -> None:
+    """A branch that ends early is filled up with questions that change nothing."""
+    expected[at] = round(EVIDENCE * node.get("leaf_value", node.get("internal_value")))
+    if at >= LEAVES:
+        tree[at] = expected[at]
+        return
+    threshold = int(np.floor(np.clip(node.get("threshold", _LARGEST), -_LARGEST, _LARGEST)))
+    tree[at] = (threshold << MEASURE_BITS) | node.get("split_feature", 0)
+    _write(node.get("left_child", node), 2 * at, tree, expected)
+    _write(node.get("right_child", node), 2 * at + 1, tree, expected)

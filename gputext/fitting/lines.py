@@ -1,0 +1,172 @@
+"""What the labels teach about lines: how beads join, which ink and which gaps are theirs."""
+
+import numpy as np
+
+from gputext.backends.columns import MARGIN, Region
+from gputext.fitting.boosting import Lesson
+from gputext.fitting.labels import Example
+from gputext.fitting.truth import Bands, Match, Truth
+from gputext.layout.bands import PIXEL, Band
+from gputext.layout.glyphs import Glyph, Part
+from gputext.methods.contrast.explanation import strip_pixels
+from gputext.methods.contrast.gaps import NARROWEST_END
+from gputext.methods.contrast.measures import GapMeasure, PartMeasure, TrackMeasure
+from gputext.methods.contrast.parts import NOT_WEIGHED
+from gputext.methods.contrast.work import Work
+from gputext.tables import NONE, Array, Table
+
+_PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
+_UNMASKED = 0.3  # the weight of a part that only a box speaks for
+
+
+def joins(work: Work, example: Example) -> Lesson:
+    bands = Bands.of(work.beads.bands)
+    match = Truth(example.lines).match(bands.points)
+    on_line = _follows(match, bands.angle, bands.height, 0.4)
+    one, slot = np.nonzero(work.joins.neighbours != NONE)
+    other = work.joins.neighbours[one, slot]
+    both = on_line[one] & on_line[other]
+    same = both & (match.label[one] == match.label[other])
+    step = (bands.points[other] - bands.points[one]) @ [1, 1j] * np.exp(-1j * match.angle[one])
+    in_row = both & (abs(step.imag) < match.height[one] / 4)
+    # Two lines in one row may be joined at little cost, since their ink parts them again.
+    weights = np.where(in_row & ~same, 0.2 * example.ends_known, 1.0) * (
+        on_line[one] | on_line[other]
+    )
+    return Lesson(
+        work.joins.measures[one, slot], same, weights * ~match.ignored[one] * ~match.ignored[other]
+    )
+
+
+def tracks(work: Work, example: Example) -> Lesson:
+    real = work.tracks.measures[:, TrackMeasure.beads] > 0
+    on_line, ignored = _share_on_lines(work.tracks.bands[real], example)
+    measures = work.tracks.measures[real]
+    weights = np.sqrt(measures[:, TrackMeasure.beads].clip(1, 16)) * (ignored < 0.5)
+    return Lesson(measures, on_line >= 0.4, weights)
+
+
+def parts(work: Work, example: Example) -> Lesson:
+    """Only in strips that follow a line. Where there is a mask, that says what is ink."""
+    table, measures = work.parts.table, work.parts.measures
+    strip, truth = table[:, Part.band], Truth(example.lines)
+    on_line, ignored = _share_on_lines(work.rows.bands, example)
+    u, v = (table[:, [Part.u0, Part.v0]] + table[:, [Part.u1, Part.v1]]).T / (2 * PIXEL)
+    match = truth.match(_placed(work.rows.bands[strip], u, v))
+    centre = truth.match(_placed(work.rows.bands[strip], u, 0 * v))
+    weights = (work.parts.evidence != NOT_WEIGHED) * (on_line[strip] >= 0.4) * ~match.ignored * 1.0
+    if example.mask is None:
+        width, height = (
+            (table[:, [Part.u1, Part.v1]] - table[:, [Part.u0, Part.v0]]).T / PIXEL / match.height
+        )
+        inside = (match.beyond + width / 2 < 0.15 + width.clip(max=0.3)) | (match.beyond == 0)
+        inside &= (abs(match.below) + height / 2 < 0.7) & (match.label == centre.label)
+        # A box does not say whether a speck or a ruled line in it is text.
+        unsure = (measures[:, PartMeasure.area] < 150) | (measures[:, PartMeasure.layer] > MARGIN)
+        return Lesson(measures, inside, weights * _UNMASKED * ~(inside & unsure))
+    share = _share_in_mask(work, example.mask)
+    elsewhere = (
+        example.ends_known & (match.label != centre.label) & (abs(centre.below - match.below) > 0.2)
+    )
+    touches = measures[:, PartMeasure.under_ink] + measures[:, PartMeasure.over_ink] > 0
+    ink = share >= np.where(touches & (measures[:, PartMeasure.layer] <= MARGIN), 0.3, 0.4)
+    large = np.sqrt(measures[:, PartMeasure.area].clip(300, 3000) / 300)
+    return Lesson(measures, ink & ~elsewhere, weights * large)
+
+
+def spaces(work: Work, example: Example) -> Lesson:
+    words = [word for line in example.lines for word in line.words]
+    measures, left, right = _around_gaps(work, Truth(words), 1)
+    known = left.inside(0.1) & right.inside(0.1) & ~left.ignored & ~right.ignored
+    return Lesson(measures, left.label != right.label, 1.0 * known)
+
+
+def ends(work: Work, example: Example) -> Lesson:
+    """What follows a gap and is on no line should be cut off too."""
+    measures, left, right = _around_gaps(work, Truth(example.lines), NARROWEST_END)
+    inside = left.inside(0.1), right.inside(0.1)
+    same = inside[0] & inside[1] & (left.label == right.label)
+    known = (inside[0] | inside[1]) & ~left.ignored & ~right.ignored
+    return Lesson(measures, ~same, 1.0 * known * example.ends_known)
+
+
+def lines(work: Work, example: Example) -> Lesson:
+    on_line, ignored = _share_on_lines(work.scores.bands, example, slack=0.15)
+    bands = Bands.of(work.scores.bands)
+    match = Truth(example.lines).match(bands.points)
+    lengths = np.array(
+        [np.linalg.norm(np.diff(line.middle, axis=0), axis=1).sum() for line in example.lines] + [1]
+    )
+    # A crumb of a line that is found whole as well does more harm than good.
+    own = bands.length * (on_line >= 0.6)
+    found = np.bincount(match.label, own, len(lengths))[match.label]
+    crumb = (
+        (own < 0.2 * found)
+        & (found > 0.9 * lengths[match.label])
+        & (found - own > 0.85 * lengths[match.label])
+    )
+    return Lesson(work.scores.measures, (on_line >= 0.6) & ~crumb, 1.0 * (ignored < 0.5))
+
+
+def pages(work: Work, example: Example) -> Lesson:
+    return Lesson(work.scores.page_measures, np.array([bool(example.lines)]), np.ones(1))
+
+
+def _placed(bands: Table, u: Array, v: Array) -> Array:
+    return Bands.of(bands).place(u, v, bands[:, Band.radius] / PIXEL)
+
+
+def _follows(match: Match, angle: Array, height: Array, slack: float) -> Array:
+    size = height / match.height
+    near = (match.beyond <= slack) & (abs(match.below) < 0.35)
+    return near & (size > 0.5) & (size < 1.8) & (match.askew(angle) < 30)
+
+
+def _share_on_lines(table: Table, example: Example, slack: float = 0.3) -> tuple[Array, Array]:
+    """For each band, the share of its length that follows a line, and that is to be ignored."""
+    probed = table.repeat(len(_PROBES), axis=0)
+    bands, radius = Bands.of(probed), probed[:, Band.radius] / PIXEL
+    u = np.tile(_PROBES, len(table)) * bands.length
+    match = Truth(example.lines).match(bands.place(u, 0 * u, radius))
+    angle = bands.angle + np.divide(u, radius, out=np.zeros(len(u)), where=radius != 0)
+    # A lone dash is lower than its label, and a lone character has no direction of its own.
+    lone = (bands.length < 1.3 * match.height) & match.inside(slack)
+    lengths = np.array(
+        [np.linalg.norm(np.ptp(line.middle, axis=0)) for line in example.lines] + [0]
+    )
+    lone &= (lengths[match.label] < 1.5 * match.height) & (
+        bands.length > 0.5 * lengths[match.label]
+    )
+    follows = (_follows(match, angle, bands.height, slack) | lone) & ~match.ignored
+    return follows.reshape(-1, len(_PROBES)).mean(axis=1), match.ignored.reshape(
+        -1, len(_PROBES)
+    ).mean(axis=1)
+
+
+def _share_in_mask(work: Work, mask: Array) -> Array:
+    """For each part, the share of its pixels that are in the mask."""
+    cuts = work.cuts
+    hits = np.zeros(len(cuts.regions))
+    for strip, parts_of in zip(
+        cuts.table, work.scene.backend.region_maps(cuts.labels), strict=True
+    ):
+        x, y, part = strip_pixels(strip, cuts.columns, parts_of)
+        hits += np.bincount(part, mask[y, x], len(hits))
+    return hits / cuts.regions[:, Region.area]
+
+
+def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Table, Match, Match]:
+    """The measures of the gaps that were asked about, and the labels of the glyphs beside them."""
+    asked = np.flatnonzero(work.gaps[:, GapMeasure.gap] >= narrowest)
+    matches = []
+    for glyphs, edge, inwards in (
+        (work.glyphs.table[asked - 1], Glyph.u1, -1),
+        (work.glyphs.table[asked], Glyph.u0, 1),
+    ):
+        depth = np.minimum(
+            glyphs[:, Glyph.u1] - glyphs[:, Glyph.u0], glyphs[:, Glyph.v1] - glyphs[:, Glyph.v0]
+        )
+        u = (glyphs[:, edge] + inwards * depth / 2) / PIXEL
+        v = (glyphs[:, Glyph.v0] + glyphs[:, Glyph.v1]) / (2 * PIXEL)
+        matches.append(truth.match(_placed(work.rows.bands[glyphs[:, Glyph.band]], u, v)))
+    return work.gaps[asked], matches[0], matches[1]

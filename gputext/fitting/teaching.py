@@ -1,0 +1,52 @@
+"""Runs the detector as far as a decision, and asks the labels what that should have been."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gputext.backends import choose
+from gputext.fitting import lines, proposals
+from gputext.fitting.boosting import Lesson
+from gputext.fitting.labels import Example
+from gputext.found import Request
+from gputext.methods.contrast.method import Contrast
+from gputext.methods.contrast.model import Model
+from gputext.methods.contrast.trees import weigh
+from gputext.methods.contrast.work import Work
+from gputext.tables import Array, Table, Whole
+
+_TEACHERS: dict[str, Callable[[Work, Example], Lesson]] = {
+    "letter": proposals.letters,
+    "link": proposals.links,
+    "chain": proposals.chains,
+    "join": lines.joins,
+    "track": lines.tracks,
+    "part": lines.parts,
+    "space": lines.spaces,
+    "end": lines.ends,
+    "line": lines.lines,
+    "page": lines.pages,
+}
+
+
+def work_until(model: Model, decision: str, example: Example) -> Work:
+    backend, work = choose("numpy"), Work()
+    images = backend.load([example.pixels])
+    for made in Contrast(model=model).stages(backend, images, Request(), work):
+        if made == decision:
+            break
+    return work
+
+
+def lesson_from(model: Model, decision: str, example: Example) -> Lesson:
+    return _TEACHERS[decision](work_until(model, decision, example), example)
+
+
+def evidence_of(trees: Array, measures: Table) -> Array:
+    evidence = np.empty(len(measures), np.int64)
+    choose("numpy").run(_weigh_row, len(measures), trees, measures.astype(np.int64), evidence)
+    return evidence
+
+
+def _weigh_row(row: Whole, trees: Array, measures: Table, evidence: Array) -> None:
+    evidence[row] = weigh(trees, measures[row])

@@ -1,0 +1,118 @@
+"""Gives each piece of ink to just one line, where the strips of several have taken it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gputext.backends.columns import MARGIN
+from gputext.layout.bands import PIXEL, Band, crop
+from gputext.layout.glyphs import Part
+from gputext.layout.search import Spot, nearest
+from gputext.methods.contrast.measures import PartMeasure
+from gputext.methods.contrast.orientation import Rows
+from gputext.methods.contrast.parts import Parts
+from gputext.methods.contrast.scene import Scene
+from gputext.methods.contrast.tracks import Track
+from gputext.methods.contrast.trees import EVIDENCE
+from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, raise_to
+
+_RIVALS = 6
+_HOME = 3 * EVIDENCE  # what a claim gains if the part lies within the line, not beside or past it
+_LONG = 16  # heights, past which a track's length adds nothing to its claims
+
+
+class Claim(Columns):
+    merit = "evidence for its line's claim to the part"
+    lost_to = "1 more than the row of a part that took its ink, or 0"
+
+
+class Share(Columns):
+    """Sums over the parts of a strip that belong to it."""
+
+    claimed = "pixels"
+    won = "pixels that no other line took"
+
+
+class Claims(NamedTuple):
+    table: Table
+    shares: Table
+
+
+def settle_claims(scene: Scene, rows: Rows, parts: Parts) -> Claims:
+    """Set the `band` of each part that does not belong, or that another line took, to NONE."""
+    backend, count = scene.backend, len(parts.table)
+    spots, shapes, claims = (backend.table(count, columns) for columns in (Spot, Band, Claim))
+    backend.run(_claim, count, *parts[:3], rows.tracks, rows.bands, spots, shapes, claims)
+    backend.run(_contest, count, nearest(backend, spots, _RIVALS), parts.table, shapes, claims)
+    shares = backend.table(len(rows.bands), Share)
+    backend.run(_give_up, count, parts.evidence, claims, parts.table, shares)
+    return Claims(claims, shares)
+
+
+def _claim(
+    row: Whole,
+    parts: Table,
+    measures: Table,
+    evidence: Array,
+    tracks: Table,
+    bands: Table,
+    spots: Table,
+    shapes: Table,
+    claims: Table,
+) -> None:
+    """A part looks for the middles of others within its own box."""
+    part, spot, shape = parts[row], spots[row], shapes[row]
+    if evidence[row] < 0:
+        spot[Spot.group] = NONE
+        return
+    band = bands[part[Part.band]]
+    crop(band, part[Part.u0], part[Part.u1], part[Part.v0], part[Part.v1], shape)
+    size = band[Band.height]
+    spot[Spot.group], spot[Spot.x], spot[Spot.y] = band[Band.image], shape[Band.x], shape[Band.y]
+    spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // 4, 4 * size
+    spot[Spot.angle] = shape[Band.angle]
+    spot[Spot.along], spot[Spot.across] = (
+        (shape[Band.length] + PIXEL) // 2,
+        (shape[Band.height] + PIXEL) // 2,
+    )
+
+    # Within two tracks of one line, all parts must go to the same. So there the track alone counts.
+    merit = (
+        tracks[part[Part.band], Track.evidence]
+        + min(band[Band.length] // size, _LONG) * EVIDENCE // 8
+    )
+    if measures[row, PartMeasure.layer] == MARGIN or measures[row, PartMeasure.beyond] > 0:
+        merit += min(evidence[row], _HOME) - 2 * _HOME
+    claims[row, Claim.merit] = merit
+
+
+def _contest(row: Whole, rivals: Table, parts: Table, shapes: Table, claims: Table) -> None:
+    strip, merit = parts[row, Part.band], claims[row, Claim.merit]
+    for slot in range(_RIVALS):
+        other = rivals[row, slot]
+        if other == NONE:
+            return
+        theirs = claims[other, Claim.merit]
+        better = merit > theirs or (merit == theirs and strip < parts[other, Part.band])
+        if better and strip != parts[other, Part.band] and _holds(shapes[row], shapes[other]):
+            raise_to(claims[other], Claim.lost_to, row + 1)
+
+
+def _holds(shape: Row, other: Row) -> bool:
+    """Whether a part is large enough to have most of the ink of one whose middle lies in it."""
+    longer, shorter = (
+        max(shape[Band.length], shape[Band.height]),
+        min(shape[Band.length], shape[Band.height]),
+    )
+    long_enough = 3 * (longer + PIXEL) >= 2 * max(other[Band.length], other[Band.height])
+    return long_enough and 2 * (shorter + PIXEL) >= min(other[Band.length], other[Band.height])
+
+
+def _give_up(row: Whole, evidence: Array, claims: Table, parts: Table, shares: Table) -> None:
+    part = parts[row]
+    if evidence[row] >= 0:
+        add_to(shares[part[Part.band]], Share.claimed, part[Part.area])
+    if evidence[row] < 0 or claims[row, Claim.lost_to]:
+        part[Part.band] = NONE
+    else:
+        add_to(shares[part[Part.band]], Share.won, part[Part.area])

@@ -1,0 +1,135 @@
+"""Decides which gaps between glyphs are spaces, and which end a line."""
+
+import numpy as np
+
+from gputext.layout.bands import PIXEL
+from gputext.layout.glyphs import HALF_CHAR, NEW_CHAR, NEW_LINE, NEW_WORD, Glyph, Glyphs, Spacing
+from gputext.methods.contrast.measures import GapMeasure, TrackMeasure
+from gputext.methods.contrast.orientation import Rows
+from gputext.methods.contrast.profiles import Glance, Profiles, beyond, glance_at
+from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene
+from gputext.methods.contrast.tracks import Track
+from gputext.methods.contrast.trees import weigh
+from gputext.tables import Array, Row, Table, Whole, percent
+
+# In hundredths of the glyphs' size: narrower gaps are not even asked about.
+NARROWEST_SPACE, NARROWEST_END = 10, 40
+
+_NEAR = 3  # glyphs on either side
+_NO_GAP = 400  # what stands for the gap past a line's end
+
+
+def judge_gaps(scene: Scene, rows: Rows, profiles: Profiles, glyphs: Glyphs, max_gap: int) -> Table:
+    """Say what each glyph begins. Give the measures of the gaps, which are 0 if none was asked about."""
+    backend, count = scene.backend, len(glyphs.table)
+    measures = backend.table(count, GapMeasure)
+    if scene.mode == "char":
+        backend.run(_join_glyph, count, glyphs.table)
+        return measures
+    trees = scene.fitted.trees["space"], scene.fitted.trees["end"]
+    about = rows.tracks, rows.measures, *profiles
+    backend.run(
+        _judge_gap, count, *glyphs[:2], *about, 0 if scene.cropped else max_gap, *trees, measures
+    )
+    return measures
+
+
+def _join_glyph(row: Whole, glyphs: Table) -> None:
+    if glyphs[row, Glyph.begins] == NEW_CHAR:
+        glyphs[row, Glyph.begins] = HALF_CHAR
+
+
+def _judge_gap(
+    row: Whole,
+    glyphs: Table,
+    spacings: Table,
+    tracks: Table,
+    track_measures: Table,
+    glances: Table,
+    keys: Array,
+    order: Array,
+    max_gap: Whole,
+    space_trees: Array,
+    end_trees: Array,
+    measures: Table,
+) -> None:
+    """No gap ends a line if `max_gap` is 0."""
+    glyph, own = glyphs[row], measures[row]
+    if glyph[Glyph.begins] != NEW_CHAR:
+        return
+    strip, gap = glyph[Glyph.band], glyph[Glyph.gap]
+    spacing = spacings[strip]
+    if percent(gap, spacing[Spacing.size]) < NARROWEST_SPACE:
+        return
+    middle = glyph[Glyph.u0] - gap // 2
+    _measure_glyphs(own, glyphs, row, spacing)
+    _measure_line(own, spacing, tracks[strip], track_measures[strip])
+    glance = glances[glance_at(glances, keys, order, strip, middle)]
+    own[GapMeasure.look] = glance[Glance.look]
+
+    # The trees know the usual `max_gap`, so a larger one makes gaps look narrower to them.
+    seen = gap * USUAL_MAX_GAP // max_gap if max_gap else 0
+    own[GapMeasure.beyond] = percent(
+        beyond(glance, middle, middle) * seen // gap, glance[Glance.height]
+    )
+    ends = False
+    if percent(seen, spacing[Spacing.size]) >= NARROWEST_END:
+        _measure_width(own, seen, glyphs, row, spacing)
+        ends = weigh(end_trees, own) >= 0
+    _measure_width(own, gap, glyphs, row, spacing)
+    if ends:
+        glyph[Glyph.begins] = NEW_LINE
+    elif weigh(space_trees, own) >= 0:
+        glyph[Glyph.begins] = NEW_WORD
+
+
+def _measure_width(own: Row, gap: Whole, glyphs: Table, row: Whole, spacing: Row) -> None:
+    size, widest = spacing[Spacing.size], np.int64(0)
+    for other in range(
+        max(row - _NEAR, spacing[Spacing.first] + 1), min(row + _NEAR + 1, spacing[Spacing.end])
+    ):
+        if other != row:
+            widest = max(widest, glyphs[other, Glyph.gap])
+    blur = PIXEL // 2 + size // 32  # so that gaps of nothing can be compared too
+    own[GapMeasure.gap], own[GapMeasure.pixels] = percent(gap, size), gap // PIXEL
+    own[GapMeasure.of_height] = percent(gap, spacing[Spacing.height])
+    own[GapMeasure.of_narrow] = percent(gap, spacing[Spacing.gap] + blur)
+    own[GapMeasure.of_wide] = percent(gap, spacing[Spacing.wide_gap] + blur)
+    own[GapMeasure.of_near] = percent(gap, widest + blur)
+    own[GapMeasure.of_before] = percent(gap, own[GapMeasure.before] * size // 100 + blur)
+    own[GapMeasure.of_after] = percent(gap, own[GapMeasure.after] * size // 100 + blur)
+    between = gap + (own[GapMeasure.left_width] + own[GapMeasure.right_width]) * size // 200
+    own[GapMeasure.pitch] = percent(between, spacing[Spacing.width] + spacing[Spacing.gap])
+
+
+def _measure_glyphs(own: Row, glyphs: Table, row: Whole, spacing: Row) -> None:
+    left, right = glyphs[row - 1], glyphs[row]
+    first, last = spacing[Spacing.first], spacing[Spacing.end] - 1
+    size, baseline = spacing[Spacing.size], spacing[Spacing.baseline]
+    own[GapMeasure.before] = percent(left[Glyph.gap], size) if row - 1 > first else _NO_GAP
+    own[GapMeasure.after] = (
+        percent(glyphs[min(row + 1, last), Glyph.gap], size) if row < last else _NO_GAP
+    )
+    own[GapMeasure.left_width] = percent(left[Glyph.u1] - left[Glyph.u0], size)
+    own[GapMeasure.left_top] = percent(baseline - left[Glyph.v0], size)
+    own[GapMeasure.left_foot] = percent(baseline - left[Glyph.v1], size)
+    own[GapMeasure.right_width] = percent(right[Glyph.u1] - right[Glyph.u0], size)
+    own[GapMeasure.right_top] = percent(baseline - right[Glyph.v0], size)
+    own[GapMeasure.right_foot] = percent(baseline - right[Glyph.v1], size)
+    own[GapMeasure.to_start] = percent(left[Glyph.u1] - glyphs[first, Glyph.u0], size)
+    own[GapMeasure.to_end] = percent(glyphs[last, Glyph.u1] - right[Glyph.u0], size)
+
+
+def _measure_line(own: Row, spacing: Row, track: Row, measures: Row) -> None:
+    size, gaps = spacing[Spacing.size], spacing[Spacing.end] - spacing[Spacing.first] - 1
+    own[GapMeasure.narrow] = percent(spacing[Spacing.gap], size)
+    own[GapMeasure.wide] = percent(spacing[Spacing.wide_gap], size)
+    own[GapMeasure.wide_share] = percent(spacing[Spacing.wide_gaps], gaps)
+    own[GapMeasure.width], own[GapMeasure.size] = (
+        percent(spacing[Spacing.width], size),
+        size // PIXEL,
+    )
+    own[GapMeasure.stroke] = measures[TrackMeasure.stroke]
+    own[GapMeasure.step_spread] = measures[TrackMeasure.step_spread]
+    own[GapMeasure.square] = measures[TrackMeasure.square]
+    own[GapMeasure.leftward] = track[Track.leftward] // measures[TrackMeasure.beads]

@@ -1,0 +1,165 @@
+"""Links each letter to its neighbours on either side, whatever the line's direction."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gputext.layout.angles import direction, turned
+from gputext.layout.bands import PIXEL, Band, distance, extents
+from gputext.layout.search import Spot, nearest
+from gputext.methods.contrast.letters import Letter, Letters
+from gputext.methods.contrast.measures import LetterMeasure, LinkMeasure
+from gputext.methods.contrast.scene import Scene, degrees_apart
+from gputext.methods.contrast.trees import EVIDENCE, weigh
+from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, clamp, likeness, percent
+
+NEIGHBOURS = 4
+
+_REACH = 2  # a letter's lengths within which it looks for others
+_SUREST = 3 * EVIDENCE  # letters vote on the page's direction from here on, by up to as much
+
+
+class Grain(Columns):
+    """The sum of an image's links as vectors at twice their angle, so that opposite ones agree."""
+
+    x = "evidence"
+    y = "evidence"
+
+
+class Links(NamedTuple):
+    """Each letter's `neighbours`, the `measures` of each of those pairs, and the two `chosen`."""
+
+    neighbours: Table
+    measures: Array
+    chosen: Table
+    grain: Table
+
+
+def link_letters(scene: Scene, letters: Letters) -> Links:
+    backend, xp, count = scene.backend, scene.backend.xp, len(letters.table)
+    spots = backend.table(count, Spot)
+    backend.run(_spot_letter, count, letters.table, letters.bands, scene.least_evidence, spots)
+    neighbours = nearest(backend, spots, NEIGHBOURS)
+    measures = xp.empty((count, NEIGHBOURS, len(LinkMeasure)), np.int64)
+    evidence = xp.empty((count, NEIGHBOURS), np.int64)
+    wishes, chosen = xp.empty((2, count, 2), np.int64)
+    about = letters.table, letters.bands, letters.measures
+    trees = scene.fitted.trees["link"]
+    backend.run(_weigh_links, count, neighbours, *about, trees, measures, evidence, wishes)
+    grain = backend.table(len(scene.images.shapes), Grain)
+    backend.run(_keep_mutual, count, neighbours, evidence, wishes, *about[:2], chosen, grain)
+    return Links(neighbours, measures, chosen, grain)
+
+
+def _spot_letter(row: Whole, letters: Table, bands: Table, least: Whole, spots: Table) -> None:
+    letter, band, spot = letters[row], bands[row], spots[row]
+    group, size = 2 * letter[Letter.plane] + letter[Letter.layer], band[Band.length]
+    spot[Spot.group] = group if letter[Letter.evidence] >= least else NONE
+    spot[Spot.x], spot[Spot.y] = band[Band.x], band[Band.y]
+    spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // 2, 2 * size
+    spot[Spot.along], spot[Spot.across] = _REACH * size, _REACH * size
+
+
+def _weigh_links(
+    row: Whole,
+    neighbours: Table,
+    letters: Table,
+    bands: Table,
+    looks: Table,
+    trees: Array,
+    measures: Array,
+    evidence: Table,
+    wishes: Table,
+) -> None:
+    """Wish for the best neighbour, and for the best on the other side. Each is a slot, or NONE."""
+    others, weights = neighbours[row], evidence[row]
+    first, second = np.int64(NONE), np.int64(NONE)
+    for slot in range(NEIGHBOURS):
+        weights[slot] = -1
+        if others[slot] != NONE:
+            own = measures[row, slot]
+            _measure_places(own, bands, row, others, slot)
+            _measure_likeness(own, letters, looks, row, others[slot])
+            weights[slot] = weigh(trees, own)
+        if weights[slot] >= 0 and (first == NONE or weights[slot] > weights[max(first, 0)]):
+            first = slot
+    for slot in range(NEIGHBOURS):
+        if weights[slot] < 0:
+            continue
+        opposed = _opposition(bands[row], bands[others[first]], bands[others[slot]]) > 60
+        if opposed and (second == NONE or weights[slot] > weights[max(second, 0)]):
+            second = slot
+    wishes[row, 0], wishes[row, 1] = first, second
+
+
+def _opposition(own: Row, one: Row, other: Row) -> Whole:
+    """Minus the cosine of the angle between two neighbours, in hundredths."""
+    x, y = one[Band.x] - own[Band.x], one[Band.y] - own[Band.y]
+    other_x, other_y = other[Band.x] - own[Band.x], other[Band.y] - own[Band.y]
+    return percent(-(x * other_x + y * other_y), distance(x, y) * distance(other_x, other_y))
+
+
+def _measure_places(own: Row, bands: Table, row: Whole, others: Row, slot: Whole) -> None:
+    band, other, nearest_one = bands[row], bands[others[slot]], bands[others[0]]
+    dx, dy = other[Band.x] - band[Band.x], other[Band.y] - band[Band.y]
+    angle, apart = direction(dx, dy), distance(dx, dy)
+    width, height = extents(band, angle)
+    other_width, other_height = extents(other, angle)
+    size = max(height, other_height)
+    least = distance(nearest_one[Band.x] - band[Band.x], nearest_one[Band.y] - band[Band.y])
+    own[LinkMeasure.rank], own[LinkMeasure.farther] = slot, percent(apart, least)
+    own[LinkMeasure.distance] = percent(apart, size)
+    own[LinkMeasure.gap] = percent(apart - (width + other_width) // 2, size)
+    own[LinkMeasure.heights] = likeness(height, other_height)
+    own[LinkMeasure.narrow] = percent(min(width, other_width), size)
+    own[LinkMeasure.wide] = percent(max(width, other_width), size)
+    own[LinkMeasure.slope], own[LinkMeasure.size] = degrees_apart(angle, 0), size
+    own[LinkMeasure.opposite] = -100
+    for third in range(NEIGHBOURS):
+        if others[third] != NONE and third != slot:
+            opposed = _opposition(band, other, bands[others[third]])
+            own[LinkMeasure.opposite] = max(own[LinkMeasure.opposite], opposed)
+
+
+def _measure_likeness(own: Row, letters: Table, looks: Table, row: Whole, other: Whole) -> None:
+    one, two = looks[row], looks[other]
+    step = max(one[LetterMeasure.step], two[LetterMeasure.step])
+    own[LinkMeasure.size] = (4 * own[LinkMeasure.size] // PIXEL) >> one[LetterMeasure.level]
+    own[LinkMeasure.strokes] = likeness(one[LetterMeasure.stroke], two[LetterMeasure.stroke])
+    own[LinkMeasure.steps] = likeness(one[LetterMeasure.step], two[LetterMeasure.step])
+    own[LinkMeasure.inks] = percent(abs(one[LetterMeasure.ink] - two[LetterMeasure.ink]), step)
+    own[LinkMeasure.weaker] = min(letters[row, Letter.evidence], letters[other, Letter.evidence])
+    own[LinkMeasure.stronger] = max(letters[row, Letter.evidence], letters[other, Letter.evidence])
+
+
+def _wishes_for(wishes: Row, others: Row, row: Whole) -> bool:
+    first = wishes[0] != NONE and others[max(wishes[0], 0)] == row
+    return first or (wishes[1] != NONE and others[max(wishes[1], 0)] == row)
+
+
+def _keep_mutual(
+    row: Whole,
+    neighbours: Table,
+    evidence: Table,
+    wishes: Table,
+    letters: Table,
+    bands: Table,
+    chosen: Table,
+    grain: Table,
+) -> None:
+    for side in range(2):
+        slot = wishes[row, side]
+        chosen[row, side] = NONE
+        if slot == NONE:
+            continue
+        other = neighbours[row, slot]
+        if _wishes_for(wishes[other], neighbours[other], row):
+            chosen[row, side] = other
+            band = bands[row]
+            angle = direction(
+                bands[other, Band.x] - band[Band.x], bands[other, Band.y] - band[Band.y]
+            )
+            likeliest = min(letters[row, Letter.evidence] - _SUREST, evidence[row, slot])
+            x, y = turned(clamp(likeliest, 0, _SUREST), 0, 2 * angle)
+            add_to(grain[band[Band.image]], Grain.x, x)
+            add_to(grain[band[Band.image]], Grain.y, y)

@@ -1,0 +1,59 @@
+"""Small trees in integers, which turn a row of measures into evidence.
+
+Evidence is the logarithm of the odds, in 256ths. Each tree is a row of `2 * LEAVES` int32: node 1
+is its root, node `n` has the children `2 n` and `2 n + 1`, and the second half holds the leaves'
+evidence. An inner node is `threshold << MEASURE_BITS | measure`; greater values go to the second.
+"""
+
+import numpy as np
+
+from gputext.tables import Array, Row, Whole, clamp
+
+DEPTH = 5
+LEAVES = 1 << DEPTH
+MEASURE_BITS = 8
+EVIDENCE = 256  # for odds of e to 1
+
+_SUREST = 8 * EVIDENCE
+# In thousandths, for each evidence from -_SUREST on.
+CHANCES = np.rint(1000 / (1 + np.exp(-np.arange(-_SUREST, _SUREST + 1) / EVIDENCE))).astype(int)
+
+
+def weigh(trees: Array, measures: Row) -> Whole:
+    total = np.int64(0)
+    for index in range(len(trees)):
+        tree, node = trees[index], np.uint32(1)
+        for _ in range(DEPTH):
+            question = tree[node]
+            value = measures[np.uint32(question & ((1 << MEASURE_BITS) - 1))]
+            node = np.uint32(node + node + np.uint32(value > (question >> MEASURE_BITS)))
+        total += tree[node]
+    return total
+
+
+def chance(chances: Array, evidence: Whole) -> Whole:
+    return chances[clamp(evidence, -_SUREST, _SUREST) + _SUREST]
+
+
+def leaves_reached(trees: Array, measures: Array) -> Array:
+    """On the host, for a table of measures, the node of each tree in which each row ends."""
+    nodes = np.ones((len(measures), len(trees)), np.intp)
+    for _ in range(DEPTH):
+        questions = trees[np.arange(len(trees)), nodes]
+        values = np.take_along_axis(measures, questions & ((1 << MEASURE_BITS) - 1), axis=1)
+        nodes = 2 * nodes + (values > (questions >> MEASURE_BITS))
+    return nodes
+
+
+def credit(trees: Array, expected: Array, measures: Array) -> Array:
+    """On the host, how much evidence each measure of each row gave.
+
+    Each question is credited with the change that it makes to the `expected` evidence of a node.
+    """
+    nodes, tree = leaves_reached(trees, measures), np.arange(len(trees))
+    given, rows = np.zeros(measures.shape), np.arange(len(measures))[:, None]
+    for _ in range(DEPTH):
+        asked = trees[tree, nodes >> 1] & ((1 << MEASURE_BITS) - 1)
+        np.add.at(given, (rows, asked), expected[tree, nodes] - expected[tree, nodes >> 1])
+        nodes >>= 1
+    return given

@@ -1,0 +1,85 @@
+"""The images that the shipped tables are fitted on, and changed copies of them."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from gputext.fitting.labels import UNKNOWN, Example, Label, from_entry, lines_of
+from gputext.io.reading import read
+from training.pen import lines_in
+from training.split import held_out
+
+WORD_SETS = "born-digital", "scene", "street", "indic"
+LINE_SETS = "posters", "receipts", "slanted"
+MASK_SETS = "print", "handwriting"
+SETS = *WORD_SETS, *LINE_SETS, *MASK_SETS, "no-text"
+
+_MOST_PIXELS = 1_500_000  # of a changed copy
+
+
+def fitted_on(folder: Path) -> list[Path]:
+    return [path for path in sorted((folder / "images").iterdir()) if not held_out(path)]
+
+
+def load(path: Path) -> Example:
+    folder, pixels = path.parents[1], read(path)
+    mask = None
+    if (file := folder / "masks" / f"{path.stem}.png").exists():
+        mask = np.asarray(Image.open(file).convert("L")) > 127
+    if not (file := folder / "boxes" / f"{path.stem}.json").exists():
+        return Example(pixels, [] if mask is None else lines_in(mask), False, mask)
+    labels = [from_entry(entry) for entry in json.loads(file.read_text("utf-8"))]
+    if folder.name in WORD_SETS:
+        return Example(pixels, lines_of(labels), False, mask)
+    return Example(pixels, list(_with_room(labels)), True, mask)
+
+
+def _with_room(labels: list[Label]) -> Iterator[Label]:
+    """A line of only a dash is given the height that a letter would have."""
+    usual = np.median([label.height for label in labels] or [0])
+    for label in labels:
+        length = np.linalg.norm(label.top[-1] - label.top[0])
+        wanted = min(length, usual)
+        if label.height < wanted / 3:
+            half = (label.bottom - label.top) * wanted / max(label.height, 0.1) / 2
+            label = replace(label, top=label.middle - half, bottom=label.middle + half)
+        yield label
+
+
+def changed(example: Example, rng: np.random.Generator) -> Example:
+    """Scaled, stretched and perhaps turned, with its colours swapped and perhaps inverted."""
+    height, width = example.pixels.shape[:2]
+    turn = rng.choice(
+        [0, rng.uniform(-8, 8), rng.uniform(-180, 180), 90 * rng.integers(4)],
+        p=[0.4, 0.35, 0.15, 0.1],
+    )
+    scale = min(2 ** rng.uniform(-0.6, 0.5), math.sqrt(_MOST_PIXELS / (height * width)))
+    cos, sin = scale * math.cos(math.radians(turn)), scale * math.sin(math.radians(turn))
+    linear = np.array([[cos, -sin], [sin, cos]]) @ np.diag([2 ** rng.uniform(-0.25, 0.25), 1])
+    corners = np.array([[0, 0], [width, 0], [0, height], [width, height]]) @ linear.T
+    matrix = np.column_stack([linear, -corners.min(axis=0)])
+    size = tuple(np.ceil(np.ptp(corners, axis=0)).astype(int))
+    back = np.linalg.inv(np.vstack([matrix, [0, 0, 1]]))[:2].ravel()
+
+    def warped(array: np.ndarray, fill: object) -> np.ndarray:
+        image = Image.fromarray(array)
+        return np.asarray(
+            image.transform(
+                size, Image.Transform.AFFINE, back, Image.Resampling.BILINEAR, fillcolor=fill
+            )
+        )
+
+    usual = np.median(example.pixels[::8, ::8], axis=(0, 1)).astype(int)
+    pixels = warped(example.pixels, tuple(usual.reshape(-1).tolist()))
+    mask = None if example.mask is None else warped(example.mask * np.uint8(255), 0) > 127
+    lines = [line.mapped(matrix) for line in example.lines]
+    if mask is None:  # scans keep their colours
+        pixels = pixels[..., rng.permutation(3)] if pixels.ndim == 3 else pixels
+        pixels = ~pixels if rng.random() < 0.25 else pixels
+        lines = [replace(line, traits=(UNKNOWN, *line.traits[1:])) for line in lines]
+    return Example(np.ascontiguousarray(pixels), lines, example.ends_known, mask)

@@ -1,0 +1,75 @@
+"""What the network should say of each bead of an image's ribbons."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gputext.backends.columns import BEAD_COLUMNS, DARK, Plane
+from gputext.fitting.labels import TRAITS, UNKNOWN, Example
+from gputext.fitting.truth import Bands, Truth
+from gputext.layout.bands import PIXEL, Band
+from gputext.methods.contrast.chains import Chain
+from gputext.methods.contrast.work import Work
+from gputext.methods.contrast.ribbons import CHAIN_ROWS, Reading
+
+LONGEST = 12  # beads in a piece of ribbon
+
+
+class Pieces(NamedTuple):
+    """Pieces of ribbon of one length, and for each bead its `Reading`, or NaN where unknown."""
+
+    values: np.ndarray
+    wanted: np.ndarray
+
+
+def pieces_of(
+    work: Work, example: Example, most: int, rng: np.random.Generator
+) -> dict[int, Pieces]:
+    """About `most` beads at the most, by the length of their pieces."""
+    starts, wanted = work.ribbons.starts, _wanted(work, example)
+    firsts: dict[int, list[int]] = {}
+    for start, end in zip(starts[:-1].tolist(), starts[1:].tolist(), strict=True):
+        length = min(end - start, LONGEST)
+        for first in np.linspace(start, end - length, -(-(end - start) // length)):
+            if rng.random() * len(wanted) < most:
+                firsts.setdefault(length, []).append(int(first))
+    beads = {length: np.add.outer(own, np.arange(length)) for length, own in firsts.items()}
+    return {length: Pieces(work.ribbons.values[own], wanted[own]) for length, own in beads.items()}
+
+
+def _wanted(work: Work, example: Example) -> np.ndarray:
+    rows, starts, _ = work.ribbons
+    lengths = np.diff(starts)
+    chain = rows.repeat(lengths)
+    bands, radius = (
+        Bands.of(work.chains.bands[chain]),
+        work.chains.bands[chain, Band.radius] / PIXEL,
+    )
+    place = np.arange(len(chain)) + 0.5 - (starts[:-1] + lengths / 2).repeat(lengths)
+    u = place * bands.height * BEAD_COLUMNS / CHAIN_ROWS
+    angle = bands.angle + np.divide(u, radius, out=np.zeros(len(u)), where=radius != 0)
+    points = bands.place(u, 0 * u, radius)
+    match = Truth(example.lines).match(points)
+
+    size, askew = bands.height / match.height, match.askew(angle)
+    on_line = (match.beyond < 0.1) & (abs(match.below) < 0.45) & (askew < 25)
+    on_line &= (size > 0.55) & (size < 1.7)
+    near_line = (match.beyond < 0.25) & (abs(match.below) < 0.6) & (askew < 40)
+    near_line &= (size > 0.42) & (size < 2.2)
+    wanted = np.full((len(u), len(Reading)), np.nan, np.float16)
+    wanted[:, Reading.text] = np.where(on_line, 1, np.where(near_line, np.nan, 0))
+
+    forward = np.cos(angle - match.angle) > 0
+    middle, half = np.where(forward, -1, 1) * match.below / size, 0.5 / size
+    dark = work.chains.table[chain, Chain.layer] == DARK
+    in_grey = work.scene.pyramids.planes[work.chains.table[chain, Chain.plane], Plane.channel] == 0
+    traits = dict(
+        zip(TRAITS, np.where(match.traits == UNKNOWN, np.nan, match.traits).T, strict=True)
+    )
+    traits["dark"] = np.where(in_grey, np.where(dark, traits["dark"], 1 - traits["dark"]), np.nan)
+    traits["forward"] = traits["forward"] * forward
+    traits |= {"top": 4 * (middle - half + 0.5), "bottom": 4 * (middle + half - 0.5)}
+    for name, values in traits.items():
+        wanted[near_line, Reading[name]] = values[near_line]
+    wanted[match.ignored] = np.nan
+    return wanted
