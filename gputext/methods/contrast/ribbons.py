@@ -45,16 +45,20 @@ class Ribbons(NamedTuple):
 
 
 def cut_ribbons(scene: Scene, chains: Chains) -> Ribbons:
-    """Two syncs."""
-    backend, pyramids = scene.backend, scene.pyramids
-    rows = backend.chosen(chains.worthy)
-    lengths = backend.xp.empty(len(rows), np.int64)
-    backend.run(_count_beads, len(rows), rows, chains.bands, lengths)
-    starts = backend.starts(lengths)
-    count = int(backend.download([starts[-1:]])[0][0])
-    ribbons = Ribbons(rows, starts, backend.xp.empty((count, BEAD_COLUMNS, RIBBON_ROWS), np.int8))
+    """One sync."""
+    backend, pyramids, count = scene.backend, scene.pyramids, len(chains.worthy)
+    sizes = backend.xp.empty((2, count), np.int64)
+    backend.run(_count_beads, count, chains.worthy, chains.bands, sizes)
+    before = backend.starts(sizes[0]), backend.starts(sizes[1])
+    worthy, beads = (int(last[0]) for last in backend.download([each[-1:] for each in before]))
+    ribbons = Ribbons(
+        backend.xp.empty(worthy, np.int64),
+        backend.xp.zeros(worthy + 1, np.int64),
+        backend.xp.empty((beads, BEAD_COLUMNS, RIBBON_ROWS), np.int8),
+    )
+    backend.run(_list_ribbon, count, chains.worthy, *before, ribbons.rows, ribbons.starts)
     sources = pyramids.pixels, pyramids.pictures, pyramids.planes
-    backend.run(_sample_bead, count, chains.table, chains.bands, *sources, *ribbons)
+    backend.run(_sample_bead, beads, chains.table, chains.bands, *sources, *ribbons)
     return ribbons
 
 
@@ -67,10 +71,21 @@ def bead_middle(band: Row, starts: Array, ribbon: Whole, bead: Whole) -> Whole:
     return (2 * bead + 1 - starts[ribbon] - starts[ribbon + 1]) * bead_length(band) // 2
 
 
-def _count_beads(ribbon: Whole, rows: Array, bands: Table, lengths: Array) -> None:
-    band = bands[rows[ribbon]]
-    own = (band[Band.length] + bead_length(band) // 2) // bead_length(band)
-    lengths[ribbon] = max(own, 1) + 2 * _BEADS_PAST_END
+def _count_beads(chain: Whole, worthy: Array, bands: Table, sizes: Table) -> None:
+    """How many ribbons a chain gets, and how many beads."""
+    sizes[0, chain], sizes[1, chain] = 0, 0
+    if worthy[chain]:
+        band = bands[chain]
+        own = (band[Band.length] + bead_length(band) // 2) // bead_length(band)
+        sizes[0, chain], sizes[1, chain] = 1, max(own, 1) + 2 * _BEADS_PAST_END
+
+
+def _list_ribbon(
+    chain: Whole, worthy: Array, ribbons: Array, beads: Array, rows: Array, starts: Array
+) -> None:
+    """`ribbons` and `beads` count those before each chain."""
+    if worthy[chain]:
+        rows[ribbons[chain]], starts[ribbons[chain] + 1] = chain, beads[chain + 1]
 
 
 def _level_for(pitch: Whole) -> Whole:
