@@ -70,7 +70,7 @@ def _bend(band: Row, members: Table, rows: Array, span: Span, scale: Whole) -> N
     # A few members lie on a circle by chance more easily than many.
     if explained <= least * least or 2 * count * explained < (count + _FEWEST_TO_BEND - 1) * vv:
         return
-    centre_v = (_SPAN // 2) * scale * (scale * spread // far_v)
+    centre_v = scale * ((_SPAN // 2) * scale * spread // far_v)
     x, y = turned((_SPAN // 2) * scale * far_u // uu, centre_v, band[Band.angle])
     radius = np.int64(0)
     for index in range(span[0], span[1]):
