@@ -19,8 +19,10 @@ import gputext
 from bench.speed import stages
 from bench.speed.measuring import hardware, megapixels, print_table
 from bench.speed.pages import KINDS
-from gputext import classic
+from gputext import classic, pipeline
 from gputext.backends import choose
+from gputext.pages import Page, examine
+from gputext.settings import Settings
 from gputext.tables import Array
 
 ROOT = Path(__file__).parents[1]
@@ -33,12 +35,24 @@ def detect(images: Sequence[Array], backend: str, method: str = "contrast") -> l
     return list(gputext.detect_many(images, **options))
 
 
+def in_two_batches(images: Sequence[Array], method: str) -> list[Any]:
+    """Straight to the backend, since a stream might hand it one batch at a time."""
+    settings, backend = Settings(method), choose("cupy")
+    weights = [pipeline.weight(image) for image in images]
+    backend.capacity = lambda: sum(weights[: (len(weights) + 1) // 2])
+    loaded = [Page(None, None, None, image.shape[:2], None, image) for image in images]
+    return examine(loaded, settings, backend)
+
+
 def filled(items: Sequence[Any], count: int) -> list[Any]:
     return [items[index % len(items)] for index in range(count)]
 
 
 def differences(side: int, count: int, repeats: int) -> int:
-    """How many results differ from the NumPy backend's, in batches of all kinds and many sizes."""
+    """How many results differ from the NumPy backend's, for images of all kinds and many sizes.
+
+    They fill two batches, so that the second is uploaded while the first runs.
+    """
     cupy, rows = choose("cupy").xp, []
     images = [
         draw(side - side * seed // 7, side + side * seed // 9, seed)
@@ -49,7 +63,7 @@ def differences(side: int, count: int, repeats: int) -> int:
     for method in ("contrast", "classic"):
         wanted = filled(detect(images, "numpy", method), count)
         for place, inputs in (("host", images), ("device", [*map(cupy.asarray, images)])):
-            runs = (detect(filled(inputs, count), "cupy", method) for _ in range(repeats))
+            runs = (in_two_batches(filled(inputs, count), method) for _ in range(repeats))
             wrong = sum(a != b for run in runs for a, b in zip(run, wanted, strict=True))
             rows.append((method, place, count * repeats, wrong))
     print_table(["Method", "Input", "Results", "Unlike the NumPy backend's"], rows)
@@ -102,7 +116,7 @@ def timings(side: int, count: int, repeats: int) -> None:
 
 def main(
     side: Annotated[int, typer.Option(help="Of an image, in pixels.", min=16)] = 1000,
-    count: Annotated[int, typer.Option(help="Images in a batch.", min=1)] = 96,
+    count: Annotated[int, typer.Option(help="Images in a run.", min=1)] = 96,
     repeats: Annotated[int, typer.Option(min=1)] = 5,
     tests: bool = True,
     emulate: Annotated[bool, typer.Option(help="Use host memory; keep the sizes tiny.")] = False,

@@ -43,6 +43,11 @@ def batch_pixels(backend: Backend) -> int:
     return backend.capacity() * (1 if backend.xp is np else 2)
 
 
+def weight(array: Array) -> int:
+    """How much of a backend's capacity an image takes."""
+    return array.shape[0] * array.shape[1] + _IMAGE_OVERHEAD
+
+
 def find(
     arrays: Sequence[Array], method: Method, backend: Backend, request: Request
 ) -> list[Detection]:
@@ -87,7 +92,7 @@ def _in_turn(
 
 def _batches(arrays: Sequence[Array], capacity: int) -> deque[list[Array]]:
     batches: deque[list[Array]] = deque()
-    sizes = [array.shape[0] * array.shape[1] + _IMAGE_OVERHEAD for array in arrays]
+    sizes = [weight(array) for array in arrays]
     room = tallest = widest = 0
     left = sum(sizes)
     for array, pixels in zip(arrays, sizes, strict=True):

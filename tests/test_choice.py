@@ -2,16 +2,18 @@
 
 import functools
 import os
+import runpy
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 import gputext
 from gputext.backends import choice, choose
-from gputext.backends.cupy import probe
+from gputext.backends.cupy import compiling, probe
 
 
 class CudaError(RuntimeError):
@@ -27,11 +29,22 @@ def raising(error):
     return fail
 
 
-def machine(count_devices=lambda: 1, label=None):
-    """What importing CuPy and cuCIM gives, where None is not installed."""
-    runtime = SimpleNamespace(getDeviceCount=count_devices, CUDARuntimeError=CudaError)
-    cupy = SimpleNamespace(cuda=SimpleNamespace(runtime=runtime), asarray=np.asarray)
-    return {"cupy": cupy, "cucim.skimage.measure": label and SimpleNamespace(label=label)}
+def machine(count_devices=lambda: 1, capability=(8, 0), cucim=True):
+    """What importing CuPy and cuCIM gives, where None is not installed. No kernel runs on it."""
+    runtime = SimpleNamespace(
+        getDeviceCount=count_devices,
+        getDevice=lambda: 0,
+        getDeviceProperties=lambda _: {
+            "name": b"Card",
+            "major": capability[0],
+            "minor": capability[1],
+        },
+        CUDARuntimeError=CudaError,
+    )
+    return {
+        "cupy": SimpleNamespace(cuda=SimpleNamespace(runtime=runtime)),
+        "cucim.skimage.measure": SimpleNamespace() if cucim else None,
+    }
 
 
 CAUSES = {
@@ -40,8 +53,10 @@ CAUSES = {
     "no CUDA device.*CUDA_VISIBLE_DEVICES": machine(raising(CudaError(100))),
     "no CUDA device": machine(lambda: 0),
     "forked.*spawn": machine(raising(CudaError(3))),
-    "cuCIM does not load.*cuda13": machine(),
-    "kernel does not run.*no nvrtc": machine(label=raising(OSError("no nvrtc\nat all"))),
+    "cuCIM does not load.*cuda13": machine(cucim=False),
+    "compute capability 6.1, and gputext needs 7.0": machine(capability=(6, 1)),
+    "kernel does not run.*no nvrtc.*free memory": machine(),
+    "kernel does not run.*CUDA 13 has dropped Card.*cuda12": machine(capability=(7, 0)),
 }
 
 
@@ -56,7 +71,8 @@ def undecided(monkeypatch):
 
 
 @pytest.mark.parametrize("cause", CAUSES)
-def test_without_a_gpu_auto_is_numpy_and_cupy_is_refused(undecided, cause):
+def test_without_a_gpu_auto_is_numpy_and_cupy_is_refused(undecided, cause, monkeypatch):
+    monkeypatch.setattr(probe, "_try_kernels", raising(OSError("no nvrtc\nat all")))
     undecided(CAUSES[cause])
     assert choose().name == gputext.backend_info().name == "numpy"
     with pytest.raises(gputext.BackendUnavailable, match=cause) as raised:
@@ -66,7 +82,7 @@ def test_without_a_gpu_auto_is_numpy_and_cupy_is_refused(undecided, cause):
 
 
 def test_a_gpu_that_cannot_be_used_is_mentioned_once(undecided, caplog):
-    undecided(machine())
+    undecided(machine(cucim=False))
     choose()
     choose()
     (record,) = caplog.records
@@ -76,6 +92,54 @@ def test_a_gpu_that_cannot_be_used_is_mentioned_once(undecided, caplog):
 
 def test_a_gpu_that_works_is_chosen(cupy, undecided):
     assert choose().name == gputext.backend_info().name == "cupy"
+
+
+@pytest.mark.parametrize("broken", ["launch.compiled", "steps._kernel"])
+def test_the_probe_runs_our_own_kernels_and_a_step(cupy, undecided, monkeypatch, broken):
+    monkeypatch.setattr(f"gputext.backends.cupy.{broken}", raising(OSError("no such instruction")))
+    assert choose().name == "numpy"
+    assert "no such instruction" in gputext.backend_info().reason
+
+
+def test_compiling_is_announced_once_and_loading_never(cupy, tmp_path, monkeypatch, caplog):
+    from gputext.backends.cupy import launch
+
+    def load(name):
+        if name != "cached":
+            (tmp_path / name).touch()
+
+    monkeypatch.setenv("CUPY_CACHE_DIR", str(tmp_path))
+    os.utime(tmp_path, (0, 0))
+    monkeypatch.setattr(compiling, "_announce", functools.cache(compiling._announce.__wrapped__))
+    monkeypatch.setattr(launch, "_module", lambda _: SimpleNamespace(get_function=load))
+    said = []
+    for name in ("cached", "new", "another"):
+        launch.compiled.__wrapped__("", name)
+        said.append(caplog.text.count("Compiling gputext for this GPU"))
+    assert said == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("driver", "capabilities", "wanted"),
+    [
+        ("13.0", "9.0", ["cuda13"]),
+        ("13.0", "7.5\n6.1", ["cuda13"]),
+        ("13.0", "7.0\n8.0", ["cuda12"]),
+        ("12.4", "12.0", ["cuda12"]),
+        ("13.0", "6.1", []),
+        ("11.8", "8.0", []),
+    ],
+)
+def test_the_installer_picks_the_extra_for_the_gpu(monkeypatch, driver, capabilities, wanted):
+    def nvidia_smi(command, **_):
+        said = f"compute_cap\n{capabilities}\n" if command[1:] else f"| CUDA Version: {driver} |"
+        return SimpleNamespace(stdout=said)
+
+    env = runpy.run_path(Path(__file__).parents[1] / ".ci" / "env.py")
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    monkeypatch.setattr(subprocess, "run", nvidia_smi)
+    assert env["cuda_extras"]() == wanted
 
 
 def test_the_environment_decides_for_auto_only(undecided, monkeypatch):

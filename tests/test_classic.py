@@ -5,9 +5,11 @@ from dataclasses import replace
 import classic_reference as reference
 import numpy as np
 import pytest
+import sampler
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from PIL import Image, ImageDraw
 from small_images import blotches, host, layer_maps, lettering
 
 import gputext
@@ -231,6 +233,30 @@ def test_explain_is_in_the_inputs_coordinates(backend):
     assert square["erosion_resistance"] == 144 / 196
     assert square["verdict"] == "high erosion resistance"
     assert (square["value"], square["limit"]) == (735, 500)
+
+
+def test_lines_words_and_marks_are_grouped():
+    image = Image.new("L", (900, 500), 255)
+    text = "Quiet inns, big rooms\nOpen until midnight"
+    ImageDraw.Draw(image).text((40, 40), text, 0, font_size=40, spacing=24, stroke_width=0.5)
+    result = gputext.detect(image, method="classic", backend="numpy")
+    assert np.bincount(result.words.parent).tolist() == [4, 3]
+    assert len(result.blocks) == 1
+    assert not result.lines.angle.any()
+
+
+def test_a_slanted_line_keeps_its_angle():
+    image = np.pad(sampler.turned(13), 200, constant_values=255)
+    lines = gputext.detect(image, method="classic", backend="numpy").lines
+    assert lines.angle.tolist() == [pytest.approx(-13, abs=3)]
+
+
+def test_columns_of_chinese_stand_and_are_read_from_the_right():
+    image = np.pad(sampler.COLUMNS, 200, constant_values=255)
+    result = gputext.detect(image, method="classic", backend="numpy")
+    assert result.lines.standing.tolist() == [True, True]
+    assert result.lines.xyxy[0, 0] > result.lines.xyxy[1, 0]
+    assert len(result.chars) == 10
 
 
 def test_sweep_labels_once_and_equals_detect(monkeypatch):

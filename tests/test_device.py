@@ -1,13 +1,13 @@
 """The shape of the GPU path: what it launches, waits for, copies and allocates."""
 
-import re
+import threading
 
 import numpy as np
 import pytest
 from small_images import blotches
 from test_pipeline import find, plain
 
-from gputext import classic
+from gputext import Classic, classic, detect_many
 from gputext.backends import choose
 from gputext.backends.protocol import LEVELS
 from gputext.found import raster_starts
@@ -30,14 +30,11 @@ def test_launches_and_syncs_do_not_grow_with_the_batch(cupy, counting, on_device
     with counting() as many:
         detections = find(images, engine)
     assert all(len(detection.chars[0]) for detection in detections)
+    assert many.kernels == one.kernels
+    assert many.launches <= 150
     assert many.syncs == one.syncs <= 12
     assert many.uploads == one.uploads
     assert many.kernels["cucim_skimage_measure_label_connect"] == 1
-    # CuPy's scans take a few more launches each time the rows grow 512-fold.
-    scan = re.compile("scan|bsum|nonzero")
-    own = [{k: n for k, n in c.kernels.items() if not scan.search(k)} for c in (one, many)]
-    assert many.launches < one.launches + 20
-    assert own[0] == own[1]
     assert sum(n for name, n in many.kernels.items() if "binary_erosion" in name) == 1
 
 
@@ -59,7 +56,8 @@ def test_host_results_travel_as_bits(cupy, counting):
         sent[keep] = counted.download_bytes
     assert sent[()] - 4 * LEVELS < 1000
     assert sent["mask",] - sent[()] == 256 * 128 // 8
-    assert sent["ink",] - sent["mask",] == (detection.ink.unpack() < 255).sum() > 0
+    values, counts = (detection.ink.unpack() < 255).sum(), 2 * 8
+    assert sent["ink",] - sent["mask",] - counts == values > 0
 
 
 def test_text_mask_of_a_stack_costs_what_one_map_does(cupy, counting):
@@ -67,7 +65,7 @@ def test_text_mask_of_a_stack_costs_what_one_map_does(cupy, counting):
     choose("cupy")
     with counting() as counted:
         classic.text_mask(stack)
-    assert counted.syncs == 4
+    assert counted.syncs == 3
     assert counted.download_bytes < 32
     assert counted.kernels["measure_regions"] == counted.kernels["paint"] == 1
 
@@ -87,22 +85,37 @@ def test_packing_matches_the_hosts_and_ignores_padding(cupy):
         assert values[firsts[index] : firsts[index + 1]].tolist() == wanted.values.tolist()
 
 
-@pytest.mark.parametrize(("where", "syncs"), [("host", 0), ("device", 1)])
-def test_planes_are_packed_closely_and_apart(cupy, counting, where, syncs):
-    from gputext.backends.cupy.planes import allocate
+def test_planes_are_packed_closely_and_apart(cupy):
+    from gputext.backends.cupy.columns import Placing
+    from gputext.backends.cupy.planes import layout
 
     width, height = np.random.default_rng(1).integers(1, [[400], [60]], (2, 300))
-    sizes = [cupy.asarray(side) if where == "device" else side for side in (width, height)]
-    with counting() as counted:
-        planes = allocate(*sizes)
-    assert counted.syncs == syncs
-    owners = (
-        planes.plane_of_tile.get().reshape(len(planes.pixels) // 8, -1).repeat(8, 0).repeat(32, 1)
-    )
-    for plane, (left, top, w, h) in enumerate(planes.frames.tolist()):
-        assert (w, h) == (width[plane], height[plane])
-        assert (owners[top : top + h + 1, left : left + w + 1] == plane).sum() == (w + 1) * (h + 1)
-    assert planes.pixels.size < 1.7 * (width * height).sum()
+    placings, shape = layout(width, height)
+    claims = np.zeros(shape, int)
+    for left, top, w, h in zip(
+        *placings.T[[Placing.left, Placing.top]], width, height, strict=True
+    ):
+        claims[top : top + h + 1, left : left + w + 1] += 1  # with the zeros beside and under it
+    assert claims.max() == 1
+    assert claims.sum() == ((width + 1) * (height + 1)).sum() > claims.size / 1.25
+
+
+def test_the_decoding_threads_fill_the_pinned_buffers(cupy, monkeypatch):
+    from gputext.backends.cupy import transfers
+
+    def noted(arrays, pinned_like=transfers._pinned_like):
+        if any(array.ndim == 3 for array in arrays):
+            fillers.append((threading.current_thread() is threading.main_thread(), len(arrays)))
+        return pinned_like(arrays)
+
+    images, fillers = [bars(40, 90), bars(30, 50), bars(50, 80), bars(28, 52)], []
+    options = {"method": Classic(min_density=4), "on_error": "raise"}
+    wanted = list(detect_many(images, backend="numpy", **options))
+    assert all(len(result.chars) for result in wanted)
+    monkeypatch.setattr(transfers, "_WORTH_A_COPY", 5000)
+    monkeypatch.setattr(transfers, "_pinned_like", noted)
+    assert list(detect_many(images, backend="cupy", **options)) == wanted
+    assert sorted(fillers) == [(False, 1), (False, 1), (True, 2)]  # small ones go together
 
 
 def test_a_canvas_past_the_limit_is_refused(cupy):

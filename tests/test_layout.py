@@ -145,13 +145,19 @@ def neighbours_by_brute_force(spots, row):
     inside = (abs(along - own[Spot.ahead]) <= own[Spot.along]) & (abs(across) <= own[Spot.across])
     inside &= (own[Spot.least] <= spots[:, Spot.size]) & (spots[:, Spot.size] <= own[Spot.most])
     inside &= (spots[:, Spot.group] == own[Spot.group]) & (own[Spot.group] != NONE)
-    far = (256 * along // (own[Spot.along] + 1)) ** 2 + (256 * across // (own[Spot.across] + 1)) ** 2
+    far = (256 * along // (own[Spot.along] + 1)) ** 2 + (
+        256 * across // (own[Spot.across] + 1)
+    ) ** 2
     return sorted(set(np.flatnonzero(inside)) - {row}, key=lambda other: (far[other], other))
 
 
 @pytest.mark.parametrize("count", [0, 1, 500])
 def test_nearest_equals_brute_force(backend, count):
-    rng, engine, spots = np.random.default_rng(2), choose(backend), np.zeros((count, len(Spot)), int)
+    rng, engine, spots = (
+        np.random.default_rng(2),
+        choose(backend),
+        np.zeros((count, len(Spot)), int),
+    )
     size = (8 * 2 ** rng.uniform(0, 5, count)).astype(int)
     spots[:, Spot.group] = rng.integers(NONE, 2, count)
     spots[:, [Spot.x, Spot.y]] = rng.integers(-900, 900, (count, 2))

@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 from small_images import host, lettering
 
-from gputext import BackendUnavailable, Classic, pipeline
+from gputext import BackendUnavailable, Classic, detect_many, pipeline
 from gputext.backends import choose
+from gputext.batch import local
+from gputext.found import Request
 from gputext.rasters import Packed
+from gputext.settings import METHODS
 
 IMAGES = [
     lettering("Bold 18", (110, 45)),
@@ -21,8 +24,7 @@ IMAGES = [
 
 def find(arrays, backend, keep=("mask", "ink"), method=None):
     engine = choose(backend) if isinstance(backend, str) else backend
-    options = {"mode": "page", "backend": engine, "keep": keep, "explain": False}
-    return pipeline.find(arrays, method=method or Classic(min_density=4), **options)
+    return pipeline.find(arrays, method or Classic(min_density=4), engine, Request(keep=keep))
 
 
 def plain(detections):
@@ -32,7 +34,10 @@ def plain(detections):
         array = array.unpack() if isinstance(array, Packed) else host(array)
         return array.dtype, array.tolist()
 
-    return [[listed(a) for a in (*d.chars, *d.words, *d.lines, d.mask, d.ink)] for d in detections]
+    return [
+        [listed(a) for a in (*d.chars, *d.words, *d.lines, *d.blocks, d.page, d.mask, d.ink)]
+        for d in detections
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -70,11 +75,11 @@ class Recording:
     def __init__(self, most):
         self.most, self.batches = most, []
 
-    def find(self, backend, images, **options):
+    def find(self, backend, images, request):
         self.batches.append(len(images.shapes))
         if len(images.shapes) > self.most:
             raise MemoryError
-        return Classic(min_density=4).find(backend, images, **options)
+        return Classic(min_density=4).find(backend, images, request)
 
 
 def test_running_out_of_memory_halves_the_batch(backend, alone):
@@ -85,11 +90,37 @@ def test_running_out_of_memory_halves_the_batch(backend, alone):
         find(IMAGES, backend, method=Recording(most=0))
 
 
+def test_running_out_of_pinned_memory_halves_the_batch(cupy, alone, monkeypatch):
+    import cupyx
+
+    def scarce(count, dtype, allocate=cupyx.empty_pinned):
+        if count > IMAGES[0].nbytes + 2000 and not method.batches:
+            raise cupy.cuda.runtime.CUDARuntimeError(2)  # cudaErrorMemoryAllocation
+        return allocate(count, dtype)
+
+    engine, method = choose("cupy"), Recording(most=9)
+    monkeypatch.setattr(cupyx, "empty_pinned", scarce)
+    assert plain(find(IMAGES, engine, method=method)) == alone
+    assert method.batches == [2, 2]
+
+
 def test_batches_follow_the_capacity(backend, alone):
     engine, method = choose(backend), Recording(most=9)
     engine.capacity = lambda: 14_000
     assert plain(find(IMAGES, engine, method=method)) == alone
     assert method.batches == [2, 2]
+
+
+def test_a_full_round_ends_in_no_nearly_empty_batch(cupy, monkeypatch):
+    from gputext.backends.cupy.backend import CupyBackend
+
+    image, method = np.zeros((8, 8), np.uint8), Recording(most=99)
+    monkeypatch.setattr(CupyBackend, "capacity", lambda _: int(30.7 * (image.size + 4096)))
+    monkeypatch.setattr(local, "_BATCH_SECONDS", 1e9)
+    monkeypatch.setitem(METHODS, "classic", method)
+    results = detect_many([image] * 124, method="classic", backend="cupy", on_error="raise")
+    assert len(list(results)) == 124
+    assert method.batches == [30, 32, 30, 32]
 
 
 def test_a_tall_strip_and_a_wide_one_part_company():

@@ -15,6 +15,7 @@ import gputext
 from bench.speed import hard
 from gputext import metrics, pipeline
 from gputext.backends import choose
+from gputext.found import Request
 from gputext.settings import METHODS
 
 methods, modes = st.sampled_from(sorted(METHODS)), st.sampled_from(["page", "line", "char"])
@@ -77,10 +78,9 @@ def test_any_array_gives_a_valid_result(image, method, mode):
 @settings(max_examples=25)
 @given(st.lists(scribbles(), min_size=2, max_size=4), methods, modes)
 def test_an_image_gives_the_same_in_a_batch_as_alone(images, method, mode):
-    options = {"mode": mode, "backend": choose("numpy"), "keep": ("mask", "ink"), "explain": False}
-    together = pipeline.find(images, method=METHODS[method], **options)
-    for image, found in zip(images, together, strict=True):
-        (alone,) = pipeline.find([image], method=METHODS[method], **options)
+    options = METHODS[method], choose("numpy"), Request(mode)
+    for image, found in zip(images, pipeline.find(images, *options), strict=True):
+        (alone,) = pipeline.find([image], *options)
         np.testing.assert_equal(vars(found), vars(alone))
 
 

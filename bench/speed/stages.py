@@ -3,52 +3,57 @@
 import time
 import tracemalloc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from bench.speed.measuring import megapixels, print_table
 from gputext import pipeline
 from gputext.backends import choose
+from gputext.found import Request
 from gputext.settings import METHODS
 from gputext.tables import Array
 
+_UNTIMED = ("xp", "placed", "capacity")
+_ON_TABLES = ("run", "table", "chosen", "order", "group", "starts", "join", "download")
+
 
 class Timed:
-    """A backend that adds up the time of each of its operations."""
+    """A backend, or its pixel operations, with the time of each operation added up."""
 
-    def __init__(self, name: str) -> None:
-        self._backend = choose(name)
-        self.seconds: Counter[str] = Counter()
-
-    def now(self) -> float:
-        if self._backend.name == "cupy":
-            self._backend.xp.cuda.get_current_stream().synchronize()
-        return time.perf_counter()
+    def __init__(self, operations: Any, now: Callable[[], float], seconds: Counter[str]) -> None:
+        self._operations, self._now, self._seconds = operations, now, seconds
 
     def __getattr__(self, name: str) -> Any:
-        member = getattr(self._backend, name)
+        member = getattr(self._operations, name)
+        if name in METHODS:
+            return Timed(member, self._now, self._seconds)
 
-        def timed(*arguments: Any, **options: Any) -> Any:
-            start = self.now()
-            result = member(*arguments, **options)
-            self.seconds[name] += self.now() - start
+        def timed(*arguments: Any) -> Any:
+            start = self._now()
+            result = member(*arguments)
+            self._seconds["tables" if name in _ON_TABLES else name] += self._now() - start
             return result
 
-        return timed if callable(member) and name not in ("placed", "capacity") else member
+        return timed if callable(member) and name not in _UNTIMED else member
 
 
 def find(batch: Sequence[Array], backend: Any, method: str = "contrast") -> None:
-    options = {"mode": "page", "keep": ("mask", "ink"), "explain": False}
-    pipeline.find(batch, method=METHODS[method], backend=backend, **options)
+    pipeline.find(batch, METHODS[method], backend, Request())
 
 
 def times(batches: Sequence[Sequence[Array]], name: str) -> None:
-    backend = Timed(name)
-    start = backend.now()
+    backend, seconds = choose(name), Counter[str]()
+
+    def now() -> float:
+        if backend.name == "cupy":
+            backend.xp.cuda.get_current_stream().synchronize()
+        return time.perf_counter()
+
+    start = now()
     for batch in batches:
-        find(batch, backend)
-    total, seconds = backend.now() - start, backend.seconds
-    seconds["tables"] = total - seconds.total()
+        find(batch, Timed(backend, now, seconds))
+    total = now() - start
+    seconds["Python between them"] = total - seconds.total()
     size = sum(map(megapixels, batches))
     rows = [(stage, 1e3 * spent / size, f"{spent / total:.0%}") for stage, spent in seconds.items()]
     print_table(["Stage", "ms/Mpx", "Share"], rows)

@@ -2,7 +2,7 @@
 
 from gputext.tables import Columns
 
-TILE_WIDTH, TILE_HEIGHT = 32, 8  # a warp takes a tile, and each of its lanes a column of that
+TILE_WIDTH, TILE_HEIGHT = 32, 16  # a warp takes a tile, and each of its lanes a column of that
 WARPS = 8  # in a block
 THREADS = TILE_WIDTH * WARPS
 

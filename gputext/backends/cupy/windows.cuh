@@ -16,6 +16,7 @@ __device__ void slide(Line line, int first, int radius, int flip, int (&out)[RUN
   };
   const auto greatest = [&](int low, int high) {
     int most = 0;
+#pragma unroll 1  // or this file takes seconds to compile
     for (int place = max(low, 0); place <= min(high, line.length - 1); ++place)
       most = max(most, line.values[place * line.step] ^ flip);
     return most;
