@@ -1,5 +1,6 @@
 """What the default method finds, and what it leaves alone. cases/ has forty more pictures."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,7 @@ import gputext
 from bench import cases
 from bench.speed import hard
 from gputext import Contrast, metrics
-from gputext.backends import choose
-from gputext.layout.chains import chain
-from gputext.tables import Table
+from gputext.methods.contrast.measures import LineMeasure
 
 SAMPLES = Path(__file__).parents[1] / "notebooks" / "samples"
 
@@ -181,7 +180,10 @@ def test_the_letters_of_a_keypad_are_found_and_not_its_keys(side):
         draw.rectangle((x, y, x + width, y + side - 3), 150)
         letter = chr(ord("A") + 5 * row + column)
         draw.text((x + width / 2, y + side / 2), letter, 255, anchor="mm", font_size=side // 2)
-    assert not detect(image).mask[np.asarray(image) == 150].any()
+    mask, pixels = detect(image).mask, np.asarray(image)
+    inside_keys = ndimage.binary_erosion(ndimage.binary_fill_holes(pixels == 150), iterations=2)
+    assert mask[inside_keys & (pixels > 215)].mean() > 0.8
+    assert not mask[pixels == 150].any()
 
 
 @pytest.mark.parametrize("size", [16, 20, 28])
@@ -218,14 +220,12 @@ def test_both_strokes_of_a_chinese_two_are_kept_among_simple_characters():
     assert detect(image).mask[[23, 40], 120].all()
 
 
-def test_a_tall_unit_does_not_make_one_line_of_the_two_beside_it():
-    x0, y0 = np.r_[0, 44:140:12, 44:104:12], np.repeat([0, 5, 35], [1, 8, 5])
-    size = np.repeat([60, 10], [1, 13])
-    regions = Table(x0=x0, y0=y0, x1=x0 + size, y1=y0 + size, area=size**2)
-    regions.group, regions.bar = 0 * size, size < 0
-    line, _ = chain(choose("numpy"), regions, lambda _, a, b: a >= 0)
-    assert len({*line.of[1:9]}) == len({*line.of[9:]}) == 1
-    assert line.of[1] != line.of[9]
+def test_a_tall_picture_does_not_make_one_line_of_the_two_beside_it():
+    image = written(((90, 20), "Opening hours today", 0), ((90, 54), "Closed on Monday", 0))
+    ImageDraw.Draw(image).ellipse((14, 18, 80, 84), None, 0, 4)
+    lines = detect(image).lines.xyxy
+    assert (lines[:, 2] > 250).sum() == 2
+    assert np.ptp(lines[lines[:, 2] > 250][:, 1::2]) < 70
 
 
 def test_fine_strokes_of_large_type_are_darkened_for_ocr():
@@ -297,14 +297,45 @@ def test_grey_given_as_rgb_is_grey_unless_one_pixel_has_colour(place):
     assert "blue-yellow" in [stage.name for stage in detect(rgb, explain=True).stages]
 
 
+def test_a_lower_min_score_only_ever_adds_lines():
+    image = np.hstack([skimage.data.page(), skimage.data.coins()[:191], skimage.data.brick()[:191]])
+    found = [
+        {*map(tuple, detect(image, method=Contrast(min_score=least)).lines.xyxy.tolist())}
+        for least in (990, 450, 150, 10)
+    ]
+    assert all(fewer <= more for fewer, more in itertools.pairwise(found))
+    assert len(found[-1]) > len(found[1]) > 0
+
+
+def test_the_score_of_an_image_says_whether_it_has_text():
+    assert detect(page()).score > 0.9
+    assert detect(skimage.data.chelsea()).score < 0.3
+    assert detect(np.full((50, 50), 200, np.uint8)).score == 0
+
+
 def test_explaining_changes_nothing_and_names_the_rules():
     plain, explained = detect(page()), detect(page(), explain=True)
-    assert np.array_equal(plain.mask, explained.mask)
+    assert plain == explained
     regions = explained.regions
-    assert {"text", "halo", "repeated"} <= set(regions["verdict"])
+    assert {"text", "halo", "spanned"} <= set(regions["verdict"])
     halos = regions["verdict"] == "halo"
     assert (regions["value"][halos] > regions["limit"][halos]).all()
-    text = regions["verdict"] == "text"
-    x, y = ((regions[f"{axis}0"] + regions[f"{axis}1"])[text, None] // 2 for axis in "xy")
-    x0, y0, x1, y1 = explained.lines.xyxy.T
-    assert ((x0 <= x) & (x < x1) & (y0 <= y) & (y < y1)).any(1).all()
+    ink = explained.stages[-1].regions
+    assert np.array_equal((ink >= 0) & (regions["verdict"][ink] == "text"), plain.mask)
+
+
+def test_why_names_the_measures_that_counted():
+    result = detect(page(), method=Contrast(min_score=1000), explain=True)
+    y, x = np.argwhere(page() == 0)[0]
+    _, verdict, reason, *_ = result.why(x, y).splitlines()
+    assert verdict.startswith("- low score: ")
+    assert any(column.meaning in reason for column in LineMeasure)
+
+
+def test_why_at_a_dropped_piece_names_what_dropped_it():
+    image = written(((20, 40), "Opening hours today", 0))
+    ImageDraw.Draw(image).line((0, 72, 420, 72), 0, 2)
+    first, verdict, *others = detect(image, explain=True).why(100, 72).splitlines()
+    assert "not text" in first
+    assert verdict.startswith(("- stray: ", "- next line: "))
+    assert not any(line.startswith("- text") for line in others)

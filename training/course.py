@@ -14,34 +14,35 @@ from gputext.fitting.labels import Example
 from gputext.fitting.teaching import evidence_of, lesson_from, work_until
 from gputext.methods.contrast.measures import DECISIONS
 from gputext.methods.contrast.model import Model
+from gputext.methods.contrast.scene import EVEN
 from gputext.methods.contrast.trees import EVIDENCE, LEAVES
 from training import network, readings
 from training.examples import changed
 
-_MOST_ROWS = 1_200_000  # of a lesson
-_BEADS_AN_IMAGE = 1200
+_MOST_ROWS = 500_000  # of a lesson
+_CROWD = 10  # answers of yes in an image, from which each counts for less
 
 
 class Plan(NamedTuple):
-    """A decision passes so much of what it should (`recall`), or all above some `odds`."""
+    """A decision says yes from some `mark` of evidence on. Its odds only rise with `rising`."""
 
     trees: int
     rate: float
-    recall: float | None = None
-    odds: float = 1
+    mark: int = 0
+    rising: tuple[str, ...] = ()
 
 
 PLANS = {
-    "letter": Plan(12, 0.5, recall=0.95),
+    "letter": Plan(12, 0.6, -EVEN),
     "link": Plan(12, 0.5),
-    "chain": Plan(24, 0.35, recall=0.93),
-    "join": Plan(40, 0.25, odds=0.5),
-    "track": Plan(40, 0.2, recall=0.97),
-    "part": Plan(40, 0.3, odds=0.7),
-    "space": Plan(50, 0.25),
-    "end": Plan(100, 0.12),
-    "line": Plan(200, 0.06),
-    "page": Plan(30, 0.15),
+    "chain": Plan(24, 0.4, -EVEN),
+    "join": Plan(40, 0.25, -EVIDENCE),
+    "track": Plan(40, 0.2, -EVEN, ("looks", "best_look")),
+    "part": Plan(48, 0.25, -EVIDENCE // 2),
+    "space": Plan(50, 0.25, rising=("gap", "of_narrow")),
+    "end": Plan(100, 0.12, rising=("gap", "pixels", "of_height")),
+    "line": Plan(200, 0.05, rising=("track", "looks", "best_look", "unshared", "best_neighbour")),
+    "page": Plan(30, 0.15, rising=("best", "total")),
 }
 
 
@@ -67,40 +68,23 @@ def fit_decision(model: Model, name: str, sources: Iterable[Source], seed: int) 
     for example, weight in weighted:
         measures, answers, weights = lesson_from(model, name, example)
         rows = rng.permutation(np.flatnonzero(weights))[:most]
+        count = np.count_nonzero(weights)
         # An image full of text counts for more than another, but not in proportion.
-        scale = weight * np.sqrt(np.count_nonzero(weights) / max(len(rows), 1))
+        crowd = 1 + (weights @ answers) / _CROWD
+        scale = weight * count / max(len(rows), 1) / np.sqrt(crowd)
         lessons.append(
             Lesson(measures[rows].astype(np.int32), answers[rows], scale * weights[rows])
         )
     lesson = Lesson.of(lessons)
-    rising = {
-        "monotone_constraints": [int(each.name in RISING.get(name, ())) for each in DECISIONS[name]]
-    }
-    trees, expected = boosting.grow(lesson, plan.trees, plan.rate, seed=seed, **rising)
-    evidence = evidence_of(trees, lesson.measures)
-    mark = round(EVIDENCE * np.log(plan.odds))
-    if plan.recall:
-        wanted = lesson.answers
-        mark = int(
-            np.quantile(
-                evidence[wanted],
-                1 - plan.recall,
-                weights=lesson.weights[wanted],
-                method="inverted_cdf",
-            )
-        )
-    trees[0, LEAVES:] -= mark
-    _report(name, lesson, evidence >= mark, time.monotonic() - started)
+    rising = [int(column.name in plan.rising) for column in DECISIONS[name]]
+    trees, expected = boosting.grow(
+        lesson, plan.trees, plan.rate, seed=seed, monotone_constraints=rising
+    )
+    trees[0, LEAVES:] -= plan.mark
+    _report(name, lesson, evidence_of(trees, lesson.measures) >= 0, time.monotonic() - started)
     return replace(
         model, trees=model.trees | {name: trees}, expected=model.expected | {name: expected}
     )
-
-
-RISING = {
-    "page": ("best", "total"),
-    "end": ("gap", "pixels", "of_height"),
-    "space": ("gap", "of_narrow"),
-}
 
 
 def _report(name: str, lesson: Lesson, passed: np.ndarray, seconds: float) -> None:
@@ -124,12 +108,13 @@ def with_copies(examples: list[Example], copies: int, seed: int) -> Iterator[Exa
 
 
 def gather_pieces(
-    model: Model, examples: Iterable[Example], seed: int
+    model: Model, examples: Iterable[tuple[Example, int]], seed: int
 ) -> dict[int, readings.Pieces]:
+    """Each example comes with the most beads to take from it."""
     rng, gathered = np.random.default_rng(seed), {}
-    for example in examples:
+    for example, most in examples:
         work = work_until(model, "ribbon", example)
-        for length, own in readings.pieces_of(work, example, _BEADS_AN_IMAGE, rng).items():
+        for length, own in readings.pieces_of(work, example, most, rng).items():
             gathered.setdefault(length, []).append(own)
     return {
         length: readings.Pieces(*map(np.concatenate, zip(*gathered.pop(length), strict=True)))

@@ -5,19 +5,39 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter
 
-from gputext.fitting.labels import UNKNOWN, Example, Label, from_entry, lines_of
+from gputext.fitting.labels import Example, Label, from_entry, lines_of
 from gputext.io.reading import read
 from training.pen import lines_in
+from training.polarity import with_polarity
 from training.split import held_out
 
 WORD_SETS = "born-digital", "scene", "street", "indic"
-LINE_SETS = "posters", "receipts", "slanted"
-MASK_SETS = "print", "handwriting"
-SETS = *WORD_SETS, *LINE_SETS, *MASK_SETS, "no-text"
+
+
+class Use(NamedTuple):
+    """How much a set's images count, and how many changed copies of each the network is shown."""
+
+    weight: float
+    copies: int
+
+
+SETS = {
+    "born-digital": Use(1, 2),
+    "scene": Use(2, 8),
+    "street": Use(2, 8),
+    "indic": Use(2, 8),
+    "posters": Use(1, 3),
+    "receipts": Use(2, 4),
+    "slanted": Use(2, 6),
+    "print": Use(3, 8),
+    "handwriting": Use(4, 16),
+    "no-text": Use(1, 2),
+}
 
 _MOST_PIXELS = 1_500_000  # of a changed copy
 
@@ -34,6 +54,8 @@ def load(path: Path) -> Example:
     if not (file := folder / "boxes" / f"{path.stem}.json").exists():
         return Example(pixels, [] if mask is None else lines_in(mask), False, mask)
     labels = [from_entry(entry) for entry in json.loads(file.read_text("utf-8"))]
+    if mask is None:
+        labels = [with_polarity(label, pixels) for label in labels]
     if folder.name in WORD_SETS:
         return Example(pixels, lines_of(labels), False, mask)
     return Example(pixels, list(_with_room(labels)), True, mask)
@@ -58,7 +80,7 @@ def changed(example: Example, rng: np.random.Generator) -> Example:
         [0, rng.uniform(-8, 8), rng.uniform(-180, 180), 90 * rng.integers(4)],
         p=[0.4, 0.35, 0.15, 0.1],
     )
-    scale = min(2 ** rng.uniform(-0.6, 0.5), math.sqrt(_MOST_PIXELS / (height * width)))
+    scale = min(2 ** rng.uniform(-0.8, 0.4), math.sqrt(_MOST_PIXELS / (height * width)))
     cos, sin = scale * math.cos(math.radians(turn)), scale * math.sin(math.radians(turn))
     linear = np.array([[cos, -sin], [sin, cos]]) @ np.diag([2 ** rng.uniform(-0.25, 0.25), 1])
     corners = np.array([[0, 0], [width, 0], [0, height], [width, height]]) @ linear.T
@@ -74,12 +96,17 @@ def changed(example: Example, rng: np.random.Generator) -> Example:
             )
         )
 
-    usual = np.median(example.pixels[::8, ::8], axis=(0, 1)).astype(int)
-    pixels = warped(example.pixels, tuple(usual.reshape(-1).tolist()))
+    source = example.pixels
+    if example.mask is None and rng.random() < 0.2:  # as if out of focus
+        source = np.asarray(
+            Image.fromarray(source).filter(ImageFilter.BoxBlur(rng.uniform(0.5, 1.5)))
+        )
+    usual = np.median(source[::8, ::8], axis=(0, 1)).astype(int)
+    pixels = warped(source, tuple(usual.reshape(-1).tolist()))
     mask = None if example.mask is None else warped(example.mask * np.uint8(255), 0) > 127
     lines = [line.mapped(matrix) for line in example.lines]
     if mask is None:  # scans keep their colours
         pixels = pixels[..., rng.permutation(3)] if pixels.ndim == 3 else pixels
         pixels = ~pixels if rng.random() < 0.25 else pixels
-        lines = [replace(line, traits=(UNKNOWN, *line.traits[1:])) for line in lines]
+        lines = [with_polarity(line, pixels) for line in lines]
     return Example(np.ascontiguousarray(pixels), lines, example.ends_known, mask)

@@ -28,11 +28,16 @@ def train(pieces: dict[int, Pieces], batches: int, seed: int) -> Network:
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, 6e-3, total_steps=batches, pct_start=0.1
     )
-    beads = np.array([length * len(own.values) for length, own in pieces.items()])
+    running = {length: own.weights.cumsum() for length, own in pieces.items()}
+    beads = np.array([length * own[-1] for length, own in running.items()])
     losses = []
     for length in rng.choice(list(pieces), batches, p=beads / beads.sum()):
-        rows = rng.integers(len(pieces[length].values), size=_BEADS_A_BATCH // length)
-        values, wanted = _varied(*(torch.from_numpy(each[rows]).float() for each in pieces[length]))
+        rows = running[length].searchsorted(
+            rng.random(_BEADS_A_BATCH // length) * running[length][-1]
+        )
+        values, wanted = _varied(
+            *(torch.from_numpy(each[rows]).float() for each in pieces[length][:2])
+        )
         with torch.autocast("cpu", torch.bfloat16):
             said = net(values.flatten(1, 2)[:, None].contiguous(memory_format=torch.channels_last))
         loss = _losses(said[:, : len(Reading), :, 0].transpose(1, 2).float(), wanted)

@@ -14,12 +14,15 @@ from gputext.methods.contrast.ribbons import CHAIN_ROWS, Reading
 
 LONGEST = 12  # beads in a piece of ribbon
 
+_USUAL_TEXT = 600  # beads of text in an image
+
 
 class Pieces(NamedTuple):
     """Pieces of ribbon of one length, and for each bead its `Reading`, or NaN where unknown."""
 
     values: np.ndarray
     wanted: np.ndarray
+    weights: np.ndarray  # how often each piece is shown
 
 
 def pieces_of(
@@ -34,7 +37,15 @@ def pieces_of(
             if rng.random() * len(wanted) < most:
                 firsts.setdefault(length, []).append(int(first))
     beads = {length: np.add.outer(own, np.arange(length)) for length, own in firsts.items()}
-    return {length: Pieces(work.ribbons.values[own], wanted[own]) for length, own in beads.items()}
+    is_text = wanted[:, Reading.text] == 1
+    # A photograph has a few beads of text among many others, which would drown them.
+    boost = np.clip(np.sqrt(_USUAL_TEXT / (is_text.sum() + 1)), 0.7, 4)
+    return {
+        length: Pieces(
+            work.ribbons.values[own], wanted[own], np.where(is_text[own].any(axis=1), boost, 1)
+        )
+        for length, own in beads.items()
+    }
 
 
 def _wanted(work: Work, example: Example) -> np.ndarray:
@@ -53,9 +64,9 @@ def _wanted(work: Work, example: Example) -> np.ndarray:
 
     size, askew = bands.height / match.height, match.askew(angle)
     on_line = (match.beyond < 0.1) & (abs(match.below) < 0.45) & (askew < 25)
-    on_line &= (size > 0.55) & (size < 1.7)
+    on_line &= (size > 0.5) & (size < 1.5)
     near_line = (match.beyond < 0.25) & (abs(match.below) < 0.6) & (askew < 40)
-    near_line &= (size > 0.42) & (size < 2.2)
+    near_line &= (size > 0.38) & (size < 2)
     wanted = np.full((len(u), len(Reading)), np.nan, np.float16)
     wanted[:, Reading.text] = np.where(on_line, 1, np.where(near_line, np.nan, 0))
 

@@ -16,7 +16,7 @@ from gputext.methods.contrast.work import Work
 from gputext.tables import NONE, Array, Table
 
 _PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
-_UNMASKED = 0.3  # the weight of a part that only a box speaks for
+_UNMASKED = 0.8  # the weight of a part that only a box speaks for
 
 
 def joins(work: Work, example: Example) -> Lesson:

@@ -45,7 +45,7 @@ def chains(work: Work, example: Example) -> Lesson:
     line_length = np.array(
         [np.linalg.norm(np.ptp(line.middle, axis=0)) for line in example.lines] + [0]
     )
-    worth = 3 * share * np.sqrt(np.maximum(line_length[match.label] / match.height, 1))
+    worth = 6 * share * np.sqrt(np.maximum(line_length[match.label] / match.height, 1))
     return Lesson(work.chains.measures[real], good, np.where(good, worth, 1.0) * ~match.ignored)
 
 

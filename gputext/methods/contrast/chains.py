@@ -30,6 +30,7 @@ class Chain(Columns):
     step = "from its ink to its paper, in grey levels"
     stroke = "width, in 256ths of a pixel of the input"
     evidence = "that it lies on a line of text"
+    spanned = "1 more than the row of a sure chain that spans it, or 0"
 
 
 class Chains(NamedTuple):

@@ -31,12 +31,13 @@ class Joins(NamedTuple):
 
 def join_beads(scene: Scene, chains: Chains, beads: Beads, max_gap: int) -> Joins:
     backend, xp, count = scene.backend, scene.backend.xp, len(beads.table)
-    spots, (direct, chosen) = backend.table(count, Spot), xp.empty((2, count, 2), np.int64)
+    spots, (direct, wishes, chosen) = backend.table(count, Spot), xp.empty((3, count, 2), np.int64)
     backend.run(_follow_ribbon, count, *beads[1:], max_gap, direct, spots)
     neighbours = nearest(backend, spots, NEIGHBOURS)
     measures = xp.empty((count, NEIGHBOURS, len(JoinMeasure)), np.int64)
-    judging = max_gap, scene.fitted.trees["join"], measures, chosen
+    judging = max_gap, scene.fitted.trees["join"], measures, wishes
     backend.run(_join_ends, count, neighbours, direct, *beads[:3], chains.table, *judging)
+    backend.run(_avoid_forks, count, wishes, beads.bands, chosen)
     return Joins(neighbours, measures, chosen)
 
 
@@ -92,7 +93,7 @@ def _join_ends(
     max_gap: Whole,
     trees: Array,
     measures: Array,
-    chosen: Table,
+    wishes: Table,
 ) -> None:
     before, after = direct[row, _BEFORE], direct[row, _AFTER]
     best_before, best_after = np.int64(-1), np.int64(-1)
@@ -111,7 +112,20 @@ def _join_ends(
             after, best_after = other, evidence
         if ahead <= 0 and direct[row, _BEFORE] == NONE and evidence > best_before:
             before, best_before = other, evidence
-    chosen[row, _BEFORE], chosen[row, _AFTER] = before, after
+    wishes[row, _BEFORE], wishes[row, _AFTER] = before, after
+
+
+def _avoid_forks(row: Whole, wishes: Table, bands: Table, chosen: Table) -> None:
+    """A bead that is not wished for in return must lie on the other's line, or two lines could meet."""
+    for side in range(2):
+        other = wishes[row, side]
+        chosen[row, side] = other
+        if other == NONE:
+            continue
+        _, v = locate(bands[other], bands[row, Band.x], bands[row, Band.y])
+        in_line = 5 * abs(v) < min(bands[row, Band.height], bands[other, Band.height])
+        if not (in_line or wishes[other, _BEFORE] == row or wishes[other, _AFTER] == row):
+            chosen[row, side] = NONE
 
 
 def _measure_places(own: Row, band: Row, other: Row, max_gap: Whole) -> Whole:

@@ -9,14 +9,14 @@ from gputext.layout.bands import PIXEL, Band, distance, extents
 from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.letters import Letter, Letters
 from gputext.methods.contrast.measures import LetterMeasure, LinkMeasure
-from gputext.methods.contrast.scene import Scene, degrees_apart
+from gputext.methods.contrast.scene import EVEN, Scene, degrees_apart
 from gputext.methods.contrast.trees import EVIDENCE, weigh
 from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, clamp, likeness, percent
 
 NEIGHBOURS = 4
 
 _REACH = 2  # a letter's lengths within which it looks for others
-_SUREST = 3 * EVIDENCE  # letters vote on the page's direction from here on, by up to as much
+_SUREST = 3 * EVIDENCE  # no link has a louder vote on the page's direction
 
 
 class Grain(Columns):
@@ -159,7 +159,7 @@ def _keep_mutual(
             angle = direction(
                 bands[other, Band.x] - band[Band.x], bands[other, Band.y] - band[Band.y]
             )
-            likeliest = min(letters[row, Letter.evidence] - _SUREST, evidence[row, slot])
+            likeliest = min(letters[row, Letter.evidence] - EVEN, evidence[row, slot])
             x, y = turned(clamp(likeliest, 0, _SUREST), 0, 2 * angle)
             add_to(grain[band[Band.image]], Grain.x, x)
             add_to(grain[band[Band.image]], Grain.y, y)

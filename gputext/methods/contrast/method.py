@@ -23,6 +23,7 @@ from gputext.methods.contrast.model import Model, load, shipped
 from gputext.methods.contrast.orientation import orient
 from gputext.methods.contrast.parts import judge_parts
 from gputext.methods.contrast.profiles import sort_beads
+from gputext.methods.contrast.repeats import drop_repeats
 from gputext.methods.contrast.ribbons import cut_ribbons
 from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene
 from gputext.methods.contrast.scoring import score_lines
@@ -101,6 +102,7 @@ class Contrast:
         yield "link"
         work.chains = find_chains(scene, work.letters, work.links)
         yield "chain"
+        drop_repeats(scene, work.letters, work.chains)
         work.ribbons = cut_ribbons(scene, work.chains)
         yield "ribbon"
         work.beads = find_beads(scene, work.chains, work.ribbons)

@@ -9,13 +9,13 @@ from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, cosine, tilt, wrap
 from gputext.layout.bands import PIXEL, Band, align, reverse
 from gputext.layout.lines import Page, Script
 from gputext.methods.contrast.measures import TrackMeasure
-from gputext.methods.contrast.scene import Scene
+from gputext.methods.contrast.scene import EVEN, Scene
 from gputext.methods.contrast.tracks import Track, Tracks
 from gputext.methods.contrast.trees import EVIDENCE
 from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, clamp, copy_row, percent
 
 _BINS = 36  # in half a turn
-_SURE = 5 * EVIDENCE  # from here on, a track speaks for its page in full
+_FULL_VOICE = 2 * EVIDENCE  # so far above even odds, a track speaks for its page in full
 _UPRIGHT_VOTES = 12 * EVIDENCE  # that a page is the right way up, before any bead has voted
 _PAGE_VOTES = 16 * EVIDENCE  # that a track is written as its page is
 _LEVEL = DEGREE // 4  # a page that is turned by less is level
@@ -79,8 +79,8 @@ def orient(scene: Scene, tracks: Tracks) -> Rows:
 
 def weight_of(track: Row, band: Row) -> Whole:
     """Its length in sixteenths of its height, as far as it is surely text."""
-    surety = clamp(track[Track.evidence] - _SURE // 2, 0, _SURE // 2)
-    return 16 * band[Band.length] * surety // (band[Band.height] * (_SURE // 2))
+    surety = clamp(track[Track.evidence] - EVEN, 0, _FULL_VOICE)
+    return 16 * band[Band.length] * surety // (band[Band.height] * _FULL_VOICE)
 
 
 def _is_column(track: Row, band: Row) -> bool:

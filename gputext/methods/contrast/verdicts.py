@@ -15,6 +15,7 @@ class Verdict(Columns):
     halo = "spread of the step across its edge"
     unlike_a_letter = "evidence for the region"
     unlike_a_line = "evidence for its chain"
+    spanned = "a longer chain that is surely text stands for it"
     unlike_text = "evidence from the network's look at it"
     repeated = "strength, beside that of another chain in its place"
     weak_track = "evidence for its track"

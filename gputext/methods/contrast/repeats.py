@@ -1,0 +1,79 @@
+"""Spares the network the chains that a sure one spans: most text is chained at several sizes."""
+
+from gputext.layout.bands import Band, angle_at, locate
+from gputext.layout.search import Spot, nearest
+from gputext.methods.contrast.chains import Chain, Chains
+from gputext.methods.contrast.letters import Letters
+from gputext.methods.contrast.scene import SURE, Scene, degrees_apart
+from gputext.tables import NONE, Array, Row, Table, Whole
+
+_NEIGHBOURS = 8
+_PARALLEL = 15  # degrees
+
+
+def drop_repeats(scene: Scene, letters: Letters, chains: Chains) -> None:
+    """Such a chain is no longer `worthy`, and notes which one spans it."""
+    backend, count = scene.backend, len(letters.table)
+    spots = backend.table(count, Spot)
+    backend.run(
+        _spot_letter, count, letters.bands, chains.of_letter, chains.bands, chains.worthy, spots
+    )
+    neighbours = nearest(backend, spots, _NEIGHBOURS)
+    backend.run(
+        _find_spanner,
+        2 * count,
+        neighbours,
+        chains.of_letter,
+        chains.bands,
+        chains.table,
+        chains.worthy,
+    )
+
+
+def _spot_letter(
+    row: Whole, letters: Table, chain_of: Array, bands: Table, worthy: Array, spots: Table
+) -> None:
+    """A chain's first letter looks around for it, and any letter for itself taken out."""
+    spot, chain, alone = spots[row], chain_of[row], len(letters) + row
+    if not (worthy[chain] or worthy[alone]):
+        spot[Spot.group] = NONE
+        return
+    band = bands[chain if worthy[chain] else alone]
+    size = band[Band.height]
+    spot[Spot.group], spot[Spot.size] = band[Band.image], size
+    spot[Spot.x], spot[Spot.y] = letters[row, Band.x], letters[row, Band.y]
+    if chain == row or worthy[alone]:
+        spot[Spot.least], spot[Spot.most], spot[Spot.angle] = (
+            size * 2 // 3,
+            size * 5 // 2,
+            band[Band.angle],
+        )
+        spot[Spot.along], spot[Spot.across] = 3 * size // 2, size * 2 // 3
+
+
+def _find_spanner(
+    row: Whole, neighbours: Table, chain_of: Array, bands: Table, chains: Table, worthy: Array
+) -> None:
+    if not worthy[row]:
+        return
+    others, band = neighbours[row % len(neighbours)], bands[row]
+    for slot in range(_NEIGHBOURS):
+        if others[slot] == NONE:
+            return
+        other = chain_of[others[slot]]
+        # Only a longer chain spans another, so two never drop each other.
+        longer = bands[other, Band.length] > band[Band.length]
+        if longer and chains[other, Chain.evidence] >= SURE and _spans(bands[other], band):
+            chains[row, Chain.spanned], worthy[row] = other + 1, False
+            return
+
+
+def _spans(longer: Row, shorter: Row) -> bool:
+    """A ribbon reaches past its chain's ends, so a little may stick out."""
+    u, v = locate(longer, shorter[Band.x], shorter[Band.y])
+    height = longer[Band.height]
+    if 3 * abs(v) > height or 2 * shorter[Band.height] > 3 * height:
+        return False
+    parallel = degrees_apart(angle_at(longer, u), shorter[Band.angle]) < _PARALLEL
+    within = 2 * abs(u) + shorter[Band.length] <= longer[Band.length] + height
+    return within and (parallel or shorter[Band.length] < height)

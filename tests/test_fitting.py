@@ -1,0 +1,167 @@
+"""`gputext.fit`, the files that it writes, and its errors."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from typer.testing import CliRunner
+
+import gputext
+from gputext import Contrast
+from gputext.cli import app
+from gputext.errors import FormatError, LabelError
+from gputext.fitting import boosting, labels
+from gputext.fitting.teaching import evidence_of
+from gputext.methods.contrast import trees
+from gputext.methods.contrast.model import shipped
+
+WORDS = "amber basket copper garden harbour kettle lantern meadow pencil ribbon timber".split()
+
+
+def ticket(seed):
+    """Its owner wants each row as one line, however far apart its two fields are."""
+    rng, image, boxes = np.random.default_rng(seed), Image.new("L", (330, 190), 255), []
+    draw = ImageDraw.Draw(image)
+    for y in range(10, 170, 34):
+        left, right = rng.choice(WORDS).upper(), str(rng.integers(1000, 99999))
+        first = draw.textbbox((12, y), left, font_size=20)
+        x = first[2] + rng.integers(34, 44)
+        draw.text((12, y), left, 0, font_size=20)
+        draw.text((x, y), right, 0, font_size=20)
+        boxes.append({"box": [*first[:2], draw.textbbox((x, y), right, font_size=20)[2], first[3]]})
+    return image, json.loads(json.dumps(boxes, default=int))
+
+
+def write(folder, count=12, change=lambda boxes: boxes):
+    for part in ("images", "boxes"):
+        (folder / part).mkdir(parents=True)
+    for seed in range(count):
+        image, boxes = ticket(seed)
+        image.save(folder / "images" / f"{seed}.png")
+        (folder / "boxes" / f"{seed}.json").write_text(json.dumps(change(boxes)))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    return gputext.fit(write(tmp_path_factory.mktemp("tickets"), 20))
+
+
+def test_twenty_images_improve_their_kind(fitted):
+    assert (fitted.level, fitted.fitted_on, fitted.held_out) == ("lines", 15, 5)
+    assert fitted.after["box"] > max(fitted.before["box"] + 0.2, 0.85)
+    image, _ = ticket(99)
+    assert len(gputext.detect(image, method=Contrast(model=fitted.model)).lines) < len(
+        gputext.detect(image).lines
+    )
+
+
+def test_a_saved_or_pickled_model_gives_the_same(fitted, tmp_path):
+    fitted.save(tmp_path / "tickets.npz")
+    from_file = Contrast(model=tmp_path / "tickets.npz")
+    methods = Contrast(model=fitted.model), from_file, pickle.loads(pickle.dumps(from_file))
+    first, *others = (gputext.detect(ticket(99)[0], method=method) for method in methods)
+    assert others == [first, first]
+
+
+def test_the_commands_fit_on_coco_and_use_the_file(tmp_path):
+    folder, images, annotations = write(tmp_path / "data"), [], []
+    for seed in range(12):
+        images.append({"id": seed, "file_name": f"{seed}.png"})
+        for x0, y0, x1, y1 in (entry["box"] for entry in ticket(seed)[1]):
+            annotations.append({"image_id": seed, "bbox": [x0, y0, x1 - x0, y1 - y0]})
+    (folder / "coco.json").write_text(json.dumps({"images": images, "annotations": annotations}))
+    model, out = tmp_path / "model.npz", tmp_path / "out"
+    done = CliRunner().invoke(app, ["fit", str(folder / "coco.json"), "-o", str(model)])
+    assert (done.exit_code, done.output[:20]) == (0, "Fitted on 9 images. ")
+    image = str(folder / "images" / "0.png")
+    assert (
+        CliRunner()
+        .invoke(app, ["detect", image, "-o", str(out), "--set", f"model={model}"])
+        .exit_code
+        == 0
+    )
+    record = json.loads((out / "0.png.json").read_text())
+    assert record["settings"]["parameters"]["model"] == Contrast(model=model).model.digest()
+    assert len(record["lines"]) == len(gputext.detect(image, method=Contrast(model=model)).lines)
+
+
+def test_fit_replaces_no_file_but_a_model(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    done = CliRunner().invoke(
+        app, ["fit", str(write(tmp_path / "data")), "-o", str(tmp_path / "notes.txt")]
+    )
+    assert done.exit_code == 2
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda boxes: [], "no image has a label"),
+        (lambda boxes: {"lines": boxes}, "must hold a list"),
+        (lambda boxes: [{"text": "a"}], 'label 1 of 0.png: it has no "box"'),
+        (lambda boxes: [{"box": [12, 80, 200, 15]}], "x0 < x1 and y0 < y1"),
+        (lambda boxes: [{"box": [0.1, 0.1, 0.6, 0.2]}], "shares of the image"),
+        (lambda boxes: [{"box": [10, 10, 900, 30]}], "outside the image, which is 330 x 190"),
+        (lambda boxes: [{"polygon": [[1, 2], [3, 4]]}], "three or more"),
+        (lambda boxes: [{"box": [270, 170, 328, 186]}], "not where any text is found"),
+    ],
+)
+def test_bad_labels_get_a_clear_error(tmp_path, change, message):
+    with pytest.raises(LabelError, match=message):
+        gputext.fit(write(tmp_path, 4, change))
+
+
+def test_a_missing_label_file_is_not_taken_for_no_text(tmp_path):
+    (write(tmp_path, 4) / "boxes" / "2.json").unlink()
+    with pytest.raises(LabelError, match=r"2\.json is missing"):
+        gputext.fit(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("format", lambda old: 2, "its format is 2"),
+        ("line.trees", lambda old: old | 255, "unknown measure"),
+        ("part.trees", lambda old: old[:, :9], "wrong shape"),
+        ("weights", lambda old: old[:-1], "wrong shape"),
+        ("layers", lambda old: old + 1, "other layers"),
+        ("biases", lambda old: np.array([print], object), "allow_pickle"),
+    ],
+)
+def test_a_damaged_model_is_refused(fitted, tmp_path, name, change, message):
+    fitted.save(path := tmp_path / "model.npz")
+    with np.load(path) as file:
+        arrays = dict(file)
+    np.savez(path, **arrays | {name: change(arrays[name])})
+    with pytest.raises(FormatError, match=message):
+        Contrast(model=path)
+
+
+def test_the_shipped_tables_are_integers_and_under_a_megabyte():
+    model = shipped()
+    tables = [*model.trees.values(), *model.expected.values(), *model.network]
+    assert all(table.dtype.kind == "i" for table in tables)
+    assert sum(table.nbytes for table in tables) < 1_000_000
+
+
+def test_trees_learn_a_rule_and_credit_its_measures():
+    measures = np.random.default_rng(0).integers(-50, 50, (4000, 3))
+    answers = (measures[:, 0] > 7) & (measures[:, 2] < -3)
+    grown, expected = boosting.grow(
+        boosting.Lesson(measures, answers, np.ones(4000)), 20, 0.5, max_bin=255
+    )
+    evidence = evidence_of(grown, measures)
+    assert np.array_equal(evidence >= 0, answers)
+    given = trees.credit(grown, expected, measures)
+    assert np.array_equal(given.sum(axis=1) + expected[:, 1].sum(), evidence)
+    assert abs(given[:, 1]).mean() < abs(given[:, 0]).mean() / 10
+
+
+def test_words_in_a_row_are_pieced_into_one_line():
+    boxes = [10, 10, 60, 30], [70, 12, 130, 30], [200, 10, 260, 30], [10, 40, 60, 60]
+    lines = labels.lines_of([labels.from_entry({"box": box}) for box in boxes])
+    assert sorted(len(line.words) for line in lines) == [1, 1, 2]

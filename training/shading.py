@@ -1,0 +1,47 @@
+"""Fits the shares by which ink is told from paper, by trying each in turn against the masks."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gputext.fitting.labels import Example
+from gputext.fitting.teaching import work_until
+from gputext.methods.contrast.measures import InkShare
+from gputext.methods.contrast.model import Model
+from gputext.methods.contrast.scene import SURE
+from gputext.methods.contrast.tracks import Track
+from gputext.backends.columns import Region
+from gputext.metrics import match_pixels
+
+_STEPS = 32, 16
+
+
+def fit_shares(model: Model, sets: list[list[Example]]) -> Model:
+    """Each set counts the same."""
+    best = _agreement(model, sets)
+    for step in _STEPS:
+        for share in InkShare:
+            for change in (step, -step):
+                shares = model.ink_shares.copy()
+                shares[share] = np.clip(shares[share] + change, 0, 256)
+                tried = replace(model, ink_shares=shares)
+                if (agreement := _agreement(tried, sets)) > best:
+                    model, best = tried, agreement
+                    break
+    print(f"ink shares: {model.ink_shares.tolist()}, with a pixel F of {best:.3f}", flush=True)
+    return model
+
+
+def _agreement(model: Model, sets: list[list[Example]]) -> float:
+    return float(np.mean([np.mean([_pixel_f(model, each) for each in own]) for own in sets]))
+
+
+def _pixel_f(model: Model, example: Example) -> float:
+    """Of the parts that belong to sure tracks."""
+    work = work_until(model, "part", example)
+    cuts = work.cuts
+    sure = work.rows.tracks[cuts.regions[:, Region.plane], Track.evidence] >= SURE
+    mask = work.scene.backend.contrast.paint_mask(
+        cuts.strips, cuts.labels, sure & (work.parts.evidence >= 0)
+    )
+    return match_pixels(mask[: example.mask.size].reshape(example.mask.shape), example.mask).f
