@@ -6,8 +6,9 @@ import numpy as np
 from PIL import ImageFilter
 
 from bench.cases.canvas import Canvas
-from bench.cases.dice import WHITE, Dice
+from bench.cases.dice import Dice
 from bench.cases.fonts import Font
+from training.drawing.chance import WHITE
 
 FOLDER = Path(__file__).parents[1] / "notebooks" / "samples"
 SANS, BOLD, SERIF, MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSerif", "DejaVuSansMono"

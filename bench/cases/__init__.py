@@ -1,18 +1,39 @@
 """Seeded drawings of the inputs that text finders get wrong, with exact truth."""
 
 from collections.abc import Callable
+from types import ModuleType
 
-from bench.cases import backgrounds, files, glyphs, layouts, pictures, screens
+from bench.cases import (
+    backgrounds,
+    crossed,
+    files,
+    glyphs,
+    layouts,
+    marks,
+    pictures,
+    screens,
+    turned,
+)
 from bench.cases.canvas import Canvas
 from bench.cases.dice import Dice
 
-# Every public function of these modules draws one kind.
-KINDS: dict[str, Callable[[Dice], Canvas]] = {
-    name.replace("_", "-"): function
-    for module in (backgrounds, files, glyphs, layouts, pictures, screens)
-    for name, function in vars(module).items()
-    if getattr(function, "__module__", None) == module.__name__ and not name.startswith("_")
+
+def _kinds(*modules: ModuleType) -> dict[str, Callable[[Dice], Canvas]]:
+    """Every public function of these modules draws one kind."""
+    return {
+        name.replace("_", "-"): function
+        for module in modules
+        for name, function in vars(module).items()
+        if getattr(function, "__module__", None) == module.__name__ and not name.startswith("_")
+    }
+
+
+# Each set redraws the folder of that name in tests/.
+SETS = {
+    "cases": _kinds(backgrounds, files, glyphs, layouts, pictures, screens),
+    "reported": _kinds(crossed, marks, turned),
 }
+KINDS = SETS["cases"] | SETS["reported"]
 
 
 def draw(kind: str, variation: int = 0, seed: int = 0) -> Canvas:

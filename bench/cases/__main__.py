@@ -1,4 +1,4 @@
-"""Write variations of every kind of case to OUT/images, OUT/masks and OUT/boxes."""
+"""Write variations of the kinds of case to OUT/images, OUT/masks and OUT/boxes."""
 
 import argparse
 import itertools
@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 from tqdm import tqdm
 
-from bench.cases import KINDS, draw
+from bench.cases import KINDS, SETS, draw
 
 
 def main() -> None:
@@ -16,12 +16,16 @@ def main() -> None:
     parser.add_argument("out", type=Path, metavar="OUT")
     parser.add_argument("--variations", type=int, default=1, help="images of each kind")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=sorted(KINDS), metavar="KIND")
+    parser.add_argument("--set", choices=SETS, default="cases", help="default: %(default)s")
+    parser.add_argument(
+        "--kinds", nargs="+", choices=KINDS, metavar="KIND", help="in place of a set"
+    )
     args = parser.parse_args()
     for part in ("images", "masks", "boxes"):
         (args.out / part).mkdir(parents=True, exist_ok=True)
     for number, kind in tqdm(
-        [*itertools.product(range(args.variations), args.kinds)], disable=None
+        [*itertools.product(range(args.variations), args.kinds or sorted(SETS[args.set]))],
+        disable=None,
     ):
         case, name = draw(kind, number, args.seed), f"{kind}-{number}"
         case.save(args.out / "images" / name)

@@ -4,7 +4,8 @@ import numpy as np
 from PIL import ImageFilter, ImageOps
 
 from bench.cases.canvas import Canvas
-from bench.cases.dice import BLACK, WHITE, Dice
+from bench.cases.dice import Dice
+from training.drawing.chance import BLACK, WHITE
 
 _MARKERS = (255, 240, 40), (255, 120, 200), (90, 240, 80), (70, 215, 255), (255, 165, 50)
 

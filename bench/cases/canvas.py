@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFilter
 
-from bench.cases.dice import BLACK, WHITE, Colour, Dice
+from bench.cases.dice import Dice
 from bench.cases.fonts import SCALE, Font
+from training.drawing.chance import BLACK, WHITE, Colour
 
 Placed = tuple[str, complex]  # a character, and the left end of its baseline as x + yj
 

@@ -1,16 +1,12 @@
 """Random words, fonts, colours and noise, all from one seed."""
 
-import colorsys
-import random
 from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
 
 from bench.cases.fonts import Font, installed
-
-Colour = tuple[int, int, int]
-BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+from training.drawing.chance import Chance
 
 _ENGLISH = """
 a an and as at by for from in is it of on or the to up we with acorn almost barley beacon
@@ -32,8 +28,8 @@ digit juice injury initial visit jinx lilies majority
 ENGLISH, CHINESE, DOTTED = _ENGLISH.split(), _CHINESE.split(), _DOTTED.split()
 
 
-class Dice(random.Random):
-    """A seeded source of everything that varies between two drawings of a case."""
+class Dice(Chance):
+    """Adds the cases' own fonts and words to `Chance`."""
 
     def font(self, styles: str, smallest: int, largest: int) -> Font:
         style = self.choice(styles.split())
@@ -41,23 +37,6 @@ class Dice(random.Random):
 
     def body(self, smallest: int = 19, largest: int = 26) -> Font:
         return self.font("sans serif", smallest, largest)
-
-    def colour(self, saturation: tuple[float, float], value: tuple[float, float]) -> Colour:
-        rgb = colorsys.hsv_to_rgb(self.random(), self.uniform(*saturation), self.uniform(*value))
-        red, green, blue = (round(255 * channel) for channel in rgb)
-        return red, green, blue
-
-    def pale(self) -> Colour:
-        return self.colour((0.03, 0.16), (0.93, 1))
-
-    def dark(self) -> Colour:
-        return self.colour((0.4, 0.9), (0.12, 0.4))
-
-    def vivid(self) -> Colour:
-        """A strong colour on which white can be read."""
-        while np.dot(colour := self.colour((0.7, 1), (0.5, 0.95)), (0.299, 0.587, 0.114)) > 130:
-            pass
-        return colour
 
     def word(self) -> str:
         return self.choice(ENGLISH)
@@ -89,8 +68,6 @@ class Dice(random.Random):
     def noise(self, shape: tuple[int, ...], grain: int = 1) -> np.ndarray:
         """Gaussian noise of shape (H, W, 1), whose blobs are `grain` pixels across."""
         height, width = shape[:2]
-        coarse = np.random.default_rng(self.getrandbits(64)).standard_normal(
-            (-(-height // grain), -(-width // grain)), np.float32
-        )
+        coarse = self.array().standard_normal((-(-height // grain), -(-width // grain)), np.float32)
         smooth = Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC)
         return np.asarray(smooth)[..., None]

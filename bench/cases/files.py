@@ -4,7 +4,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageChops, ImageOps
 
 from bench.cases.canvas import Canvas
-from bench.cases.dice import BLACK, WHITE, Colour, Dice
+from bench.cases.dice import Dice
+from training.drawing.chance import BLACK, WHITE, Colour
 
 
 def _tinted(dice: Dice) -> Canvas:

@@ -1,7 +1,8 @@
 """Cases in which the size or shape of the characters is the difficulty."""
 
 from bench.cases.canvas import Canvas
-from bench.cases.dice import BLACK, WHITE, Dice
+from bench.cases.dice import Dice
+from training.drawing.chance import BLACK, WHITE
 
 
 def _blocks(dice: Dice, sizes: tuple[int, int]) -> Canvas:

@@ -3,8 +3,9 @@
 import itertools
 
 from bench.cases.canvas import Canvas
-from bench.cases.dice import BLACK, Dice
+from bench.cases.dice import Dice
 from bench.cases.fonts import Font
+from training.drawing.chance import BLACK
 
 
 def plain(dice: Dice) -> Canvas:

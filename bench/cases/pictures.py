@@ -5,7 +5,8 @@ import itertools
 import numpy as np
 
 from bench.cases.canvas import Canvas
-from bench.cases.dice import BLACK, Dice
+from bench.cases.dice import Dice
+from training.drawing.chance import BLACK
 
 
 def _wave(dice: Dice, y: float, height: float) -> list[tuple[float, float]]:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from bench.cases.canvas import Canvas
-from bench.cases.dice import BLACK, WHITE, Dice
+from bench.cases.dice import Dice
 from bench.cases.fonts import Font
+from training.drawing.chance import BLACK, WHITE
 
 _GOLD = 255, 232, 130
 

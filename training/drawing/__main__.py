@@ -10,7 +10,7 @@ import cv2
 from tqdm import tqdm
 
 from training.drawing import draw, name_of
-from training.drawing.fonts import PACKAGES, MissingFontsError, faces
+from training.drawing.fonts import MissingFontsError, require_all
 from training.split import held_out
 
 
@@ -37,19 +37,12 @@ def main() -> None:
         if not photos:
             parser.error(f"{args.backgrounds} holds no photograph that may be fitted on")
     try:
-        for style in {style for styles in PACKAGES.values() for style in styles}:
-            faces(style)
-        with ProcessPoolExecutor(
-            args.workers, initializer=cv2.setNumThreads, initargs=(1,)
-        ) as pool:
-            write = partial(_write, args.out, args.seed, photos)
-            list(
-                tqdm(
-                    pool.map(write, range(args.count), chunksize=10), total=args.count, disable=None
-                )
-            )
+        require_all()
     except MissingFontsError as error:
         sys.exit(str(error))
+    with ProcessPoolExecutor(args.workers, initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+        write = partial(_write, args.out, args.seed, photos)
+        list(tqdm(pool.map(write, range(args.count), chunksize=10), total=args.count, disable=None))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,8 @@ def shaded(pixels: np.ndarray, change: np.ndarray) -> np.ndarray:
     return cv2.add(pixels, cv2.merge([change.astype(np.int16)] * 3), dtype=cv2.CV_8U)
 
 
-def _shapes(page: Page, chance: Chance, count: int) -> None:
+def shapes(page: Page, chance: Chance, count: int) -> None:
+    """Strew blocks and blobs of colour over a page."""
     base, variety = page.colour_at((0, 0, *page.size)), chance.uniform(0.3, 1)
     for _ in range(count):
         x, y = chance.uniform(0, page.width), chance.uniform(0, page.height)
@@ -90,7 +91,7 @@ def busy(chance: Chance, width: int, height: int, photos: Sequence[Path] = ()) -
     else:
         colours = [chance.colour((0, 0.7), (0.15, 1)) for _ in range(4)]
         page = Page(width, height, wash(chance, width, height, colours, int(chance.spread(2, 30))))
-        _shapes(page, chance, int(chance.spread(3, 300)))
+        shapes(page, chance, int(chance.spread(3, 300)))
         count = chance.randint(0, 6)
     for _ in range(count):
         _clutter(page, chance)

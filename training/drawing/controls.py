@@ -7,6 +7,7 @@ import numpy as np
 
 from training.drawing import ornaments
 from training.drawing.chance import Colour, mixed
+from training.drawing.glyphs import Font
 from training.drawing.page import Page
 from training.drawing.prose import rows
 from training.drawing.strips import Box, plain
@@ -113,7 +114,13 @@ def display(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
         count = chance.randint(2, max(min(int((x1 - x0) / size / 0.9) - 1, 7), 2))
         digits, point = chance.choices("0123456789", k=count), chance.randrange(1, count)
         text = "".join([*digits[:point], chance.choice([".", ".", ":", ""]), *digits[point:]])
-        unlit = plain("".join("8" if char.isdigit() else char for char in text), font)
-        left = round(x0 + size / 3)
-        page.paint(unlit.cover, ghost, left - unlit.pen[0], y - unlit.pen[1])
-        page.write(plain(text, font), left, y, ink)
+        segments(page, text, font, (round(x0 + size / 3), y), ink, ghost)
+
+
+def segments(
+    page: Page, text: str, font: Font, pen: tuple[int, int], ink: Colour, ghost: Colour
+) -> None:
+    """Figures in a segment font, over all of their segments in a `ghost` colour."""
+    unlit = plain("".join("8" if char.isdigit() else char for char in text), font)
+    page.paint(unlit.cover, ghost, pen[0] - unlit.pen[0], pen[1] - unlit.pen[1])
+    page.write(plain(text, font), *pen, ink)

@@ -1,9 +1,11 @@
 """The Debian font packages to draw with, and which of their faces suit which script."""
 
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
 from fontTools.ttLib import TTFont
+from PIL import features
 
 FOLDER = Path("/usr/share/fonts")
 
@@ -97,21 +99,32 @@ def _files() -> dict[str, Path]:
 @cache
 def faces(style: str) -> list[str]:
     """The names of a style's font files. All are needed, so that a seed always draws the same."""
-    found, missing = [], set()
-    for package, styles in PACKAGES.items():
-        for pattern in styles.get(style, "").split():
-            names = sorted(name for name, path in _files().items() if path.match(pattern))
-            found += names
-            if not names:
-                missing.add(package)
+    require_all()
+    patterns = " ".join(styles.get(style, "") for styles in PACKAGES.values()).split()
+    return [name for pattern in patterns for name in _matching(pattern)]
+
+
+@cache
+def _matching(pattern: str) -> list[str]:
+    return sorted(name for name in _files() if fnmatchcase(name, pattern))
+
+
+@cache
+def require_all() -> None:
+    """Raise one error that names every package that is missing."""
+    missing = [
+        package
+        for package, styles in PACKAGES.items()
+        if not all(map(_matching, " ".join(styles.values()).split()))
+    ]
     if missing:
-        raise MissingFontsError(f"fonts are missing: apt-get install {' '.join(sorted(missing))}")
-    return found
+        raise MissingFontsError(f"fonts are missing: apt-get install {' '.join(missing)}")
+    if not features.check("raqm"):
+        raise MissingFontsError("Pillow has no Raqm layout: apt-get install libfribidi0")
 
 
 def path_of(face: str) -> Path:
-    if face not in _files():
-        raise MissingFontsError(f"{face} is missing: apt-get install {' '.join(PACKAGES)}")
+    require_all()
     return _files()[face]
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image, ImageFont, features
+from PIL import Image, ImageFont
 
-from training.drawing.fonts import MissingFontsError, characters, path_of
+from training.drawing.fonts import characters, path_of
 
 FALLBACK = "DejaVuSans.ttf"
 
@@ -41,8 +41,6 @@ class Tile(NamedTuple):
 
 @lru_cache(48)
 def _load(face: str, size: int) -> ImageFont.FreeTypeFont:
-    if not features.check("raqm"):
-        raise MissingFontsError("Pillow has no Raqm layout: apt-get install libfribidi0")
     return ImageFont.truetype(path_of(face), size, layout_engine=ImageFont.Layout.RAQM)
 
 
