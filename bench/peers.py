@@ -4,6 +4,7 @@ Each takes a uint8 (H, W, 3) RGB array. They need the extra `bench`, and the `te
 """
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -26,6 +27,8 @@ class Found:
     lines: np.ndarray | None = None
     ink: np.ndarray | None = None
     text: str | None = None
+    polygons: dict[str, Any] | None = None  # of the "words" and the "lines"
+    score: float | None = None  # how surely the image holds any text
 
 
 def tesseract(image: np.ndarray) -> Found:
@@ -42,17 +45,51 @@ def tesseract(image: np.ndarray) -> Found:
     return Found(words=boxes[is_word], lines=boxes[is_line][with_words], text=" ".join(texts))
 
 
+def tesseract_reads(image: np.ndarray, language: str) -> str:
+    """The text of a page that is one block, in a language as Tesseract names it."""
+    import pytesseract
+
+    return pytesseract.image_to_string(image, language, config="--psm 6")
+
+
+def tesseract_turn(image: np.ndarray) -> int | None:
+    """The quarter turn of a page, in degrees clockwise, by `--psm 0`; None if it cannot tell."""
+    import pytesseract
+
+    try:
+        return -pytesseract.image_to_osd(image, output_type="dict")["rotate"] % 360
+    except pytesseract.TesseractError as error:
+        if "Too few characters" not in error.message:
+            raise
+        return None
+
+
+class _Scores:
+    """Stands in for the last step of RapidOCR's detector, to keep the scores that it drops."""
+
+    def __init__(self, step: Callable[..., Any]) -> None:
+        self._step = step
+        self.highest = 0.0
+
+    def __call__(self, *arguments: Any) -> Any:
+        boxes, scores = self._step(*arguments)
+        self.highest = max(scores, default=0.0)
+        return boxes, scores
+
+
 @cache
 def _rapidocr() -> Any:
     import cv2
     from rapidocr_onnxruntime import RapidOCR
 
     cv2.setNumThreads(1)
-    return RapidOCR(intra_op_num_threads=1, inter_op_num_threads=1)
+    engine = RapidOCR(intra_op_num_threads=1, inter_op_num_threads=1)
+    engine.text_det.postprocess_op = _Scores(engine.text_det.postprocess_op)
+    return engine
 
 
 def ppocr(image: np.ndarray) -> Found:
-    """PP-OCRv4's trained detector, which gives lines only."""
+    """PP-OCRv4's trained detector, which gives lines only. Its score is that of its best line."""
     from rapidocr_onnxruntime.utils.process_img import ResizeImgError
 
     bgr = np.ascontiguousarray(image[..., ::-1])
@@ -61,7 +98,11 @@ def ppocr(image: np.ndarray) -> Found:
     except ResizeImgError:  # it shrinks a long strip to no height, and so finds nothing in it
         quadrilaterals = []
     corners = np.reshape(quadrilaterals or [], (-1, 4, 2))
-    return Found(lines=np.hstack([corners.min(axis=1), corners.max(axis=1)]).round().astype(int))
+    return Found(
+        lines=np.hstack([corners.min(axis=1), corners.max(axis=1)]).round().astype(int),
+        polygons={"lines": list(corners)},
+        score=_rapidocr().text_det.postprocess_op.highest if len(corners) else 0.0,
+    )
 
 
 def isauvola(image: np.ndarray) -> Found:
