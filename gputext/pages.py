@@ -18,7 +18,7 @@ class Page(NamedTuple):
     source: Any
     number: int | None
     of: int | None
-    shape: tuple[int, int]  # of the input; `pixels` may be smaller
+    shape: tuple[int, int]  # of the input; `pixels` may have been resized
     dpi: tuple[float, float] | None
     pixels: Array
 
@@ -26,8 +26,10 @@ class Page(NamedTuple):
 def load(document: Document, index: int, source: Any, settings: Settings) -> Page:
     number, of = document.numbering(index)
     with naming(source, number):
-        pixels, dpi = read_page(document, index, settings.max_pixels)
-    shape = pixels.shape[:2]
+        pixels, dpi, shape = read_page(document, index, settings.max_pixels, settings.max_side)
+    shape = shape or pixels.shape[:2]
+    if dpi:
+        pixels = resampling.squared(pixels, dpi, settings.max_pixels)
     if settings.max_side:
         with device_of(pixels):
             pixels = resampling.shrink(pixels, settings.max_side)

@@ -1,10 +1,24 @@
-"""Shrinking, enlarging and growing pixels, in integers, on the host or the device."""
+"""Shrinking, enlarging and growing pixels, with the same result on the host and the device."""
 
 import numpy as np
+from PIL import Image
 
 from gputext.tables import Array, namespace
 
 _CACHED = 1 << 18  # samples in a band that stays in the CPU's cache
+# Ratios of two resolutions. One nearer to 1 does no harm, and a greater one is a writer's mistake.
+_LEAST_SQUASH, _MOST_SQUASH = 1.1, 4.5
+
+
+def squared(pixels: Array, dpi: tuple[float, float], max_pixels: int) -> Array:
+    """A file's pixels with the coarser axis stretched to match the finer, as a fax needs."""
+    squash, (height, width) = max(dpi) / min(dpi), pixels.shape[:2]
+    if not _LEAST_SQUASH < squash < _MOST_SQUASH:
+        return pixels
+    resolution = max(dpi) * min((max_pixels / (height * width * squash)) ** 0.5, 1)
+    across, down = (resolution / own for own in dpi)
+    size = max(round(width * across), 1), max(round(height * down), 1)
+    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
 
 
 def shrink(pixels: Array, max_side: int) -> Array:
@@ -45,7 +59,7 @@ def _blend(samples: Array, axis: int, taps: Array, weights: Array) -> Array:
 
 
 def enlarge(raster: Array, shape: tuple[int, int]) -> Array:
-    """Repeat pixels up to `shape`."""
+    """Repeat pixels, or leave some out, to give `shape`."""
     xp = namespace(raster)
     for axis in (1, 0):
         new = shape[axis]

@@ -61,6 +61,9 @@ def _xyxy(xyxy: Array, old: Shape, new: Shape) -> Array:
     moved = namespace(xyxy).empty_like(xyxy)
     for column, axis in enumerate((1, 0)):
         moved[:, column::2] = resampling.enlarge_edges(xyxy[:, column::2], old[axis], new[axis])
+        if new[axis] < old[axis]:  # a box may have fallen between two pixels
+            moved[:, column] = moved[:, column].clip(0, new[axis] - 1)
+            moved[:, column + 2] = moved[:, column + 2].clip(moved[:, column] + 1, None)
     return moved
 
 

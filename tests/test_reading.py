@@ -309,7 +309,7 @@ def test_pdf_without_its_extra(monkeypatch):
 BAD_FILES = {
     "empty": (b"", "empty"),
     "text": (b"Dear reader,\n" * 9, "not an image"),
-    "heic": (b"\0\0\0\x18ftypheic" + bytes(64), "pillow-heif"),
+    "heic": (b"\0\0\0\x18ftypheic" + bytes(64), "damaged"),
     "postscript": (encoded(PAGE, "EPS"), "convert it to PDF"),
     "header": (encoded(PAGE)[:20], "truncated"),
     "huge": (claiming(30_000, 30_000), "900,000,000 pixels.*max_pixels"),

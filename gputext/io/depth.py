@@ -5,6 +5,7 @@ usual ranges wherever one fits: stretching would give a faint picture another re
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -12,22 +13,44 @@ from gputext.errors import ImageError
 from gputext.tables import Array, namespace
 
 _USUAL_BITS = (8, 12, 16, 32, 64)
+_STRAYS = 16  # samples over 1, among those looked at, that may be hot pixels
 _OVERSHOOT = 0.25  # how far resampling and sharpening carry floats past their range
 
 
 def to_bytes(values: Array) -> Array:
-    """`values` as uint8. Of a device array, only its extremes and like scalars are read."""
-    if values.dtype == np.uint8:
+    """(H, W[, C]) as uint8. Of a device array, only its extremes and like scalars are read."""
+    if values.dtype == np.uint8 and not _may_be_zeros_and_ones(values):
         return values
     if values.dtype == bool:
         return (values != 0).astype(np.uint8) * np.uint8(255)
-    if values.dtype.kind not in "iuf":
-        raise ImageError(f"pixels of type {values.dtype} are no image: pass bool, integer or float")
-    low, high = values.min().item(), values.max().item()
-    if not (math.isfinite(low) and math.isfinite(high)):
+    check_type(values)
+    if values.dtype.kind != "f":
+        return _from_integers(values, *_extremes(values))
+    if not namespace(values).isfinite(values).all():
         raise ImageError("some pixels are NaN or infinite: replace them, as with numpy.nan_to_num")
-    convert = _from_floats if values.dtype.kind == "f" else _from_integers
-    return convert(values, low, high)
+    return _from_floats(values, *_extremes(values))
+
+
+def check_type(values: Array) -> None:
+    if values.dtype.kind not in "biuf":
+        raise ImageError(f"pixels of type {values.dtype} are no image: pass bool, integer or float")
+
+
+def _may_be_zeros_and_ones(values: Array) -> bool:
+    """A quick look at a few rows. On a device, even that would stall every batch."""
+    return isinstance(values, np.ndarray) and int(np.count_nonzero(values[::16] > 1)) <= _STRAYS
+
+
+def _extremes(values: Array) -> tuple[Any, Any]:
+    """The least and the greatest value that two neighbours reach, so hot pixels have no say."""
+    xp = namespace(values)
+    pairs = [(view[1:], view[:-1]) for view in (values, values.swapaxes(0, 1)) if len(view) > 1]
+    if pairs:
+        low = xp.stack([xp.maximum(*pair).min() for pair in pairs]).min().item()
+        high = xp.stack([xp.minimum(*pair).max() for pair in pairs]).max().item()
+        if low < high:
+            return low, high
+    return values.min().item(), values.max().item()  # single pixels are all that it shows
 
 
 def _from_floats(values: Array, low: float, high: float) -> Array:
@@ -38,10 +61,11 @@ def _from_floats(values: Array, low: float, high: float) -> Array:
         return _spread(values, -1, 1)
     if low >= -255 * _OVERSHOOT and high <= 255 * (1 + _OVERSHOOT):
         # Small fractions are standardised values or radiances, not a nearly black picture.
-        if high >= 16 or (low >= 0 and (xp.rint(values) == values).all()):
+        if high >= 16 or (low >= 0 and not (values.clip(low, high) % 1).any()):
             return _spread(values, 0, 255)
     elif low >= 0 and high < 2**32:
-        return _from_integers(xp.rint(values).astype(np.uint32), round(low), round(high))
+        whole = xp.rint(values.clip(low, high)).astype(np.uint32)
+        return _from_integers(whole, round(low), round(high))
     return _spread(values, low, high)
 
 
@@ -52,14 +76,20 @@ def _from_integers(values: Array, low: int, high: int) -> Array:
         if _is_widened(unsigned, width):
             return (unsigned >> (width - 8)).astype(np.uint8)
         return _spread(values, low, high)
+    if high == 1:
+        return to_bytes(values > 0)
     if high < 256:
-        return values.astype(np.uint8)
+        return _clipped(values)
     used = high.bit_length()
     room = width - (values.dtype.kind == "i")
     usual = min(room, next(bits for bits in _USUAL_BITS if bits >= used))
     sensor = min(room, used + used % 2)  # such as 10 or 14 bits
-    bits = usual if usual == sensor or _is_widened(values, usual) else sensor
-    return (values >> (bits - 8)).astype(np.uint8)
+    bits = usual if usual == sensor or _is_widened(values.clip(low, high), usual) else sensor
+    return _clipped(values >> (bits - 8))
+
+
+def _clipped(values: Array) -> Array:
+    return values.clip(0, min(np.iinfo(values.dtype).max, 255)).astype(np.uint8)
 
 
 def _is_widened(values: Array, bits: int) -> bool:
@@ -75,6 +105,7 @@ def _spread(values: Array, black: float, white: float) -> Array:
     xp = namespace(values)
     gain = 127.5 / (white / 2 - black / 2 or math.inf)  # halved, or the difference may overflow
     scaled = values.astype(np.float32 if values.dtype.itemsize <= 4 else np.float64)
+    scaled.clip(black, white, out=scaled)
     scaled *= gain
     if black:
         scaled -= black * gain

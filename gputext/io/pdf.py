@@ -4,13 +4,18 @@ import contextlib
 import math
 import os
 import threading
+import zlib
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from gputext.errors import ImageError
-from gputext.io.document import Document, Picture
+from gputext.io import jpeg
+from gputext.io.document import Document, Picture, decoding
+
+_LEAST_SCAN = 64 * 64  # pixels; a smaller image is an ornament, whose loss costs no text
+_CHUNK = 1 << 14  # bytes, which inflate to 16 MB at most
 
 # PDFium may be entered by one thread at a time, even for different documents.
 _lock = threading.RLock()
@@ -45,18 +50,47 @@ class Pdf(Document):
         self.sizes = [(math.ceil(w * self._scale), math.ceil(h * self._scale)) for w, h in points]
 
     def read(self, index: int) -> Picture:
-        with (
-            _pdfium(),
-            contextlib.closing(self._pdf[index]) as page,
-            contextlib.closing(page.render(self._scale, rev_byteorder=True)) as bitmap,
-        ):
-            pixels = np.array(bitmap.to_numpy()[..., :3], order="C")
-        return Picture(pixels, (self._dpi, self._dpi))
+        return self.draft(index, max(self.sizes[index]))
+
+    def draft(self, index: int, max_side: int) -> Picture:
+        width, height = self.sizes[index]
+        scale = self._scale * min(max_side / max(width, height), 1)
+        with _pdfium(), contextlib.closing(self._pdf[index]) as page:
+            _check_images(page)
+            with contextlib.closing(page.render(scale, rev_byteorder=True)) as bitmap:
+                pixels = np.array(bitmap.to_numpy()[..., :3], order="C")
+        return Picture(pixels, (self._dpi, self._dpi), (height, width))
+
+    def draft_size(self, index: int, max_side: int) -> tuple[int, int]:
+        width, height = self.sizes[index]
+        share = min(max_side / max(width, height, 1), 1)
+        return math.ceil(width * share), math.ceil(height * share)
 
     def close(self) -> None:
         with _lock:
             self._pdf.close()
             self._file.close()
+
+
+def _check_images(page: Any) -> None:
+    """Decode the page's images, since PDFium draws a damaged one as blank, or in part."""
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    for image in page.get_objects([FPDF_PAGEOBJ_IMAGE]):
+        if math.prod(image.get_px_size()) < _LEAST_SCAN:
+            continue
+        filters = image.get_filters()
+        if filters == ["FlateDecode"]:
+            _inflate(bytes(image.get_data()))
+        elif filters != ["DCTDecode"] or jpeg.decode(bytes(image.get_data()), 1) is None:
+            image.get_bitmap().close()
+
+
+def _inflate(data: bytes) -> None:
+    stream = zlib.decompressobj()
+    with decoding():
+        for start in range(0, len(data), _CHUNK):
+            stream.decompress(data[start : start + _CHUNK])
 
 
 @contextlib.contextmanager

@@ -1,7 +1,6 @@
-"""Image files, decoded by Pillow."""
+"""Files whose headers Pillow reads, and the caller's Pillow images."""
 
 import contextlib
-import math
 import os
 import re
 import threading
@@ -13,18 +12,18 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from gputext.errors import ImageError
-from gputext.io.arrays import to_pixels
-from gputext.io.document import Document, Picture, too_large
+from gputext.io import jpeg
+from gputext.io.document import Document, Picture, decoding, oriented, too_large
 from gputext.tables import Array
 
 T = TypeVar("T")
 
-_PLUG_INS = {
-    rb"....ftyp(hei|hev|mif1|msf1)": "HEIC needs a plug-in: install pillow-heif and register it",
+_UNREAD = {
     rb"....ftypavi": "the AVIF is damaged, or needs a Pillow that was built with AVIF",
-    rb"\xff\x0a|....JXL ": "JPEG XL needs a plug-in: install and import pillow-jxl-plugin",
     rb"\s*<(svg|\?xml)": "SVG or other XML holds no pixels",
 }
+_DEEP_COLOUR_PNG = re.compile(rb"\x89PNG.{20}\x10[\2\4\6]", re.DOTALL)  # Pillow keeps 8 bits of it
+_IDLE_ALPHA = ("TGA", "BMP", "DIB")  # whose writers often leave a fourth byte at zero
 _QUIET: Any = ("ignore", None, Warning, re.compile(r"PIL\."), 0)
 
 _limit_lock = threading.Lock()
@@ -37,34 +36,66 @@ if hasattr(os, "register_at_fork"):  # so that no child starts with the limit li
 
 
 class ImageFile(Document):
-    """The pages of a TIFF, or the first frame of any other file."""
+    """The first frame of a file. `opener` is a plug-in's class, for a format that Pillow lacks."""
 
-    def __init__(self, file: IO[bytes], max_pixels: int) -> None:
+    def __init__(
+        self, file: IO[bytes], max_pixels: int, opener: Callable[..., Image.Image] = Image.open
+    ) -> None:
         self._file = file
         self._max_pixels = max_pixels
         self._lock = threading.Lock()
         with _decoding():
             try:
-                self._image = _past_limit(lambda: Image.open(file), max_pixels)
+                self._image = _past_limit(lambda: opener(file), max_pixels)
             except UnidentifiedImageError:
-                file.seek(0)
-                raise ImageError(_why_unknown(file.read(64))) from None
-            if self._image.format == "EPS":  # Pillow would hand it to Ghostscript
-                raise ImageError("PostScript is a program, and is not run: convert it to PDF")
-            pages = _pages(self._image)
-        self._frames = list(pages)
-        self.sizes = list(pages.values())
-        self.paged = len(pages) > 1
+                raise ImageError(_why_unknown(self._bytes(64))) from None
+        if self._image.format == "EPS":  # Pillow would hand it to Ghostscript
+            raise ImageError("PostScript is a program, and is not run: convert it to PDF")
+        self.sizes = [self._image.size]
 
     def read(self, index: int) -> Picture:
+        return self.draft(index, max(self.sizes[0]))
+
+    def draft(self, index: int, max_side: int) -> Picture:
+        image = self._image
         with self._lock, _decoding():
-            self._image.seek(self._frames[index])
-            return _decode(self._image, self._max_pixels)
+            if (stored := self._by_better_decoder(max_side)) is None:
+                return _decode(image, self._max_pixels)
+            return oriented(stored, _orientation(image), _dpi(image), (image.height, image.width))
 
     def close(self) -> None:
         with self._lock:
             self._image.close()
             self._file.close()
+
+    def _by_better_decoder(self, max_side: int) -> Array | None:
+        if self._image.format in ("JPEG", "MPO"):
+            return jpeg.decode(self._bytes(), max_side)
+        if self._image.format == "PNG" and _DEEP_COLOUR_PNG.match(self._bytes(32)):
+            import imagecodecs
+
+            return imagecodecs.png_decode(self._bytes())
+        return None
+
+    def _bytes(self, count: int = -1) -> bytes:
+        self._file.seek(0)
+        return self._file.read(count)
+
+
+def heif_file(file: IO[bytes], max_pixels: int) -> ImageFile:
+    try:
+        from pillow_heif import HeifImageFile
+    except ImportError:
+        raise ImageError("HEIC needs pillow-heif: pip install 'gputext[heic]'") from None
+    return ImageFile(file, max_pixels, HeifImageFile)
+
+
+def frame_of(file: IO[bytes], frame: int, max_pixels: int) -> Picture:
+    """One frame of a file that stays the caller's."""
+    with _decoding():
+        image = _past_limit(lambda: Image.open(file), max_pixels)
+        image.seek(frame)
+        return _decode(image, max_pixels)
 
 
 class OpenImage(Document):
@@ -127,13 +158,8 @@ def _pages(image: Any) -> dict[int, tuple[int, int]]:
 def _decode(image: Image.Image, max_pixels: int) -> Picture:
     turn = _orientation(image) if image.format == "TIFF" else 1  # undone by Pillow as it loads
     _past_limit(image.load, max_pixels)
-    left = _orientation(image)
-    array = _array(image)
-    if left >= 5:
-        array = array.swapaxes(0, 1)
-    array = array[:: -1 if left in (3, 4, 7, 8) else 1, :: -1 if left in (2, 3, 6, 7) else 1]
     dpi = _dpi(image)
-    return Picture(to_pixels(array), dpi[::-1] if dpi and max(turn, left) >= 5 else dpi)
+    return oriented(_array(image), _orientation(image), dpi[::-1] if turn >= 5 else dpi)
 
 
 def _array(image: Image.Image) -> Array:
@@ -145,7 +171,9 @@ def _array(image: Image.Image) -> Array:
         return np.dstack([grey, (grey != clear).astype(grey.dtype) * 255])
     grey_only = image.mode in ("1", "L", "LA", "La")
     mode = ("L" if grey_only else "RGB") + "A" * image.has_transparency_data
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    array = np.asarray(image if image.mode == mode else image.convert(mode))
+    idle = image.format in _IDLE_ALPHA and mode.endswith("A") and not array[..., -1].any()
+    return array[..., :-1] if idle else array
 
 
 def _orientation(image: Image.Image) -> int:
@@ -156,10 +184,8 @@ def _orientation(image: Image.Image) -> int:
     return int(value) if value in range(1, 9) else 1
 
 
-def _dpi(image: Image.Image) -> tuple[float, float] | None:
-    x, y = map(float, image.info.get("dpi", (0, 0)))
-    # Pillow gives 1 for a TIFF that states none.
-    return (x, y) if math.isfinite(x + y) and min(x, y) > 1 and max(x, y) < 1e7 else None
+def _dpi(image: Image.Image) -> tuple[float, float]:
+    return image.info.get("dpi", (0, 0))
 
 
 def _past_limit(step: Callable[[], T], max_pixels: int) -> T:
@@ -178,28 +204,22 @@ def _past_limit(step: Callable[[], T], max_pixels: int) -> T:
 
 @contextlib.contextmanager
 def _decoding() -> Iterator[None]:
-    """Silence Pillow's warnings, and turn its many kinds of error into one."""
+    """As `decoding`, and with Pillow's warnings silenced."""
     # Unlike `catch_warnings`, adding one filter and taking it out again is safe among threads.
     filters: Any = warnings.filters
     filters.insert(0, _QUIET)
     try:
-        yield
-    except (ImageError, MemoryError):
-        raise
-    except Exception as error:
-        cause = " ".join(str(error).split()) or type(error).__name__
-        raise ImageError(
-            f"the image is truncated or damaged ({cause}): fetch or save it again"
-        ) from error
+        with decoding():
+            yield
     finally:
         with contextlib.suppress(ValueError):
             filters.remove(_QUIET)
 
 
 def _why_unknown(head: bytes) -> str:
-    for signature, cause in _PLUG_INS.items():
+    for signature, cause in _UNREAD.items():
         if re.match(signature, head, re.DOTALL):
             return f"{cause}; or convert the file to PNG"
-    if head.startswith((b"\x89PNG", b"\xff\xd8", b"II*\0", b"MM\0*", b"GIF8")):
+    if head.startswith((b"\x89PNG", b"\xff\xd8", b"GIF8")):
         return "the header is truncated, damaged or of a kind that Pillow lacks: save it again"
-    return "not an image in a format that Pillow reads: pass PNG, JPEG, TIFF, WebP, GIF, BMP or PDF"
+    return "not an image in a known format: pass PNG, JPEG, TIFF, WebP, HEIC, GIF, BMP or PDF"

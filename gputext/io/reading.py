@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -11,12 +12,19 @@ from PIL import Image
 from gputext.errors import ImageError
 from gputext.io.arrays import adopt, channels_last, is_array, to_pixels
 from gputext.io.document import Document, Picture, too_large
+from gputext.io.jpegxl import JpegXl
 from gputext.io.pdf import Pdf
-from gputext.io.pillow import ImageFile, OpenImage
+from gputext.io.pillow import ImageFile, OpenImage, heif_file
 from gputext.tables import Array
 
 DPI = 200
 MAX_PIXELS = 250_000_000
+
+_PDF = re.compile(rb"[\t-\r -~\xef\xbb\xbf]*%PDF-")  # perhaps after a mail's or a server's lines
+_TIFF = re.compile(rb"II[*+]\0|MM\0[*+]")
+_JPEG_XL = re.compile(rb"\xff\x0a|\0\0\0\x0cJXL ")
+# AVIF may have the same general brand, and then names itself among the next ones.
+_HEIF = re.compile(rb"....ftyp(he[iv]|m[is]f1(?!.{0,32}avi[fs]))", re.DOTALL)
 
 
 class Raster(Document):
@@ -25,17 +33,26 @@ class Raster(Document):
         self.sizes = [(self.array.shape[1], self.array.shape[0])]
 
     def read(self, index: int) -> Picture:
-        return Picture(to_pixels(self.array))
+        return Picture(self.array)
 
 
 def read(
     image: Any, *, page: int | None = None, dpi: float = DPI, max_pixels: int = MAX_PIXELS
 ) -> Array:
     """The pixels of anything that `detect` takes: uint8 (H, W) or (H, W, 3), where it lay."""
+    samples = read_samples(image, page, dpi, max_pixels)
+    with naming(name_of(image), page):
+        return to_pixels(samples)
+
+
+def read_samples(image: Any, page: int | None, dpi: float, max_pixels: int) -> Array:
+    """The same, upright, but in its own depth and with its alpha."""
     with naming(name_of(image), page):
         document = open_document(image, dpi, max_pixels)
         try:
-            return read_page(document, page_index(document, page), max_pixels).pixels
+            index = page_index(document, page)
+            _check_size(*document.sizes[index], max_pixels)
+            return document.read(index).pixels
         finally:
             if document is not image:
                 document.close()
@@ -108,13 +125,21 @@ def page_index(document: Document, page: int | None) -> int:
     return 0 if page is None else page - 1
 
 
-def read_page(document: Document, index: int, max_pixels: int) -> Picture:
-    width, height = document.sizes[index]
+def read_page(
+    document: Document, index: int, max_pixels: int, max_side: int | None = None
+) -> Picture:
+    """A page whose pixels are C-contiguous uint8 (H, W) or (H, W, 3)."""
+    size = document.draft_size(index, max_side) if max_side else document.sizes[index]
+    _check_size(*size, max_pixels)
+    picture = document.draft(index, max_side) if max_side else document.read(index)
+    return picture._replace(pixels=to_pixels(picture.pixels))
+
+
+def _check_size(width: int, height: int, max_pixels: int) -> None:
     if width * height > max_pixels:
         raise too_large(width * height, max_pixels, f"{width} x {height} = ")
     if width * height == 0:
         raise ImageError(f"{width} x {height} is empty: pass at least one pixel")
-    return document.read(index)
 
 
 def _open_file(file: IO[bytes], dpi: float, max_pixels: int) -> Document:
@@ -126,9 +151,15 @@ def _open_file(file: IO[bytes], dpi: float, max_pixels: int) -> Document:
         file.seek(0)
         if not head:
             raise ImageError("the file is empty: fetch or save it again")
-        if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-"):
+        if _PDF.match(head):
             return Pdf(file, dpi)
-        return ImageFile(file, max_pixels)
+        if _TIFF.match(head):
+            from gputext.io.tiff import Tiff  # tifffile is slow to import
+
+            return Tiff(file, max_pixels)
+        if _JPEG_XL.match(head):
+            return JpegXl(file)
+        return (heif_file if _HEIF.match(head) else ImageFile)(file, max_pixels)
     except BaseException:
         file.close()
         raise
