@@ -13,6 +13,7 @@ from gputext.boxes import Boxes
 from gputext.classic import measure_regions
 from gputext.errors import BackendUnavailable, Error, ImageError
 from gputext.io.coco import write_coco
+from gputext.io.pagexml import write_page_xml
 from gputext.io.parquet import to_dataframes
 from gputext.io.pieces import write_parquet
 from gputext.io.records import read_json
@@ -20,6 +21,7 @@ from gputext.io.rereading import pixels_of
 from gputext.methods.classic import Classic
 from gputext.methods.contrast import Contrast
 from gputext.plot import drawing, verdicts
+from gputext.redaction import redact
 from gputext.result import Lent, Result
 
 Lent.pixels_of, Lent.why, Lent.png_of = pixels_of, verdicts.why, drawing.png_of
@@ -41,7 +43,9 @@ __all__ = [
     "measure_regions",
     "plot",
     "read_json",
+    "redact",
     "to_dataframes",
     "write_coco",
+    "write_page_xml",
     "write_parquet",
 ]

@@ -144,6 +144,12 @@ def runs(lengths: Array) -> tuple[Array, Array]:
     return run, np.arange(len(run)) - (lengths.cumsum() - lengths)[run]
 
 
+def grouped(row: Array, count: int) -> list[Array]:
+    """The items that belong to each of `count` rows, given each item's row, or -1 for none."""
+    order = row.argsort(kind="stable")
+    return np.split(order, row[order].searchsorted(np.arange(count)))[1:]
+
+
 def extent(values: Array, row: Array, count: int) -> tuple[Array, Array]:
     """The least and the greatest of the values that belong to each of `count` rows."""
     least, greatest = np.full(count, np.inf), np.full(count, -np.inf)

@@ -5,6 +5,7 @@ import numpy as np
 from gputext.boxes import Boxes, bands_of
 from gputext.contents import Contents
 from gputext.devices import beside, device_of
+from gputext.geometry import grouped
 from gputext.resampling import dilate
 from gputext.tables import Array, on_host
 
@@ -19,13 +20,11 @@ def reaches(lines: Boxes) -> Array:
 
 def grown_mask(contents: Contents, mask: Array) -> Array:
     """The mask, with each line's part grown by that line's reach. It stays where it lies."""
-    line = contents.rows_in("lines")
-    order = line.argsort(kind="stable")
-    starts = line[order].searchsorted(np.arange(1, len(contents.lines)))
-    lines_of_chars = np.split(on_host(contents.chars.xyxy)[order], starts)
+    xyxy, lines = on_host(contents.chars.xyxy), contents.lines
+    lines_of_chars = (xyxy[rows] for rows in grouped(contents.rows_in("lines"), len(lines)))
     with device_of(mask):
         grown = dilate(mask, _LEAST)
-        for reach, chars in zip(reaches(contents.lines).tolist(), lines_of_chars, strict=False):
+        for reach, chars in zip(reaches(lines).tolist(), lines_of_chars, strict=True):
             if reach == _LEAST or not len(chars):
                 continue
             left, top = (chars[:, :2].min(axis=0) - reach).clip(0).tolist()

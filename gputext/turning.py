@@ -9,7 +9,7 @@ from PIL import Image
 
 from gputext.boxes import Boxes, bands_of
 from gputext.devices import beside, device_of
-from gputext.geometry import Bands
+from gputext.geometry import Bands, grouped
 from gputext.tables import Array, namespace, on_host
 
 _SMOOTHLY = Image.Resampling.BICUBIC
@@ -27,10 +27,8 @@ def upright(ink: Array, degrees: float) -> Array:
 
 def ink_crops(ink: Array, boxes: Boxes, pixels: Array, owner: Array) -> Iterator[Array]:
     """Each box's own ink: the `pixels`, as flat indices, whose `owner` it is."""
-    order = owner.argsort(kind="stable")
-    starts = owner[order].searchsorted(np.arange(len(boxes) + 1))
-    for (box, band, standing), (start, end) in zip(_each(boxes), pairwise(starts), strict=True):
-        y, x = divmod(pixels[order[start:end]], ink.shape[1])
+    for (box, band, standing), rows in zip(_each(boxes), grouped(owner, len(boxes)), strict=True):
+        y, x = divmod(pixels[rows], ink.shape[1])
         if not _is_plain(band) and len(x):
             # The ink is the truth, where a band may leave out a mark or be only a guess.
             band = band.around(np.stack([x, y], axis=1) + 0.5, np.zeros_like(x)).grown(0.5)

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gputext.boxes import Boxes, bands_of
+from gputext.geometry import grouped
 from gputext.result import Result
 from gputext.tables import Array, on_host
 
@@ -45,8 +46,7 @@ class View(NamedTuple):
         """Each box's polygon as it is drawn: through the pixels that lie `gap` outside it."""
         points, row = bands_of(boxes).grown((gap - 0.5) / self.zoom).outlines()
         pixels = np.floor((points - (self.x0, self.y0)) * self.zoom)
-        polygons = np.split(pixels, row.searchsorted(np.arange(len(boxes))))[1:]
-        return [polygon.ravel().tolist() for polygon in polygons]
+        return [pixels[own].ravel().tolist() for own in grouped(row, len(boxes))]
 
 
 def png_of(result: Result) -> bytes:

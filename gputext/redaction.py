@@ -1,0 +1,155 @@
+"""An image with the text that was found in it taken out."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from gputext import spans
+from gputext.boxes import bands_of
+from gputext.devices import beside, device_of
+from gputext.errors import OptionError
+from gputext.extras import require
+from gputext.io.arrays import adopt, is_array
+from gputext.io.depth import check_type
+from gputext.io.rereading import samples_of
+from gputext.removal import reaches
+from gputext.result import Result
+from gputext.settings import check_choice
+from gputext.tables import Array, namespace, on_host
+
+HOWS = ("fill", "blur", "inpaint")
+
+_RIM = 2  # pixels around a patch, from which its fill takes its colour
+_BLURS = 3  # box blurs in a row, which come close to a Gaussian
+_INPAINTING_RADIUS = 3
+_DRAWN_BY_ALPHA = 1 / 32  # of the greatest alpha nearby: a step at the text that would show
+
+
+class _Patch(NamedTuple):
+    """A line and what may belong to it, on the host. The masks have the window's shape."""
+
+    window: tuple[slice, slice]
+    inside: Array
+    rim: Array
+    height: float
+
+
+def redact(image: Any, result: Result, how: str = "fill") -> Any:
+    """A copy of `image` without the text of `result`. Text that was not found stays.
+
+    Args:
+        image: What `detect` was given.
+        result: What it found, or a part of that from `Result.select`.
+        how: "fill" covers each line with the colour around it, and "blur" blurs it; for an image
+            on a GPU both run there. "inpaint" (extra `redact`) redraws only the strokes.
+
+    Returns:
+        A Pillow image for a Pillow image, and else an array, of the same size, depth and alpha.
+
+    >>> import gputext
+    >>> result = gputext.detect(image := "notebooks/samples/receipt.png")
+    >>> redact(image, result).shape[:2] == result.shape
+    True
+    """
+    check_choice("how", how, HOWS)
+    if not isinstance(result, Result):
+        raise OptionError(
+            f"a {type(result).__name__} is no Result: pass the image, then its result"
+        )
+    samples = samples_of(result, image)
+    check_type(samples)
+    with device_of(samples):
+        clean = samples.copy()
+        _redact(clean if clean.ndim == 3 else clean[..., None], result, how)
+    if isinstance(image, Image.Image):
+        picture = Image.fromarray(clean)
+        return picture.convert("1", dither=Image.Dither.NONE) if image.mode == "1" else picture
+    channels_first = is_array(image) and adopt(image).shape != clean.shape
+    return clean.transpose(2, 0, 1) if channels_first else clean
+
+
+def _redact(channels: Array, result: Result, how: str) -> None:
+    xp = namespace(channels)
+    alpha = channels[..., -1].copy() if channels.shape[2] in (2, 4) else None
+    patches = list(_patches(result))
+    if how == "inpaint":
+        channels[...] = beside(channels, _inpainted(on_host(channels), result))
+    else:
+        for patch in patches:
+            view = channels[patch.window]
+            cover = _paper(view, patch) if how == "fill" else _blurred(view, patch.height)
+            view[...] = xp.where(beside(view, patch.inside[..., None]), cover, view)
+    if alpha is not None and "mask" in result.kept:
+        # Alpha is put back, but for the lines that it draws itself.
+        mask = beside(alpha, on_host(result.mask) if xp is np else result.mask)
+        for patch in patches:
+            own, inside = alpha[patch.window], beside(alpha, patch.inside)
+            telling = _draws_text(own, mask[patch.window], inside)
+            own[...] = xp.where(telling & inside, channels[patch.window][..., -1], own)
+        channels[..., -1] = alpha
+
+
+def _patches(result: Result) -> Iterator[_Patch]:
+    """Whole lines, since the shapes of words would still say what they were."""
+    lines = result.lines
+    bands = bands_of(lines).grown(reaches(lines))
+    for row in range(len(lines)):
+        band = bands.take(slice(row, row + 1))
+        points, _ = band.grown(band.height / 2 + _RIM).outlines()
+        left, top = np.floor(points.min(axis=0)).astype(int).clip(0).tolist()
+        right, bottom = np.ceil(points.max(axis=0)).astype(int).clip(0, result.shape[::-1]).tolist()
+        band, shape = band._replace(x=band.x - left, y=band.y - top), (bottom - top, right - left)
+        if min(shape) > 0:
+            inside, wider = (spans.painted(band.grown(more), shape) for more in (0, _RIM))
+            yield _Patch(np.s_[top:bottom, left:right], inside, wider & ~inside, band.height[0])
+
+
+def _paper(view: Array, patch: _Patch) -> Array:
+    """The median of the rim, which may run through a neighbouring line."""
+    rim = patch.rim if patch.rim.any() else np.ones_like(patch.rim)
+    rows, columns = (beside(view, each) for each in rim.nonzero())  # a mask would be a sync
+    around = view[rows, columns]
+    return namespace(view).sort(around, axis=0)[len(around) // 2]
+
+
+def _blurred(view: Array, height: float) -> Array:
+    xp, radius = namespace(view), int(height / 3) + 1
+    values = view.astype(np.float64)
+    for _ in range(2 * _BLURS):  # down and across in turn
+        rows = np.arange(len(values))
+        first, end = (rows - radius).clip(0), (rows + radius + 1).clip(0, len(rows))
+        sums = xp.concatenate([xp.zeros_like(values[:1]), values.cumsum(axis=0)])
+        values = sums.take(beside(view, end), 0) - sums.take(beside(view, first), 0)
+        values = (values / beside(view, (end - first).astype(float)[:, None, None])).swapaxes(0, 1)
+    return _as_type(values, view.dtype)
+
+
+def _inpainted(channels: Array, result: Result) -> Array:
+    cv2 = require("cv2", "redact")
+    holes, clean = on_host(result.removal_mask()), channels.copy()
+    if not holes.any():
+        return clean
+    for plane in np.moveaxis(clean, 2, 0):
+        # OpenCV's weights are tuned to the range of bytes, though it takes floats.
+        low, high = float(plane.min()), float(plane.max())
+        if low < high:
+            levels = ((plane.astype(np.float64) - low) * 255 / (high - low)).astype(np.float32)
+            drawn = cv2.inpaint(levels, holes.view(np.uint8), _INPAINTING_RADIUS, cv2.INPAINT_NS)
+            values = drawn[holes].astype(np.float64).clip(0, 255) * (high - low) / 255 + low
+            plane[holes] = _as_type(values, plane.dtype)
+    return clean
+
+
+def _draws_text(alpha: Array, text: Array, inside: Array) -> Array:
+    """Whether alpha differs between a line's strokes and the rest of its patch. No sync."""
+    values = alpha.astype(np.float64)
+    on, off = (
+        (values * where).sum() / where.sum().clip(1) for where in (inside & text, inside & ~text)
+    )
+    return abs(on - off) > _DRAWN_BY_ALPHA * values.max()
+
+
+def _as_type(values: Array, dtype: Any) -> Array:
+    return (values if dtype.kind == "f" else namespace(values).rint(values)).astype(dtype)

@@ -1,0 +1,136 @@
+"""`redact` takes out what was found, and leaves the rest as it was."""
+
+import io
+import shutil
+
+import imagecodecs
+import numpy as np
+import pytest
+from by_hand import built, line
+from numpy.testing import assert_allclose, assert_array_equal
+from pictures import document, encoded, page
+from PIL import Image, ImageDraw
+from scipy import ndimage
+
+import gputext
+from gputext import detect, redact
+
+RESULT = built(line(110, 60, 20), line(120, 130, -10, 60), shape=(200, 240))
+INK = RESULT.ink()
+FAR = ndimage.distance_transform_edt(~RESULT.mask) > 24
+COLOUR = np.dstack([INK // 2, INK, INK // 4 + 90])
+any_way = pytest.mark.parametrize("how", ["fill", "blur", "inpaint"])
+
+
+def sharpest_step(image):
+    """Between a pixel of the text and its neighbours."""
+    image = np.asarray(image, float)
+    steps = (image - np.roll(image, step, axis) for step in (-1, 1) for axis in (0, 1))
+    return max(abs(step[RESULT.mask]).max() for step in steps)
+
+
+@any_way
+@pytest.mark.parametrize(
+    "image",
+    [
+        INK,
+        INK[..., None],
+        COLOUR,
+        COLOUR.transpose(2, 0, 1),
+        COLOUR * np.uint16(257),
+        COLOUR / np.float32(255),
+        INK.astype(np.int16) - 300,
+    ],
+    ids=lambda image: f"{image.dtype}{image.shape}",
+)
+def test_the_text_goes_and_the_form_stays(image, how):
+    before = image.copy()
+    clean = redact(image, RESULT, how)
+    assert_array_equal(image, before)
+    assert (clean.shape, clean.dtype) == (image.shape, image.dtype)
+    if len(image) == 3:
+        clean, image = clean.transpose(1, 2, 0), image.transpose(1, 2, 0)
+    assert_array_equal(clean[FAR], image[FAR])
+    if how == "blur":
+        assert sharpest_step(clean) < 0.05 * sharpest_step(image)
+    else:
+        assert_allclose(clean, np.broadcast_to(image[0, 0], image.shape), rtol=0.01)
+
+
+@any_way
+def test_alpha_stays_unless_it_draws_the_text(how):
+    ramp = np.broadcast_to(np.linspace(100, 255, 240).astype(np.uint8), INK.shape)
+    assert_array_equal(redact(np.dstack([COLOUR, ramp]), RESULT, how)[..., 3], ramp)
+    only_alpha = np.dstack([np.zeros_like(INK), ~INK])
+    assert sharpest_step(redact(only_alpha, RESULT, how)) < 13
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "RGB", "RGBA", "I", "F"])
+def test_a_pillow_image_gives_one_of_its_mode(mode):
+    image = Image.fromarray(INK).convert(mode)
+    clean = redact(image, RESULT)
+    assert (clean.mode, clean.size) == (mode, image.size)
+    assert sharpest_step(clean) == 0
+
+
+def test_a_file_gives_its_page_upright_and_in_its_depth():
+    deep = np.dstack([COLOUR, np.full_like(INK, 200)]) * np.uint16(16)
+    assert_array_equal(redact(imagecodecs.png_encode(deep), RESULT), redact(deep, RESULT))
+    book = document([page(), page("Second page")])
+    assert (redact(book, detect(book, page=2)) == 255).all()
+    turned = encoded(np.rot90(INK), "TIFF", tiffinfo={274: 6})
+    assert_array_equal(redact(io.BytesIO(turned), RESULT, "blur"), redact(INK, RESULT, "blur"))
+
+
+def test_only_the_selected_lines_go():
+    assert_array_equal(redact(INK, RESULT.select([0])), RESULT.select([1]).ink())
+    for how in ("fill", "blur", "inpaint"):
+        assert_array_equal(redact(INK, RESULT.select([]), how), INK)
+
+
+def test_boxes_are_enough_even_where_text_fills_the_image():
+    assert (redact(page(), detect(page(), keep=())) == 255).all()
+    tight = built(line(62, 10), shape=(20, 124))
+    assert (redact(tight.ink(), tight) == 255).all()
+
+
+@pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
+@any_way
+def test_tesseract_reads_none_of_the_words_that_were_found(how):
+    from pytesseract import image_to_string
+
+    ground = np.linspace((250, 235, 180), (170, 210, 250), 520).astype(np.uint8)
+    image = Image.fromarray(np.tile(ground, (170, 1, 1)))
+    draw = ImageDraw.Draw(image)
+    draw.text((20, 15), "Margaret Holloway", fill="navy", font_size=48)
+    draw.text((20, 90), "Account 48151623\nborn 14 March 1971", fill="black", font_size=24)
+    words = {"Margaret", "Holloway", "Account", "48151623", "born", "March", "1971"}
+    assert words <= set(image_to_string(image, config="--psm 11").split())
+    clean = redact(image, detect(image), how)
+    assert not words & set(image_to_string(clean, config="--psm 11").split())
+
+
+@pytest.mark.parametrize("how", ["fill", "blur"])
+def test_a_device_image_stays_on_the_device(cupy, counting, how):
+    small = line(30, 20, 15, words=[2])
+    here, there = (built(small, shape=(40, 60), xp=xp) for xp in (np, cupy))
+    image = np.dstack([here.ink(), ~here.ink()])
+    on_device = cupy.asarray(image)
+    with counting() as counted:
+        clean = redact(on_device, there, how)
+    assert counted.download_bytes < 200
+    assert_array_equal(clean.get(), redact(image, here, how), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((INK, RESULT, "erase"), "how must be one of"),
+        ((RESULT, INK), "pass the image, then its result"),
+        ((INK[1:], RESULT), "pass the one of 240 x 200"),
+        ((INK.astype(complex), RESULT), "complex"),
+    ],
+)
+def test_wrong_use_is_named(arguments, message):
+    with pytest.raises(gputext.Error, match=message):
+        redact(*arguments)
