@@ -3,11 +3,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from by_hand import built, line
 from hypothesis import given
 from hypothesis import strategies as st
 
 import gputext
-from gputext.metrics import Tally, match_area, match_boxes, match_pixels
+from gputext.metrics import Tally, match_area, match_boxes, match_pixels, score_set
 
 SIDE = 6
 
@@ -120,3 +121,48 @@ def test_malformed_boxes_are_refused_by_name(match, rows):
 def test_what_is_no_matching_mask_is_refused(mask, cause):
     with pytest.raises(gputext.Error, match=cause):
         match_pixels([[True, False, True]], mask)
+
+
+def corners(rows):
+    return [[(x0, y0), (x1, y0), (x1, y1), (x0, y1)] for x0, y0, x1, y1 in rows]
+
+
+@given(boxes, boxes, boxes)
+def test_boxes_count_the_same_as_polygons(found, wanted, ignore):
+    for match in match_boxes, match_area:
+        assert match(corners(found), wanted, ignore=ignore) == match(found, wanted, ignore=ignore)
+
+
+def test_turned_and_bent_text_is_compared_by_its_polygons():
+    lines = built(line(100, 100, 45), line(250, 200, 0, 120)).lines
+    labels = [polygon + 1 for polygon in lines.polygons()]
+    assert match_boxes(lines, labels) == Tally(2, 2, 2)
+    assert match_boxes(lines.xyxy, labels).hits == 0
+    assert match_area(lines, labels[:1], ignore=[labels[1] - 1]).f == pytest.approx(0.99, abs=0.01)
+
+
+@pytest.mark.parametrize("label", [[[8, 8, 52, 22]], corners([[8, 8, 52, 22]])])
+def test_a_margin_is_a_share_of_the_thickness(label):
+    assert match_area([[10, 10, 50, 20]], label, margin=0.2).f == pytest.approx(1)
+    assert match_boxes([[10, 10, 50, 20]], label, margin=-0.2).hits == 0
+
+
+def test_a_set_takes_one_margin_for_all_of_its_images():
+    tight, loose, stray = [[10, 10, 50, 20]], [[8, 8, 52, 22]], [[60, 60, 70, 70]]
+    figures = score_set([(tight, loose), (tight, loose), (tight + stray, tight, stray)])
+    assert (figures.box, figures.box_margin, figures.area_margin) == (1, 0, 0.2)
+    assert figures.area == pytest.approx((1 + 1 + 2 * 400 / (400 + 616 + 96)) / 3)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: match_boxes([], [[(0, 0), (1, 1)]]), "wanted must be polygons"),
+        (lambda: match_area([[(0, 0), (1, 1), (np.nan, 0)]], []), "found must be polygons"),
+        (lambda: match_boxes([], [], margin=-1), "margin must"),
+        (lambda: score_set([]), "nothing to score"),
+    ],
+)
+def test_wrong_polygons_margins_and_sets_are_refused(call, cause):
+    with pytest.raises(gputext.Error, match=cause):
+        call()
