@@ -19,6 +19,7 @@ from PIL import Image, ImageOps
 
 from gputext import ImageError, detect, detect_many
 from gputext.io import jpeg
+from gputext.io.kinds import starts_like_image
 from gputext.io.reading import open_document, read, read_page
 from gputext.io.tiff import Tiff
 
@@ -177,6 +178,16 @@ def test_a_damaged_page_costs_only_its_own_result(compression, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize(("tag", "value"), [("ImageWidth", (280, 1)), ("TileWidth", 2**31)])
+def test_a_tiff_whose_sizes_are_nonsense(tag, value):
+    with tifffile.TiffFile(
+        file := io.BytesIO(tiff(PAGE, tile=(32, 32), compression="zlib"))
+    ) as tif:
+        tif.pages[0].tags[tag].overwrite(value)
+    with pytest.raises(ImageError, match="damaged"):
+        read(file)
+
+
 @pytest.mark.parametrize("channels", [slice(0, 2), slice(0, 3), slice(0, 4)])
 @pytest.mark.parametrize("bits", [10, 12, 16])
 def test_deep_colour_pngs(channels, bits):
@@ -233,6 +244,7 @@ def test_jpeg_xl(size, container):
     picture = np.resize(DEEP, (*size, 3))
     file = imagecodecs.jpegxl_encode(picture, lossless=True, effort=1, usecontainer=container)
     assert_array_equal(read(file), picture >> 8)
+    assert starts_like_image(file[:16])
     with pytest.raises(ImageError, match=f"{size[1]} x {size[0]} = "):
         read(file, max_pixels=size[0] * size[1] - 1)
     for end in (13, 30, len(file) - 5):

@@ -20,7 +20,7 @@ _MORE_EXTENSIONS = {".pdf", ".mpo", ".avif", ".heic", ".heif", ".jxl", ".webp"}
 _NO_IMAGES = {"BUFR", "EPS", "GRIB", "HDF5", "IPTC", "MPEG", "PALM", "WMF"}
 _SIGNATURE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP|BM....\0{4}|%PDF-"
-    rb"|....ftyp(hei|hev|mif1|avi)|....(JXL |jP  )|\xff\x4f\xff\x51|8BPS\0|qoif|DDS \x7c\0"
+    rb"|....ftyp(hei|hev|mif1|avi)|....(JXL |jP  )|\xff\x0a|\xff\x4f\xff\x51|8BPS\0|qoif|DDS \x7c\0"
     rb"|P[1-7]\s[\s#\d]|\x0a[\0\2-\5]\x01[\1\2\4\x08]",
     re.DOTALL,
 )

@@ -1,5 +1,6 @@
 """TIFF files, read by tifffile: every type of sample, and any number of pages."""
 
+import operator
 import struct
 import threading
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ _COLOURS = {
     PHOTOMETRIC.SEPARATED: 4,
 }
 _MOST_SAMPLES = 8  # of one pixel
+_LARGE_TILE = 1 << 24  # pixels
 _INCH = {2: 1, 3: 2.54}  # in each unit of resolution
 _ORIENTATION, _OLD_SUBFILE_TYPE = 274, 255
 
@@ -84,7 +86,8 @@ class Tiff(Document):
 
 def _directory(page: Any, frame: int) -> _Directory:
     lesser = page.is_reduced or page.is_mask or page.tags.valueof(_OLD_SUBFILE_TYPE) == 2
-    return _Directory(page.offset, frame, (page.imagewidth, page.imagelength), not lesser)
+    size = operator.index(page.imagewidth), operator.index(page.imagelength)
+    return _Directory(page.offset, frame, size, not lesser)
 
 
 def _colours(page: Any) -> int | None:
@@ -98,6 +101,8 @@ def _stored(page: Any) -> Array:
     """(H, W, samples), as the file holds them."""
     if page.imagedepth > 1 or page.samplesperpixel > _MOST_SAMPLES:
         raise ValueError(f"a page of shape {page.shape} is no picture")
+    if page.tilewidth * page.tilelength > max(4 * page.size, _LARGE_TILE):
+        raise ValueError(f"its tiles of {page.tilewidth} x {page.tilelength} dwarf the page")
     ends = np.add(page.dataoffsets, page.databytecounts)
     cut_off = page.compression != COMPRESSION.NONE and ends.max() > page.parent.filehandle.size
     if cut_off or len(ends) < np.prod(page.chunked):  # tifffile would fill in what is missing
