@@ -14,7 +14,8 @@ def owners(contents: Contents) -> tuple[Array, Array]:
     """The flat index of each pixel of the mask or the ink, and its row in `chars`, or -1.
 
     A pixel is claimed by the characters whose bands are nearest. Where they overlap, it goes to
-    the one whose undisputed ink it is joined to, and else to the smallest.
+    the one whose undisputed ink it is joined to, and else to the smallest. A pixel that is near
+    no box goes with the ink that it is joined to.
     """
     marked = np.zeros(contents.shape, bool)
     for name in contents.kept():
@@ -36,6 +37,10 @@ def owners(contents: Contents) -> tuple[Array, Array]:
     bands = bands_of(contents.chars)
     largest_first = np.argsort(-(bands.length * bands.height)[char], kind="stable")
     owner[at[largest_first]] = char[largest_first]
+    stray = framed[owner[framed] < 0]
+    while ((joined := owner[stray[:, None] + around].max(axis=1)) >= 0).any():
+        owner[stray] = joined
+        stray = stray[joined < 0]
     return pixels, owner[framed]
 
 

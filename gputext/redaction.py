@@ -11,6 +11,7 @@ from gputext.boxes import bands_of
 from gputext.devices import beside, device_of
 from gputext.errors import OptionError
 from gputext.extras import require
+from gputext.geometry import grouped
 from gputext.io.arrays import adopt, is_array
 from gputext.io.depth import check_type
 from gputext.io.rereading import samples_of
@@ -93,17 +94,20 @@ def _redact(channels: Array, result: Result, how: str) -> None:
 
 def _patches(result: Result) -> Iterator[_Patch]:
     """Whole lines, since the shapes of words would still say what they were."""
-    lines = result.lines
+    lines, chars = result.lines, on_host(result.chars.xyxy)
     bands = bands_of(lines).grown(reaches(lines))
-    for row in range(len(lines)):
+    line_of_char = on_host(result.words.parent)[on_host(result.chars.parent)]
+    for row, own in enumerate(grouped(line_of_char, len(lines))):
         band = bands.take(slice(row, row + 1))
         points, _ = band.grown(band.height / 2 + _RIM).outlines()
+        points = np.vstack([points, chars[own].reshape(-1, 2)])
         left, top = np.floor(points.min(axis=0)).astype(int).clip(0).tolist()
         right, bottom = np.ceil(points.max(axis=0)).astype(int).clip(0, result.shape[::-1]).tolist()
         band, shape = band._replace(x=band.x - left, y=band.y - top), (bottom - top, right - left)
-        if min(shape) > 0:
-            inside, wider = (spans.painted(band.grown(more), shape) for more in (0, _RIM))
-            yield _Patch(np.s_[top:bottom, left:right], inside, wider & ~inside, band.height[0])
+        inside, wider = (spans.painted(band.grown(more), shape) for more in (0, _RIM))
+        # All that was found must go, even a mark that lies outside its line's band.
+        inside |= spans.boxed(chars[own] - (left, top) * 2, shape)
+        yield _Patch(np.s_[top:bottom, left:right], inside, wider & ~inside, band.height[0])
 
 
 def _paper(view: Array, patch: _Patch) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gputext import spans
 from gputext.boxes import Boxes, bands_of
 from gputext.contents import Contents
 from gputext.devices import beside, device_of
@@ -31,8 +32,6 @@ def grown_mask(contents: Contents, mask: Array) -> Array:
             right, bottom = (chars[:, 2:].max(axis=0) + reach).tolist()
             window = np.s_[top:bottom, left:right]
             # A slanted heading's box may hold small print, which must not grow as much.
-            own = np.zeros(mask[window].shape, bool)
-            for x0, y0, x1, y1 in (chars - (left, top) * 2).tolist():
-                own[y0:y1, x0:x1] = True
+            own = spans.boxed(chars - (left, top) * 2, mask[window].shape)
             grown[window] |= dilate(mask[window] & beside(mask, own), reach)
         return grown

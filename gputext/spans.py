@@ -1,4 +1,4 @@
-"""The part of an image that bands cover, as spans along the middle of each row of pixels."""
+"""The part of an image that shapes cover. A band is cut into a span for each row of pixels."""
 
 import numpy as np
 
@@ -23,6 +23,14 @@ def painted(bands: Bands, shape: tuple[int, int]) -> Array:
     inside = np.zeros(shape, bool)
     for row, start, end in zip(y.tolist(), *np.rint(ends).astype(int).tolist(), strict=True):
         inside[row, start:end] = True
+    return inside
+
+
+def boxed(xyxy: Array, shape: tuple[int, int]) -> Array:
+    """Bool (H, W): the pixels in any of some upright boxes."""
+    inside = np.zeros(shape, bool)
+    for x0, y0, x1, y1 in xyxy.clip(0).tolist():
+        inside[y0:y1, x0:x1] = True
     return inside
 
 

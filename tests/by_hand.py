@@ -47,7 +47,8 @@ def built(*lines, shape=(300, 400), blocks=None, rotation=0, xp=np):
         for name, level in rows.items()
     }
     rasters = {"mask": xp.asarray(ink < 128), "ink": xp.asarray(ink)}
-    return Result(Contents(shape, **levels, **rasters, rotation=rotation, score=0.95), "drawn.png")
+    page = {"rotation": xp.asarray(np.float32(rotation)), "score": xp.asarray(np.float32(0.95))}
+    return Result(Contents(shape, **levels, **rasters, **page), "drawn.png")
 
 
 def _on_arc(line, along):

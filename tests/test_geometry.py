@@ -199,6 +199,13 @@ def test_a_selection_is_the_result_of_those_lines_alone(which):
             assert_allclose(got, wanted, atol=0.01, strict=True)
 
 
+def test_a_blur_around_the_ink_goes_with_its_line():
+    result = built(line(100, 50), line(100, 200))
+    result._found.ink = ink = ndimage.uniform_filter(result.ink(), 11)
+    assert_array_equal(result.select([1]).ink()[100:], ink[100:])
+    assert (result.select([1]).ink()[:100] == 255).all()
+
+
 def test_selecting_all_or_nothing():
     result = paragraph(10)
     assert result.select(result.lines.score > 0) == result

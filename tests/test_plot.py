@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import shapely
+from by_hand import built, line
 from numpy.testing import assert_array_equal
 from pictures import document, encoded, page, tiny
 from PIL import Image, ImageColor
@@ -42,6 +44,16 @@ def test_a_result_shows_its_ink_in_boxes():
     for boxes, colour, gap in (result.words, drawing.WORDS, 1), (result.lines, drawing.LINES, 3):
         x0, y0, x1, _ = boxes.xyxy[0]
         assert where(picture, colour)[y0 - gap, x0:x1].all()
+
+
+@pytest.mark.parametrize(("angle", "bend"), [(40, 0), (-100, 90)])
+def test_turned_and_bent_text_is_outlined_closely(angle, bend):
+    result = built(line(200, 150, angle, bend))
+    for picture in shown(result), plot.overlay(result, result.ink()):
+        y, x = np.nonzero(where(picture, drawing.LINES))
+        gaps = shapely.distance(shapely.Polygon(result.lines.polygons()[0]), shapely.points(x, y))
+        assert len(gaps) > 200
+        assert 0.5 < gaps.min() <= gaps.max() < 5
 
 
 def test_a_result_shows_what_it_kept():

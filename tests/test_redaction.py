@@ -88,6 +88,12 @@ def test_only_the_selected_lines_go():
         assert_array_equal(redact(INK, RESULT.select([]), how), INK)
 
 
+def test_what_lies_outside_a_band_goes_too():
+    narrow = built(line(110, 60, 20), shape=(200, 240))
+    narrow.lines.band[:, 2:4] /= 3
+    assert (redact(narrow.ink(), narrow)[narrow.mask] == 255).all()
+
+
 def test_boxes_are_enough_even_where_text_fills_the_image():
     assert (redact(page(), detect(page(), keep=())) == 255).all()
     tight = built(line(62, 10), shape=(20, 124))

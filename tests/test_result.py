@@ -44,6 +44,20 @@ def test_importing_is_light():
     assert not heavy & set(loaded)
 
 
+def test_a_result_imports_none_of_the_layers_above_it():
+    package, waiting, seen = Path(gputext.__file__).parent, ["result"], set()
+    while waiting:
+        seen.add(name := waiting.pop())
+        source = (package / f"{name}.py").read_text()
+        names = re.findall(r"^ *from gputext\.(\w+)", source, re.MULTILINE)
+        names += ", ".join(re.findall(r"^ *from gputext import (.*)", source, re.MULTILINE)).split(
+            ", "
+        )
+        assert not {"io", "plot", "batch"} & set(names), name
+        waiting += [each for each in set(names) - seen if (package / f"{each}.py").exists()]
+    assert {"boxes", "turning"} < seen
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_result_owns_its_data(method):
     image = PAGE.copy()

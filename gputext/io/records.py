@@ -2,6 +2,7 @@
 
 import json
 import os
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,9 @@ def place_of(result: Result) -> Record:
 
 def flat_polygons(boxes: Boxes) -> list[list[float]]:
     """Each polygon as x, y, x, y..., to a hundredth of a pixel."""
-    return [points.astype(float).round(2).ravel().tolist() for points in boxes.polygons()]
+    polygons = boxes.polygons()
+    numbers = iter(np.concatenate([[], *map(np.ravel, polygons)]).round(2).tolist())
+    return [list(islice(numbers, polygon.size)) for polygon in polygons]
 
 
 def _nested(result: Result) -> list[Record]:
