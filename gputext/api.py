@@ -6,7 +6,6 @@ from typing import Any
 
 from gputext import backends, pages
 from gputext.found import Mode
-from gputext.io.handles import handle_name, resolve
 from gputext.io.reading import DPI, MAX_PIXELS, name_of, naming, open_document, page_index
 from gputext.pipeline import Method
 from gputext.result import Result
@@ -54,9 +53,9 @@ def detect(
     """
     settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep)
     check_count("page", page)
-    source = handle_name(image) or name_of(image)
+    source = name_of(image)
     with naming(source):
-        document = open_document(resolve(image), dpi, max_pixels)
+        document = open_document(image, dpi, max_pixels)
     with closing(document):
         with naming(source):
             index = page_index(document, page)

@@ -28,7 +28,18 @@ from gputext.io.atomic import replacing
 from gputext.io.reading import DPI, MAX_PIXELS
 from gputext.settings import METHODS, Settings, check_choice
 
-_PACKAGES = ("numpy", "numba", "pillow", "cupy", "cucim", "pypdfium2", "pyarrow", "distributed")
+_PACKAGES = (
+    "numpy",
+    "numba",
+    "pillow",
+    "cupy",
+    "cucim",
+    "pypdfium2",
+    "pyarrow",
+    "distributed",
+    "fsspec",
+    "av",
+)
 
 Method = Annotated[Literal["contrast", "classic"], Option(help="The method.")]
 Parameters = Annotated[
@@ -69,6 +80,10 @@ def detect(
         bool, Option("--removal-mask", help="Also the mask for inpainting.")
     ] = False,
     overlay: Annotated[bool, Option("--overlay", help="Also the boxes over the image.")] = False,
+    redact: Annotated[
+        Literal["fill", "blur", "inpaint"] | None, Option(help="Also the image without its text.")
+    ] = None,
+    page_xml: Annotated[bool, Option("--page-xml", help="Also PAGE XML.")] = False,
     coco: Annotated[bool, Option("--coco", help="Also one COCO file of OUT.")] = False,
     tables: Annotated[bool, Option("--tables", help="Also Parquet tables of OUT.")] = False,
     tables_only: Annotated[bool, Option("--tables-only", help="The tables alone.")] = False,
@@ -78,12 +93,18 @@ def detect(
     progress: Annotated[bool | None, Option(help="Show a bar. [default: in a terminal]")] = None,
 ) -> None:
     """Write each image's boxes and mask under OUT. Run it again to do what is missing."""
-    asked = {"ink.png": ink, "removal.png": removal, "overlay.png": overlay}
+    asked = {
+        "ink.png": ink,
+        "removal.png": removal,
+        "overlay.png": overlay,
+        "redacted.png": redact,
+        "page.xml": page_xml,
+    }
     endings = [ending for ending, given in asked.items() if given]
     if tables_only and (endings or coco):
         raise typer.BadParameter("--tables-only writes nothing else: use --tables")
     wanted = Wanted(
-        [] if tables_only else ["mask.png", *endings], tables or tables_only, coco, None, retry
+        [] if tables_only else ["mask.png", *endings], tables or tables_only, coco, redact, retry
     )
     tally = Tally(_complain)
     with contextlib.ExitStack() as stack:
@@ -97,9 +118,11 @@ def detect(
                 max_side=max_side,
                 keep=[] if tables_only else ["mask", *["ink"] * ink],
             )
-            sampling = Sampling(column, key, every, max_pixels, originals=overlay)
+            sampling = Sampling(column, key, every, max_pixels, originals=overlay or bool(redact))
             plan = Plan(paths, out, [gputext.__version__, settings.describe()], sampling)
             stack.callback(plan.close)
+            if redact == "inpaint":
+                require("cv2", "redact")
             client = None
             if scheduler:
                 client = stack.enter_context(require("distributed", "dask").Client(scheduler))

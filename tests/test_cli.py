@@ -11,56 +11,31 @@ import threading
 import time
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
+from commands import check_tables, counts, run, tree
 from numpy.testing import assert_array_equal
 from pictures import document, encoded, fill, numbered, page
 from PIL import Image
 from pycocotools.coco import COCO
 
 import gputext
-from gputext import cli, detect
+from gputext import detect
+from gputext.io import reading
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command line in a folder that holds three pictures in `in`."""
+@pytest.fixture(autouse=True)
+def _among_pictures(tmp_path, monkeypatch):
+    """Each test runs in a folder that holds three pictures in `in`."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(Path(gputext.__file__).parents[1]))
     fill(tmp_path / "in", 3)
 
-    def run(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["gputext", *line.split(" ")])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as exit:
-            cli.main()
-        output = capsys.readouterr()
-        assert (exit.value.code or 0) == status, output
-        return output
 
-    return run
-
-
-def tree(folder="out"):
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.stat().st_mtime_ns for path in files}
-
-
-def counts(output):
-    return [int(word) for word in output.out.split()[:6:2]]
-
-
-def check_tables(sources):
-    wanted = gputext.to_dataframes(gputext.detect_many(sources, keep=()))
-    for name, frame in wanted._asdict().items():
-        written = pd.read_parquet(f"out/{name}.parquet")[frame.columns].astype(frame.dtypes)
-        assert sorted(written.to_csv(index=False).splitlines()) == sorted(
-            frame.to_csv(index=False).splitlines()
-        )
-
-
-def test_the_tree_is_mirrored(run):
+def test_the_tree_is_mirrored():
     fill(Path("in/a"), 1)
     fill(Path("more/b"), 1)
     Path("one.jpg").write_bytes(encoded(page(), "JPEG"))
@@ -73,7 +48,7 @@ def test_the_tree_is_mirrored(run):
     assert "images a second" in output.out
 
 
-def test_what_is_written_is_what_detect_gives(run):
+def test_what_is_written_is_what_detect_gives():
     Path("a.png").write_bytes(encoded(page(), dpi=(254, 127)))
     run("detect a.png -o out --ink --removal-mask --overlay --coco --max-side 270")
     result, again = detect("a.png", max_side=270), gputext.read_json("out/a.png.json")
@@ -91,18 +66,41 @@ def test_what_is_written_is_what_detect_gives(run):
     assert len(COCO("out/coco.json").getAnnIds(catIds=3)) == len(result.chars)
 
 
-def test_overlays_do_not_open_a_document_for_each_page(run, monkeypatch):
+def test_page_xml_is_kept_like_the_pictures():
+    Path("out").mkdir()
+    Path("out/0002.png.page.xml").write_text("<PcGts>corrected by hand</PcGts>")
+    assert "in the way" in run("detect in -o out --page-xml", 1).err
+    os.remove("out/0002.png.page.xml")
+    os.rename("in", "moved")
+    assert counts(run("detect moved -o out --page-xml")) == [1, 2, 0]
+    text = Path("out/0000.png.page.xml").read_text()
+    assert 'imageFilename="moved/0000.png"' in text
+    assert text.count("<Word ") == len(detect(numbered(0)).words)
+    run("detect moved -o out --mode line")
+    assert not list(Path("out").glob("*.xml"))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_redacted_picture_keeps_its_depth_and_alpha(dtype):
+    picture = np.dstack([page()] * 3 + [np.full_like(page(), 200)]).astype(dtype)
+    picture *= np.iinfo(dtype).max // 255
+    tifffile.imwrite("a.tif", picture, resolution=(254, 254), extrasamples=["unassalpha"])
+    for how, done in ("blur", 1), ("blur", 0), ("fill", 1), ("inpaint", 1):
+        assert counts(run(f"detect a.tif -o out --redact {how}")) == [done, 1 - done, 0]
+        written = imagecodecs.png_decode(Path("out/a.tif.redacted.png").read_bytes())
+        assert_array_equal(written, gputext.redact(picture, detect(picture), how), strict=True)
+    with Image.open("out/a.tif.redacted.png") as image:
+        assert image.info["dpi"] == (254, 254)
+
+
+def test_overlays_do_not_open_a_document_for_each_page(monkeypatch):
     books = {"a.tif": range(8), "b.tif": range(8, 12)}
     for name, numbers in books.items():
         Path(name).write_bytes(document([numbered(number) for number in numbers]))
-    files, open_image = [], Image.open
-
-    def watched(file, *arguments, **options):
-        if getattr(file, "name", None) in books:
-            files.append(file)
-        return open_image(file, *arguments, **options)
-
-    monkeypatch.setattr(Image, "open", watched)
+    files, open_file = [], reading._open_file
+    monkeypatch.setattr(
+        reading, "_open_file", lambda file, *more: files.append(file) or open_file(file, *more)
+    )
     run("detect a.tif b.tif -o out --overlay --workers 1")
     assert sorted(file.name for file in files) == ["a.tif", "a.tif", "b.tif", "b.tif"]
     assert all(file.closed for file in files)
@@ -113,7 +111,7 @@ def test_overlays_do_not_open_a_document_for_each_page(run, monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="there are no named pipes here")
-def test_the_overlay_of_a_pipe_is_refused(run):
+def test_the_overlay_of_a_pipe_is_refused():
     os.mkfifo("pipe.png")
     feed = threading.Thread(target=Path("pipe.png").write_bytes, args=[encoded(page())])
     feed.start()
@@ -129,7 +127,7 @@ def test_json_that_cannot_be_read(tmp_path, text):
         gputext.read_json(tmp_path / "a.json")
 
 
-def test_failures_are_named_and_the_rest_is_done(run):
+def test_failures_are_named_and_the_rest_is_done():
     run("detect in -o out")
     Path("in/0001.png").write_bytes(b"")
     Path("in/line\nbreak.png").write_text("no image")
@@ -157,6 +155,8 @@ def test_failures_are_named_and_the_rest_is_done(run):
         "detect in -o out --workers 0",
         "detect in -o out --set nonsense=1",
         "detect in -o out --tables-only --ink",
+        "detect in -o out --tables-only --redact fill",
+        "detect in -o out --every -1",
         "detect in -o in/0000.png",
         "detect in -o in/0000.png/below",
         "detect in twin -o out",
@@ -165,7 +165,7 @@ def test_failures_are_named_and_the_rest_is_done(run):
         "detect in nested -o out",
     ],
 )
-def test_wrong_usage_is_one_line_and_no_work(run, line):
+def test_wrong_usage_is_one_line_and_no_work(line):
     for name in ("twin/0000.png", "paged/0000.png.p0001", "nested/0000.png.json/a.png"):
         Path(name).parent.mkdir(parents=True)
         shutil.copy("in/0000.png", name)
@@ -174,14 +174,14 @@ def test_wrong_usage_is_one_line_and_no_work(run, line):
     assert not Path("out").exists()
 
 
-def test_an_input_is_never_overwritten(run):
+def test_an_input_is_never_overwritten():
     shutil.copy("in/0001.png", "in/0000.png.mask.png")
     before = tree("in")
     assert "overwritten" in run("detect in -o in", 2).err
     assert tree("in") == before
 
 
-def test_other_files_are_never_overwritten(run):
+def test_other_files_are_never_overwritten():
     fill(Path("other"), 1)
     run("detect other -o out")
     Path("out/0001.png.json").write_text('{"caption": "a label"}')
@@ -196,7 +196,7 @@ def test_other_files_are_never_overwritten(run):
 @pytest.mark.parametrize(
     "data", [b'{"a": 1}\n{"a": 2}\n', b"[]", b"{}", b"null", '{"text": "中文"}'.encode("gbk")]
 )
-def test_a_sidecar_that_is_no_plain_json_stays(run, data):
+def test_a_sidecar_that_is_no_plain_json_stays(data):
     Path("in/0001.png.json").write_bytes(data)
     output = run("detect in -o in", 1)
     assert counts(output) == [2, 0, 1]
@@ -205,14 +205,14 @@ def test_a_sidecar_that_is_no_plain_json_stays(run, data):
 
 
 @pytest.mark.parametrize("data", [b"", bytes(500), b'{"form', b'{"format": 1, "source": "in/0'])
-def test_json_that_was_cut_off_is_replaced(run, data):
+def test_json_that_was_cut_off_is_replaced(data):
     Path("in/0001.png.json").write_bytes(data)
     assert counts(run("detect in -o in")) == [3, 0, 0]
     assert_array_equal(gputext.read_json("in/0001.png.json").mask, detect(numbered(1)).mask)
 
 
 @pytest.mark.parametrize("name", ["images.parquet", "boxes.parquet/part.0.parquet"])
-def test_other_tables_are_not_written_into(run, name):
+def test_other_tables_are_not_written_into(name):
     Path("out", name).parent.mkdir(parents=True)
     Path("out", name).write_text("a data set")
     assert "another program's" in run("detect in -o out --tables", 2).err
@@ -220,12 +220,12 @@ def test_other_tables_are_not_written_into(run, name):
 
 
 @pytest.mark.parametrize("line", ["in -o in/out", "in -o in", "in/**/*.png -o in/out", "in -o ."])
-def test_outputs_among_the_inputs_are_not_read(run, line):
+def test_outputs_among_the_inputs_are_not_read(line):
     assert counts(run(f"detect {line} --overlay")) == [3, 0, 0]
     assert counts(run(f"detect {line} --overlay")) == [0, 3, 0]
 
 
-def test_only_what_is_missing_is_done(run):
+def test_only_what_is_missing_is_done():
     Path("in/book.tif").write_bytes(document([numbered(number) for number in range(3)]))
     run("detect in -o out")
     before = tree()
@@ -246,7 +246,7 @@ def test_only_what_is_missing_is_done(run):
     assert counts(run("detect in -o out --ink")) == [6, 0, 0]
 
 
-def test_a_changed_file_or_setting_is_redone(run):
+def test_a_changed_file_or_setting_is_redone():
     Path("in/a.bmp").write_bytes(encoded(page(), "BMP"))
     Path("in/book.tif").write_bytes(document([numbered(number) for number in range(3)]))
     run("detect in -o out --ink")
@@ -261,7 +261,7 @@ def test_a_changed_file_or_setting_is_redone(run):
         assert counts(run(f"detect in -o out {settings}")) == [6, 0, 0]
 
 
-def test_tables_alone_resume(run):
+def test_tables_alone_resume():
     Path("in/book.tif").write_bytes(document([numbered(1), numbered(2)]))
     Path("in/late.png").write_bytes(b"")
     assert counts(run("detect in -o out --tables-only", 1)) == [5, 0, 1]
@@ -281,7 +281,7 @@ def test_tables_alone_resume(run):
     assert len(pd.read_parquet("out/images.parquet")) == 6
 
 
-def test_tables_take_in_what_files_already_hold(run):
+def test_tables_take_in_what_files_already_hold():
     run("detect in -o out")
     assert counts(run("detect in -o out --tables")) == [0, 3, 0]
     os.remove("out/0000.png.json")
@@ -290,13 +290,13 @@ def test_tables_take_in_what_files_already_hold(run):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
-def test_a_name_that_is_not_utf8(run):
+def test_a_name_that_is_not_utf8():
     os.rename(b"in/0000.png", b"in/caf\xe9.png")
     assert counts(run("detect in -o out --tables --coco")) == [3, 0, 0]
     assert counts(run("detect in -o out --tables-only")) == [0, 3, 0]
 
 
-def test_a_full_disk_stops_the_run_and_loses_nothing(run, monkeypatch):
+def test_a_full_disk_stops_the_run_and_loses_nothing(monkeypatch):
     fill(Path("in"), 12)
     room, save = iter(range(4)), Image.Image.save
 
@@ -317,7 +317,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(run, monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
-def test_a_killed_run_resumes(run, name, status):
+def test_a_killed_run_resumes(name, status):
     fill(Path("in"), 80)
     line = "detect in -o out --tables --workers 1"
     command = [sys.executable, "-m", "gputext", *line.split()]
@@ -338,17 +338,17 @@ def test_a_killed_run_resumes(run, name, status):
     check_tables("in")
 
 
-def test_help(run):
+def test_help():
     assert "--tables-only" in run("detect -h").out
 
 
-def test_info(run):
+def test_info():
     output = run("info").out
     assert f"gputext {gputext.__version__}" in output
     assert gputext.backend_info().reason in output
 
 
-def test_explain_draws_the_stages_and_replaces_only_its_own_picture(run):
+def test_explain_draws_the_stages_and_replaces_only_its_own_picture():
     said = run("explain in/0000.png -o new/a.png --method classic --at 0 0").out
     assert "high erosion resistance" in said
     first = Path("new/a.png").read_bytes()
@@ -370,7 +370,7 @@ def test_explain_draws_the_stages_and_replaces_only_its_own_picture(run):
         ("in -o a.png", 1, "folder"),
     ],
 )
-def test_explain_refuses_in_one_line(run, line, status, message):
+def test_explain_refuses_in_one_line(line, status, message):
     before = tree(".")
     (complaint,) = run(f"explain {line}", status).err.splitlines()
     assert message in complaint

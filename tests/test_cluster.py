@@ -1,20 +1,26 @@
 """`detect_many` and the command line on a real Dask cluster, on loopback."""
 
+import contextlib
 import itertools
 import os
 import signal
 import sys
+from concurrent.futures import Future
 from pathlib import Path
 
 import dask
+import distributed
 import pytest
-from distributed import Client, LocalCluster, WorkerPlugin
+from commands import check_tables, counts, run, tree
+from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin
 from pictures import document, encoded, fill, numbered
-from typer.testing import CliRunner
+from shards import members, write_table, write_tar, write_zip
 
 import gputext
-from gputext import cli, detect_many
+from gputext import detect_many
 from gputext.batch import cluster
+from gputext.batch.items import unpacked
+from gputext.io import parquet, urls
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -66,15 +72,64 @@ def test_workers_read_the_files_in_a_bounded_number_of_chunks(client, tmp_path, 
 
 def test_the_command_line(client, tmp_path):
     paths = fill(tmp_path / "in", 3)
-    line = ["detect", f"{tmp_path}/in", "-o", f"{tmp_path}/out", "--ink"]
-    for summary in ("3 done", "3 skipped"):
-        run = CliRunner().invoke(cli.app, [*line, "--scheduler", client.scheduler.address])
-        assert (run.exit_code, summary in run.output) == (0, True)
+    line = f"detect {tmp_path}/in -o {tmp_path}/out --ink --scheduler {client.scheduler.address}"
+    assert [counts(run(line)), counts(run(line))] == [[3, 0, 0], [0, 3, 0]]
     assert gputext.read_json(tmp_path / "out/0002.png.json") == gputext.detect(paths[2])
+
+
+def test_a_worker_reads_a_shard_itself(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sources = [write_tar("a.tar", members(5)), numbered(1), write_table("b.parquet", members(4))]
+    here = list(detect_many(sources, key="id"))
+    monkeypatch.delattr(urls, "open_file")
+    there = list(detect_many(sources, key="id", client=client))
+    assert there == here
+    assert [(r.source, r.member, r.row, r.key) for r in there] == [
+        (r.source, r.member, r.row, r.key) for r in here
+    ]
+
+
+def test_a_worker_writes_the_rows_of_its_shard(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_table("a.parquet", members(3))
+    write_tar("b.tar", [*members(5), ("empty.png", b"")])
+    write_zip("c.zip", members(2))
+    line = (
+        f"detect a.parquet b.tar c.zip -o out --tables-only --scheduler {client.scheduler.address}"
+    )
+    with monkeypatch.context() as patch:
+        patch.delattr(parquet.Rows, "add")
+        output = run(line, 1)
+    assert counts(output) == [10, 0, 1]
+    assert "b.tar, member empty.png: the file is empty" in output.err
+    assert counts(run(line, 1)) == [0, 10, 1]
+    check_tables(["a.parquet", "b.tar", "c.zip"])
+    assert not any("/." in name for name in tree())
+
+
+def test_a_worker_that_dies_after_writing_doubles_no_row(client, tmp_path, monkeypatch):
+    def die_once_after_a_piece():
+        def hook(event, arguments):
+            if event == "os.rename" and f"{tmp_path}/out/images" in str(arguments[1]):
+                with contextlib.suppress(FileExistsError):
+                    (tmp_path / "died").mkdir()
+                    os.rename(*arguments[:2])
+                    os._exit(1)
+
+        sys.addaudithook(hook)
+
+    monkeypatch.chdir(tmp_path)
+    shards = [write_tar(f"{number}.tar", members(4, 4 * number)) for number in range(3)]
+    client.run(die_once_after_a_piece)
+    output = run(f"detect *.tar -o out --tables-only --scheduler {client.scheduler.address}")
+    assert (counts(output), Path("died").exists()) == ([12, 0, 0], True)
+    check_tables(shards)
+    assert len(tree()) == 6
 
 
 def test_a_worker_is_killed_in_mid_run(client, tmp_path):
     fill(tmp_path, 100)
+    client.wait_for_workers(2, timeout=120)
     victim = min(client.run(os.getpid).values())
     results = detect_many(tmp_path, client=client)
     first = next(results)
@@ -99,3 +154,27 @@ def test_a_file_that_kills_every_worker_fails_alone(client, tmp_path):
     there, here = list(detect_many(tmp_path, client=client)), list(detect_many(tmp_path))
     assert "0005.png: it killed" in str(there.pop(5).error)
     assert there == here[:5] + here[6:]
+
+
+def test_a_member_that_kills_every_worker_fails_alone(tmp_path, monkeypatch):
+    class Cluster:
+        """Runs tasks here, and reports the death that a real one would take many seconds over."""
+
+        status = "closed"
+
+        def nthreads(self):
+            return {"worker": 1}
+
+        def submit(self, function, parcel, *arguments, pure):
+            future = Future()
+            if any("0002.png" in str(item.source) for item in unpacked(parcel.items)):
+                future.set_exception(KilledWorker("task", None, 1))
+            else:
+                future.set_result(function(parcel, *arguments))
+            return future
+
+    monkeypatch.setattr(distributed, "wait", lambda futures: None)
+    shard = write_tar(tmp_path / "a.tar", members(4))
+    there, here = list(detect_many(shard, client=Cluster())), list(detect_many(shard))
+    assert "member 0002.png: it killed" in str(there.pop(2).error)
+    assert there == here[:2] + here[3:]

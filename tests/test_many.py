@@ -299,14 +299,18 @@ def test_dataframes(mixed):
     boxes, images = gputext.to_dataframes(iter(mixed))
     assert images.source.tolist() == ["a", "bad", "blank", "book", "book"]
     assert images.error.notna().tolist() == images.coverage.isna().tolist() == [0, 1, 0, 0, 0]
-    assert images.coverage[0] == mixed[0].coverage
+    for name in ("coverage", "score", "rotation"):
+        assert images[name][0] == getattr(mixed[0], name)
     for level in ("line", "word", "char"):
         rows = boxes.query("source == 'book' and page == 2 and level == @level")
         found = getattr(mixed[4], f"{level}s")
         assert rows.number.tolist() == list(range(len(found)))
         assert_array_equal(rows[["x0", "y0", "x1", "y1"]], found.xyxy)
         assert_array_equal(rows.parent, found.parent)
-        assert_array_equal(rows.score, found.score)
+        for name in ("score", "angle", "block", "standing"):
+            assert_array_equal(rows[name], getattr(found, name))
+        assert_array_equal(rows[["x", "y", "length", "height", "bend"]], found.band)
+        assert [list(each) for each in rows.polygon] == [list(p.flat) for p in found.polygons()]
 
 
 @pytest.mark.parametrize("count", [0, 5])

@@ -14,7 +14,7 @@ from gputext.errors import Error, ImageError
 from gputext.io.arrays import adopt, device_of, is_array
 from gputext.io.document import Document, Picture
 from gputext.io.folders import search
-from gputext.io.handles import handle_name, is_fsspec_file, is_handle, resolve
+from gputext.io.handles import is_fsspec_file, is_handle, resolve
 from gputext.io.kinds import named_like_image, shard_kind
 from gputext.io.reading import Raster, contents, name_of, naming, open_document, read_page
 from gputext.io.urls import is_url, is_web, without_query
@@ -121,7 +121,7 @@ def _each(sources: Any, settings: Settings, sampling: Sampling) -> Iterator[Item
                 yield Item(path, error)
             continue
         else:
-            source = handle_name(image) or name_of(image) or index
+            source = name_of(image) or index
         if is_path(image):
             yield item_of(source, os.fsdecode(image), sampling)
         elif is_fsspec_file(image) and shard_kind(image.path):

@@ -15,7 +15,6 @@ from gputext.backends import Backend
 from gputext.batch.ahead import ahead, now, threads
 from gputext.batch.items import Item, failure, is_path, unpacked
 from gputext.io.document import Document
-from gputext.io.handles import resolve
 from gputext.io.reading import Raster, naming, open_document
 from gputext.pages import Page
 from gputext.result import Result
@@ -106,8 +105,7 @@ class _Stream:
             return [failure(item.image, item.source)]
         try:
             with naming(item.source):
-                image = resolve(item.image)
-                document = open_document(image, self._settings.dpi, self._settings.max_pixels)
+                document = open_document(item.image, self._settings.dpi, self._settings.max_pixels)
         except Exception as error:
             return [failure(error, item.source)]
         wanted = [at for at in range(len(document.sizes)) if at + 1 not in item.skip]

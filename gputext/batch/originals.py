@@ -6,7 +6,6 @@ import threading
 from gputext.batch.shards import Place
 from gputext.errors import ImageError
 from gputext.io.document import Document
-from gputext.io.handles import resolve
 from gputext.io.reading import open_document
 from gputext.settings import Settings
 
@@ -26,7 +25,7 @@ class Originals:
         if thread not in self._open:
             if place.original is None and os.path.exists(path) and not os.path.isfile(path):
                 raise ImageError("a pipe cannot be read again to draw on: save it to a file")
-            image = resolve(path) if place.original is None else place.original
+            image = path if place.original is None else place.original
             document = open_document(image, self._settings.dpi, self._settings.max_pixels)
             self._open[thread] = (path, place.entry), document
         return self._open[thread][1]

@@ -17,10 +17,11 @@ from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, file_of, second_stem,
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
 from gputext.errors import OutputError
-from gputext.io import pngs, records
+from gputext.io import pagexml, pngs, records
 from gputext.io.atomic import remove
 from gputext.io.reading import naming
 from gputext.plot import overlay
+from gputext.redaction import redact
 from gputext.result import Result
 from gputext.settings import Settings
 from gputext.tables import Array
@@ -28,7 +29,6 @@ from gputext.tables import Array
 IN_THE_WAY = "another program's file is in the way: move {}, or choose another -o"
 
 _START = b'{"format": '
-_PLACE = ("member", "row", "key", "time")
 _LOCKS = 64
 
 
@@ -71,13 +71,15 @@ class Files:
     def read(self, record: Record) -> Result:
         result = records.read_boxes(f"{record.stem}.json")
         result.source = record.place.source.source
-        result.member, result.row, result.key, result.time = record.place[1:5]
         return result
 
     def relabel(self, record: Record, source: Input) -> Record:
         """Note that its input has been moved."""
         record = record._replace(place=record.place._replace(source=source))
-        _write_json(self.read(record), record.stem, record.place, record.settings)
+        result = self.read(record)
+        if self._state(record.stem, PAGE_XML) == "whole":
+            pagexml.write_page_xml(result, file_of(record.stem, PAGE_XML))
+        _write_json(result, record.stem, record.place, record.settings)
         return record
 
     def clear(self, stem: str) -> None:
@@ -116,14 +118,19 @@ class Files:
             path = file_of(stem, ending)
             if self._state(stem, ending) == "foreign":
                 raise OutputError(IN_THE_WAY.format(path))
-            kind = ending.removesuffix(".png")
-            pngs.write_png(self._picture(kind, result, place), path, result.dpi, self._note(ending))
+            if ending == PAGE_XML:
+                pagexml.write_page_xml(result, path)
+            else:
+                picture = self._picture(ending.removesuffix(".png"), result, place)
+                pngs.write_png(picture, path, result.dpi, self._note(ending))
         if not fresh:
             _write_json(result, stem, place, self._described)
 
     def _picture(self, kind: str, result: Result, place: Place) -> Array:
         if kind == "overlay":
             return np.asarray(overlay(result, self._originals.document(place)))
+        if kind == "redacted":
+            return redact(self._originals.document(place), result, str(self._how))
         if kind == "mask":
             return result.mask
         return result.ink() if kind == "ink" else result.removal_mask()
@@ -133,7 +140,7 @@ class Files:
 
     def _state(self, stem: str, ending: str) -> pngs.State:
         if ending == PAGE_XML:
-            return "missing"
+            return pagexml.state_of(file_of(stem, ending))
         return pngs.state_of(file_of(stem, ending), self._note(ending))
 
     def _lacking(self, stem: str) -> list[str]:
@@ -151,7 +158,7 @@ class Files:
             known = origin["path"] if "mark" in origin else identity(origin["path"])
             source = Input(head["source"], name, known, origin["stamp"], origin.get("mark"))
             entry, last = origin.get("entry", 0), origin.get("last", True)
-            place = Place(source, *map(head.get, _PLACE), entry, last)  # type: ignore[call-arg]
+            place = Place(source, *map(head.get, records.PLACES), entry, last)  # type: ignore[call-arg]
             span = Span(entry, 1, head["page"], head["page_count"], last)
             return Record(stem, place, span, head["settings"])
         except (KeyError, TypeError, AttributeError):
@@ -173,8 +180,7 @@ def notes_of(place: Place) -> dict[str, Any]:
 
 
 def _write_json(result: Result, stem: str, place: Place, settings: Any) -> None:
-    within = {name: getattr(place, name) for name in _PLACE if getattr(place, name) is not None}
-    records.write_json(result, f"{stem}.json", **within, settings=settings, input=notes_of(place))
+    records.write_json(result, f"{stem}.json", settings=settings, input=notes_of(place))
 
 
 def _json_files(out: str) -> Iterator[str]:

@@ -118,7 +118,7 @@ class Shard:
 def _broken(error: Exception, source: Any, count: int) -> Exception:
     if isinstance(error, Error):
         return type(error)(f"{source}: {error}")
-    if isinstance(error, OSError) and error.errno and not count:
+    if isinstance(error, OSError) and error.filename and not count:  # it could not be opened
         return error
     what = f"it breaks off after {count:,} images" if count else "it is truncated or damaged"
     cause = " ".join(str(error).split()) or type(error).__name__

@@ -64,7 +64,7 @@ class Tabulator:
             self._pieces.publish(each)
 
     def results(self) -> Iterator[tuple[Result, str | None]]:
-        """Each image that did not fail, and its input's name."""
+        """Each image, and its input's name."""
         for tables in self._pieces:
             yield from ((result, row["name"]) for result, row in results_of(tables))
 

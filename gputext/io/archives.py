@@ -13,7 +13,7 @@ from gputext.errors import ImageError
 from gputext.io.entry import Entry
 from gputext.io.kinds import HEAD, named_like_image, starts_like_image
 
-_HIDDEN = re.compile(r"(\A|/)\.(?!\.?/)")  # such as what macOS adds, but not "./" or "../"
+_HIDDEN = re.compile(r"(\A|/)\.(?!\.?[/\\])")  # such as what macOS adds, but not "./" or "../"
 _KEY = re.compile(r"(.*/)?[^.]*", re.DOTALL)  # WebDataset's: all before the base name's first dot
 # A zip's member that is damaged, locked, or packed in a way that Python lacks.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)

@@ -1,6 +1,7 @@
 """The files that a path, a folder or a glob stands for, here or at a URL."""
 
 import errno
+import functools
 import glob
 import itertools
 import logging
@@ -93,15 +94,12 @@ class _Walk:
         whole = len(self._pattern)
         for name in names:
             path, relative = os.path.join(folder, name), os.path.join(below, name)
-            after = self._advance(done, name)
-            named = whole in after
+            named = whole in self._match(done, name)
             self.matched |= named
-            if whole in done and not name.startswith("."):
-                after |= {whole}
-            if not after:
+            if not (after := self._advance(done, name)):
                 continue
             if name in folders:
-                if not (name in links and after == self._start and self._is_met_anyway(path)):
+                if not (name in links and after <= self._under_own_name(path)):
                     yield from self._search(relative, after, barred | {identity})
             elif name in links and not os.path.exists(path):
                 if whole in after or not named_like_image(name):
@@ -113,6 +111,10 @@ class _Walk:
                     logger.info("Passed over %s, which is no image, or is an output", path)
 
     def _advance(self, done: frozenset[int], name: str) -> frozenset[int]:
+        within = set() if name.startswith(".") else done & {len(self._pattern)}
+        return self._match(done, name) | within
+
+    def _match(self, done: frozenset[int], name: str) -> frozenset[int]:
         after = set()
         for count in done - {len(self._pattern)}:
             part = self._pattern[count]
@@ -126,10 +128,12 @@ class _Walk:
                 done.add(count + 1)
         return frozenset(done)
 
-    def _is_met_anyway(self, link: str) -> bool:
-        """Whether a link leads to a folder that the search finds under its own name."""
+    def _under_own_name(self, link: str) -> frozenset[int]:
+        """How the search enters a link's folder without the link, which it would rather do."""
         target, root = (PurePath(os.path.realpath(path)) for path in (link, self._root))
-        return target.is_relative_to(root) and not _is_hidden(target.relative_to(root).as_posix())
+        if not target.is_relative_to(root):
+            return frozenset()
+        return functools.reduce(self._advance, target.relative_to(root).parts, self._start)
 
     def _is_input(self, path: str) -> bool:
         if not os.path.isfile(path):  # a pipe would block the run
@@ -184,13 +188,10 @@ def _listed(url: str) -> list[Found]:
     prefix = urls.filesystem(root)[1].rstrip("/") + "/"
     found = []
     for file in sorted(files, key=lambda file: file.split("/")):
-        if not _is_hidden(name := file.removeprefix(prefix)):
+        name = file.removeprefix(prefix)
+        if "/." not in f"/{name}":
             found.append(Found(f"{root.rstrip('/')}/{name}", name, urls.version(files[file])))
     return found
-
-
-def _is_hidden(name: str) -> bool:
-    return "/." in f"/{name}"
 
 
 def _identity(folder: str) -> tuple[int, int]:

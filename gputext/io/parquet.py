@@ -7,11 +7,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gputext.boxes import Boxes
+from gputext.contents import LEVELS, Contents
+from gputext.errors import Error
 from gputext.extras import require
-from gputext.result import LEVELS, Contents, Result
+from gputext.geometry import runs
+from gputext.result import Result
 
 _PLACE = ("source", "member", "row", "key", "time", "page")  # an image's, which its boxes repeat
 _EDGES = ("x0", "y0", "x1", "y1")
+_BAND = ("x", "y", "length", "height", "bend")
+_MEASURES = ("coverage", "score", "rotation")
+_NOTES = {
+    **dict.fromkeys(("name", "path", "stamp", "mark"), "string"),
+    "entry": "int64",
+    "last": "bool",
+}
+_OUTLINES_AT_ONCE = 10_000  # working them out takes many times their own memory
 _IMAGE_WEIGHT = 100  # while it waits, an image takes the memory of about so many boxes
 
 
@@ -45,13 +56,10 @@ class Form(NamedTuple):
             "key": "string" if self.text_keys else "int64",
             "time": "float64",
             **dict.fromkeys(("page", "page_count", "width", "height", *LEVELS), "int32"),
-            "coverage": "float64",
+            **dict.fromkeys(_MEASURES, "float64"),
             "error": "string",
         }
-        if self.notes:
-            kinds |= dict.fromkeys(("name", "path", "stamp", "mark"), "string")
-            kinds |= {"entry": "int64", "last": "bool"}
-        return _arrow().schema(kinds.items())
+        return _arrow().schema((kinds | _NOTES if self.notes else kinds).items())
 
 
 def to_dataframes(results: Iterable[Result]) -> Tables:
@@ -69,7 +77,7 @@ def to_dataframes(results: Iterable[Result]) -> Tables:
     may_be_missing = {arrow.int32(): pandas.Int32Dtype(), arrow.int64(): pandas.Int64Dtype()}
     boxes, images = rows.take()
     frame = boxes.to_pandas(types_mapper=may_be_missing.get)
-    frame = frame.astype(dict.fromkeys(("number", "parent", *_EDGES), np.int32))
+    frame = frame.astype(dict.fromkeys(("number", "parent", "block", *_EDGES), np.int32))
     return Tables(frame, images.to_pandas(types_mapper=may_be_missing.get))
 
 
@@ -95,7 +103,7 @@ class Rows:
             boxes = [getattr(result, level).to_numpy() for level in LEVELS]
             row |= dict(zip(LEVELS, map(len, boxes), strict=True))
             row["height"], row["width"] = result.shape
-            row["coverage"] = result.coverage
+            row |= {name: getattr(result, name) for name in _MEASURES}
         self._images.append(row)
         self._boxes += boxes
         self.weight += _IMAGE_WEIGHT + sum(map(len, boxes))
@@ -118,6 +126,8 @@ class Rows:
 
 def conform(tables: Tables, form: Form) -> Tables:
     """Give tables, of this version or an earlier one, all the columns of a form."""
+    if "polygon" not in tables.boxes.column_names:
+        tables = _upgraded(tables)
     arrow, (boxes, images) = _arrow(), tables
     images = _with_schema(images, form.schema())
     boxes = _with_schema(boxes, _box_table([]).schema)
@@ -137,38 +147,73 @@ def box_counts(images: Any) -> Any:
 
 
 def results_of(tables: Tables) -> Iterator[tuple[Result, dict[str, Any]]]:
-    """Each image that did not fail, as a result of boxes alone, with its row."""
-    boxes = tables.boxes
-    xyxy = np.stack([boxes[edge].to_numpy() for edge in _EDGES], axis=1)
-    every = Boxes(xyxy, *(boxes[name].to_numpy() for name in ("parent", "score", "angle")))
-    start = 0
+    """Each image as a result, with its row. It has lines, words and characters, but no blocks."""
+    boxes, start = tables.boxes, 0
+
+    def stacked(names: tuple[str, ...]) -> Any:
+        return np.stack([boxes[name].to_numpy() for name in names], axis=1)
+
+    columns = {name: boxes[name].to_numpy() for name in ("parent", "score", "angle")}
+    if "polygon" in boxes.column_names:
+        columns |= {"band": stacked(_BAND), "standing": boxes["standing"].to_numpy()}
+    every = Boxes(stacked(_EDGES), **columns)
     for row in tables.images.to_pylist():
+        place = {name: row.get(name) for name in (*_PLACE, "page_count")}
         if row["error"] is None:
             lines, words, chars = [every[start : (start := start + row[level])] for level in LEVELS]
-            contents = Contents((row["height"], row["width"]), lines, words, chars)
-            yield Result(contents, **{name: row[name] for name in (*_PLACE, "page_count")}), row
+            yield Result(Contents((row["height"], row["width"]), lines, words, chars), **place), row
+        else:
+            yield Result(None, error=Error(row["error"]), **place), row
 
 
-def _box_table(boxes: list[Boxes]) -> Any:
+def _upgraded(tables: Tables) -> Tables:
+    """Those of version 0.1.0, with the values that its JSON files are read as."""
+    rows = Rows()
+    for result, row in results_of(tables):
+        rows.add(result, **{name: row[name] for name in _NOTES if name in row})
+    return rows.take()
+
+
+def _box_table(levels: list[Boxes]) -> Any:
     """The boxes' own columns, from each image's lines, words and characters in turn."""
 
     def joined(name: str, dtype: type, *shape: int) -> Any:
-        return np.concatenate([np.empty((0, *shape), dtype), *(getattr(b, name) for b in boxes)])
+        parts = (getattr(level, name) for level in levels)
+        return np.concatenate([np.empty((0, *shape), dtype), *parts])
 
+    boxes = Boxes(
+        joined("xyxy", np.int32, 4),
+        joined("parent", np.int32),
+        joined("score", np.float32),
+        joined("angle", np.float32),
+        joined("band", np.float32, 5),
+        joined("block", np.int32),
+        joined("standing", bool),
+    )
     arrow = _arrow()
-    sizes = np.array([len(level) for level in boxes], np.int64)
-    level = np.repeat(np.arange(len(boxes)) % 3, sizes).astype(np.int8)
-    number = np.arange(len(level)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    owner, number = runs(np.array([len(level) for level in levels], np.int64))
+    level = (owner % len(LEVELS)).astype(np.int8)
     return arrow.table(
         {
             "level": arrow.DictionaryArray.from_arrays(level, [name[:-1] for name in LEVELS]),
             "number": number.astype(np.int32),
-            "parent": joined("parent", np.int32),
-            **dict(zip(_EDGES, joined("xyxy", np.int32, 4).T.copy(), strict=True)),
-            "score": joined("score", np.float32),
-            "angle": joined("angle", np.float32),
+            "parent": boxes.parent,
+            **dict(zip(_EDGES, boxes.xyxy.T.copy(), strict=True)),
+            **{name: getattr(boxes, name) for name in ("score", "angle", "block", "standing")},
+            **dict(zip(_BAND, boxes.band.T.copy(), strict=True)),
+            "polygon": _polygons(boxes),
         }
     )
+
+
+def _polygons(boxes: Boxes) -> Any:
+    """Each as x, y, x, y..."""
+    arrow, parts = _arrow(), []
+    for start in range(0, len(boxes), _OUTLINES_AT_ONCE):
+        polygons = boxes[start : start + _OUTLINES_AT_ONCE].polygons()
+        ends = np.cumsum([0, *(polygon.size for polygon in polygons)], dtype=np.int32)
+        parts.append(arrow.ListArray.from_arrays(ends, np.concatenate(polygons).ravel()))
+    return arrow.chunked_array(parts, arrow.list_(arrow.float32()))
 
 
 def _with_schema(table: Any, schema: Any) -> Any:

@@ -52,9 +52,12 @@ def write_parquet(results: Iterable[Result], folder: str | os.PathLike[str]) -> 
 
 
 def holds_tables(folder: str) -> bool:
-    """Whether a local folder has tables of ours."""
-    images = os.path.join(folder, FOLDERS.images)
-    return os.path.isdir(images) and any(map(_PIECE.fullmatch, os.listdir(images)))
+    """Whether a local folder has tables of ours, even if a kill has left them empty."""
+    paths = [os.path.join(folder, table) for table in FOLDERS]
+    if not any(map(os.path.isdir, paths)):
+        return False
+    names = _visible(os.listdir(path) for path in paths if os.path.isdir(path))
+    return not names or any(map(_PIECE.fullmatch, names))
 
 
 class Batches:
@@ -199,7 +202,7 @@ class Pieces:
         return f"part-{next(self._numbers):08}-{self._run}.parquet"
 
 
-def _visible(listings: Iterable[dict[str, int]]) -> set[str]:
+def _visible(listings: Iterable[Iterable[str]]) -> set[str]:
     """Readers of Parquet pass over names that start with these signs."""
     return {name for names in listings for name in names if not name.startswith((".", "_"))}
 

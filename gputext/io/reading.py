@@ -12,6 +12,7 @@ from PIL import Image
 from gputext.errors import ImageError
 from gputext.io.arrays import adopt, channels_last, is_array, to_pixels
 from gputext.io.document import Document, Picture, too_large
+from gputext.io.handles import handle_name, resolve
 from gputext.io.jpegxl import JpegXl
 from gputext.io.pdf import Pdf
 from gputext.io.pillow import ImageFile, OpenImage, heif_file
@@ -62,7 +63,7 @@ def name_of(image: Any) -> str | None:
     if isinstance(image, str | os.PathLike):
         return os.fsdecode(image)
     name = getattr(image, "filename", None) or getattr(image, "name", None)
-    return os.fsdecode(name) if isinstance(name, str | os.PathLike) else None
+    return os.fsdecode(name) if isinstance(name, str | os.PathLike) else handle_name(image)
 
 
 @contextlib.contextmanager
@@ -79,6 +80,7 @@ def naming(source: object, page: int | None = None) -> Iterator[None]:
 
 def open_document(image: Any, dpi: float, max_pixels: int) -> Document:
     """Read no more than the headers."""
+    image = resolve(image)
     if isinstance(image, Document):
         return image
     if isinstance(image, Image.Image):

@@ -1,5 +1,6 @@
 """A video's frames, by time, decoded by PyAV."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
@@ -37,18 +38,17 @@ def video_entries(file: IO[bytes], every: float, max_pixels: int) -> Iterator[En
 def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fraction, Fraction]]:
     """Each frame, and from when until when it is shown, counted from the first."""
     usual = 1 / Fraction(stream.guessed_rate or 25)
-    origin = shown = None
+    origin = shown = fault = None
     start = end = Fraction(0)
-    fault = None
     try:
-        for frame, sound in _frames(av, container, stream):
-            time = end if frame.pts is None else frame.pts * stream.time_base
+        for frame, stamp, duration in _frames(av, container, stream):
+            time = end if stamp is None else stamp * stream.time_base
             if origin is None:
                 origin = time
             else:
                 yield shown, start - origin, time - origin
-            shown, start = frame if sound else None, time
-            end = time + (frame.duration * stream.time_base if frame.duration else usual)
+            shown, start = frame, time
+            end = time + (duration * stream.time_base if duration else usual)
     except Exception as error:  # the frame in hand is still good
         fault = error
     if origin is not None:
@@ -57,21 +57,28 @@ def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fract
         raise fault
 
 
-def _frames(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, bool]]:
-    """Each frame, and whether it is sound. Damage spoils all up to the next key frame."""
-    sound, reached = True, 0
+def _frames(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, int | None, int]]:
+    """Each frame, its time stamp and its duration. From damage to the next key frame it is None."""
+    reached = key_frame = 0
+    sound_from = -math.inf  # a stamp, since frames come out later than their packets go in
     for packet in container.demux():  # the audio too, which may be what lasts longest
         if packet.pts is not None:
             reached = max(reached, (packet.pts + (packet.duration or 0)) * packet.time_base)
         if packet.stream is not stream:
             continue
+        if packet.is_keyframe:
+            key_frame = packet.pts or 0
+            sound_from = key_frame if sound_from == math.inf else sound_from
         try:
             frames = packet.decode()
         except av.InvalidDataError:
-            frames, sound = [], False
+            frames, sound_from = [], math.inf
+            yield None, packet.dts, packet.duration
         for frame in frames:
-            sound = (sound or frame.key_frame) and not frame.is_corrupt
-            yield frame, sound
+            stamp = frame.pts or 0
+            if frame.is_corrupt:
+                sound_from = key_frame if key_frame > stamp else math.inf
+            yield frame if stamp >= sound_from else None, frame.pts, frame.duration
     stated = (container.duration or 0) / av.time_base
     if reached < stated - _SLACK:
         raise EOFError(f"it ends after {float(reached):.1f} of {stated:.1f} seconds")
