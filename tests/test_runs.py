@@ -73,12 +73,23 @@ def test_an_input_is_the_same_however_it_is_named(mode, tmp_path):
     run(f"detect s/sub -o out {mode}")
     for path in ("./s/sub/a.png", f"{tmp_path}/s/sub", "link s/sub", "link/../sub/*.png"):
         assert counts(run(f"detect {path} -o out {mode}")) == [0, 1, 0]
-    assert sum(counts(run(f"detect s -o out {mode}"))) == 1
+    assert counts(run(f"detect s -o out {mode}")) == [0, 1, 0]
+    assert [name for name in tree() if "json" in name] == ["sub/a.png.json"] * (mode == "--tables")
     check_tables("s")
     put("s/sub/a.png", 1)
     assert counts(run(f"detect s/sub -o out {mode}")) == [1, 0, 0]
     check_tables("s")
     assert [name for name in tree() if "json" in name] == ["a.png.json"] * (mode == "--tables")
+
+
+def test_files_follow_their_name_unless_it_is_taken():
+    put("s/a.png"), put("s/sub/a.png", 1)
+    run("detect s/sub -o out --ink")
+    assert counts(run("detect s -o out")) == [1, 1, 0]
+    assert gputext.read_json("out/sub/a.png.json") == detect("s/sub/a.png")
+    before = set(tree())
+    assert "its output is taken" in run("detect s/sub -o out", 1).err
+    assert set(tree()) == before
 
 
 @each_mode
@@ -166,6 +177,8 @@ def test_outputs_are_no_inputs_unless_they_are_named():
     put("in/a.png"), put("in/own.mask.png")
     run("detect in/a.png -o in/first --ink --overlay --removal-mask")
     assert counts(run("detect in in/**/*.png -o out")) == [2, 0, 0]
+    for summary in [2, 0, 0], [0, 2, 0]:
+        assert counts(run("detect in/**/* -o in --tables-only")) == summary
     assert sources("in") == ["in/a.png", "in/own.mask.png"]
     assert sources("in/*/*.ink.png") == sources("in/first/a.png.ink.png") != []
 

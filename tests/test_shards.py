@@ -64,6 +64,8 @@ def test_a_shard_gives_its_images_in_order(name, expected):
     assert [(r.source, r.member) for r in results] == [(name, member) for member, _ in FILES]
     assert list(detect_many([Path(name), "*" + name[1:]])) == expected * 2
     assert list(detect_many(".")) == []
+    with pytest.raises(ImageError, match="pass it to detect_many"):
+        detect(name)
     assert os.listdir() == [name]
 
 
@@ -203,6 +205,7 @@ def test_a_video_is_turned_upright(turns):
     write_video("a.mp4", {0: np.rot90(page(), -turns)}, rotation=90 * turns)
     ((_, image),) = frames("a.mp4")
     assert np.abs(image[..., 0] - page().astype(int)).mean() < 3
+    assert [result.shape for result in detect_many("a.mp4")] == [page().shape]
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])

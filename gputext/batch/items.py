@@ -81,7 +81,9 @@ def itemise(sources: Any, settings: Settings, sampling: Sampling) -> Iterator[It
         sources = sources.items()
     elif isinstance(sources, ImageSequence.Iterator):
         sources = (frame.copy() for frame in sources)
-    elif hasattr(sources, "__dlpack__") and getattr(sources, "ndim", 1) != 1:
+    elif hasattr(sources, "to_pylist"):  # a column of Arrow's, which only seems to be an array
+        sources = iter(sources)
+    elif hasattr(sources, "__dlpack__") and getattr(sources, "ndim", None) != 1:
         sources = adopt(sources)
         if sources.ndim < 3 or (sources.ndim == 3 and sources.shape[2] <= 4):
             raise ImageError(

@@ -4,6 +4,7 @@ The JSON is written last and carries the input's stamp, and the other files are 
 stale JSON is. So a picture beside a fresh JSON is fresh, wherever a run was killed.
 """
 
+import contextlib
 import os
 import threading
 from collections.abc import Collection, Iterator
@@ -73,14 +74,33 @@ class Files:
         result.source = record.place.source.source
         return result
 
-    def relabel(self, record: Record, source: Input) -> Record:
-        """Note that its input has been moved."""
-        record = record._replace(place=record.place._replace(source=source))
+    def move(self, record: Record, source: Input) -> Record | None:
+        """Give the files their input's new path and name. None if anything lies in the way."""
+        place, old = record.place._replace(source=source), record.stem
+        stem = old
+        if source.name != record.place.source.name:
+            stem = self._stem(place, record.span.page)
+            if any(os.path.lexists(file_of(stem, ending)) for ending in ENDINGS):
+                return None
+            os.makedirs(os.path.dirname(stem), exist_ok=True)
+        record = record._replace(place=place)
         result = self.read(record)
-        if self._state(record.stem, PAGE_XML) == "whole":
-            pagexml.write_page_xml(result, file_of(record.stem, PAGE_XML))
-        _write_json(result, record.stem, record.place, record.settings)
-        return record
+        for ending in ENDINGS[:-1]:
+            if self._state(old, ending) in ("whole", "outdated"):
+                os.replace(file_of(old, ending), file_of(stem, ending))
+        if self._state(stem, PAGE_XML) == "whole":  # it names its image
+            pagexml.write_page_xml(result, file_of(stem, PAGE_XML))
+        _write_json(result, stem, place, record.settings)
+        if stem != old:
+            remove(f"{old}.json")
+        return record._replace(stem=stem)
+
+    def owner(self, place: Place, page: int | None) -> Input | None:
+        """The input whose files lie where this image's belong."""
+        with contextlib.suppress(OSError, OutputError):
+            if held := self._record(self._stem(place, page)):
+                return held.place.source
+        return None
 
     def clear(self, stem: str) -> None:
         for ending in ENDINGS[:-1]:
@@ -90,8 +110,7 @@ class Files:
 
     def write(self, result: Result, place: Place) -> None:
         """Threads may call this at once, even for members of one name."""
-        source: Input = place.source
-        stem = os.path.join(self._out, stem_of(source.name, place, result.page))
+        stem = self._stem(place, result.page)
         with self._locks[hash(stem.casefold()) % _LOCKS], naming(place, result.page):
             try:
                 self._write(result, place, stem)
@@ -135,6 +154,9 @@ class Files:
             return result.mask
         return result.ink() if kind == "ink" else result.removal_mask()
 
+    def _stem(self, place: Place, page: int | None) -> str:
+        return os.path.join(self._out, stem_of(place.source.name, place, page))
+
     def _note(self, ending: str) -> str:
         return (self._how or "") if ending == "redacted.png" else ""
 
@@ -168,7 +190,7 @@ class Files:
         source = record.place.source
         if source.mark is None and not source.path.endswith(os.sep + source.name):
             return False
-        stem = os.path.join(self._out, stem_of(source.name, record.place, record.span.page))
+        stem = self._stem(record.place, record.span.page)
         return record.stem in (stem, second_stem(stem, record.place.entry))
 
 

@@ -8,7 +8,7 @@ import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
 
-from gputext.batch.inputs import Input, examine
+from gputext.batch.inputs import Input, examine, identity
 from gputext.batch.names import COCO, OUTPUT
 from gputext.batch.shards import Sampling
 from gputext.errors import ImageError, OptionError
@@ -90,6 +90,7 @@ class Plan:
         self._inputs.close()
 
     def _add(self, path: str) -> None:
+        own_tables = tuple(identity(os.path.join(self.out, table, "")) for table in FOLDERS)
         found = None
         for found in search(path, without=self.out):
             sampled = self.sampling.describe(shard_kind(found.source))
@@ -97,6 +98,8 @@ class Plan:
                 source = examine(found, f"{self._recipe}{sampled}")
             except OSError as error:
                 self.missing.append(error)
+                continue
+            if source.path.startswith(own_tables):
                 continue
             self._inputs.execute(
                 "INSERT OR IGNORE INTO inputs VALUES (?, ?, ?, ?)",

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from gputext import backends
 from gputext.batch import cluster, local
 from gputext.batch.ahead import ahead, cores, threads
+from gputext.batch.inputs import Input
 from gputext.batch.items import Item, failure, item_of
 from gputext.batch.ledger import Ledger
 from gputext.batch.lock import hold
@@ -88,28 +89,40 @@ class Run:
         self._export_coco()
 
     def _review(self, record: Record) -> None:
-        recorded = record.place.source
-        source = self._plan.recognise(recorded)
+        source = self._plan.recognise(record.place.source)
         try:
-            if source:
-                renamed = self._wanted.endings and source.name != recorded.name
-                if renamed or source.stamp != recorded.stamp:
-                    self._files.clear(record.stem)
-                    return
-                if source.path != recorded.path:
-                    record = self._files.relabel(record, source._replace(name=recorded.name))
-            path = record.place.source.path
-            if self._tables and not self._tables.ledger.holds(path, record.span):
-                self._tables.add(self._files.read(record), record.place)
-                self._tables.ledger.enter(path, record.span)
+            current = self._updated(record, source) if source else record
+            if not current:
+                return
+            path = current.place.source.path
+            if self._tables and not self._tables.ledger.holds(path, current.span):
+                self._tables.add(self._files.read(current), current.place)
+                self._tables.ledger.enter(path, current.span)
         except FormatError as error:
             if source:  # it is made again
                 self._files.clear(record.stem)
             else:
                 self._tally.fail(error)
             return
-        if source and self._wanted.endings and self._files.is_complete(record):
-            self._ledger.enter(path, record.span)
+        in_place = source and source.name == current.place.source.name
+        if in_place and self._wanted.endings and self._files.is_complete(current):
+            self._ledger.enter(path, current.span)
+
+    def _updated(self, record: Record, source: Input) -> Record | None:
+        """Remove files that are stale, and move those whose input has another path or name."""
+        recorded = record.place.source
+        as_named = source._replace(name=recorded.name)
+        source = source if self._wanted.endings else as_named
+        if source.stamp == recorded.stamp:
+            if (source.path, source.name) == (recorded.path, recorded.name):
+                return record
+            if moved := self._files.move(record, source):
+                return moved
+            owner = self._files.owner(record.place._replace(source=source), record.span.page)
+            if owner and not self._plan.recognise(owner):  # the name stays taken, so keep the old
+                return self._files.move(record, as_named)
+        self._files.clear(record.stem)
+        return None
 
     def _detect(self, workers: int | None, client: Any, progress: bool | None) -> None:
         total = self._survey()
@@ -138,8 +151,8 @@ class Run:
             done = self._ledger.done(source.path)
             self._tally.skipped += done.results - done.failures
             if done.failures:
-                error = ImageError(f"{source}: failed in an earlier run: --retry tries them again")
-                self._tally.fail(error, source, done.failures)
+                cause = f"{done.failures:,} of its images failed before: --retry tries them again"
+                self._tally.fail(ImageError(f"{source}: {cause}"), source, done.failures)
             left += not done.finished
         return left
 

@@ -13,6 +13,7 @@ from gputext.batch.lock import Guard
 from gputext.batch.outputs import notes_of
 from gputext.batch.plan import Plan
 from gputext.batch.shards import Place, settle
+from gputext.errors import OutputError
 from gputext.extras import require
 from gputext.io.parquet import Form, as_text, results_of
 from gputext.io.pieces import Batches, Pieces
@@ -60,8 +61,14 @@ class Tabulator:
             self._batches.add(result, **notes_of(place))
 
     def publish(self, drafts: Iterable[Draft]) -> None:
-        for each in drafts:
-            self._pieces.publish(each)
+        try:
+            for each in drafts:
+                self._pieces.publish(each)
+        except FileNotFoundError as error:
+            raise OutputError(
+                f"a worker's rows are not in {self._plan.out}: "
+                "give -o a URL, or a folder that all machines share"
+            ) from error
 
     def results(self) -> Iterator[tuple[Result, str | None]]:
         """Each image, and its input's name."""

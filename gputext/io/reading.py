@@ -14,6 +14,7 @@ from gputext.io.arrays import adopt, channels_last, is_array, to_pixels
 from gputext.io.document import Document, Picture, too_large
 from gputext.io.handles import handle_name, resolve
 from gputext.io.jpegxl import JpegXl
+from gputext.io.kinds import shard_kind
 from gputext.io.pdf import Pdf
 from gputext.io.pillow import ImageFile, OpenImage, heif_file
 from gputext.tables import Array
@@ -89,6 +90,8 @@ def open_document(image: Any, dpi: float, max_pixels: int) -> Document:
         if os.path.isdir(image):
             os.scandir(os.fsdecode(image)).close()  # one that cannot be listed says that instead
             raise ImageError("this is a folder: pass it to detect_many")
+        if shard_kind(os.fsdecode(image)):
+            raise ImageError("this is an archive, a table or a video: pass it to detect_many")
         return _open_file(open(image, "rb"), dpi, max_pixels)
     if isinstance(image, bytes | bytearray | memoryview):
         return _open_file(io.BytesIO(image), dpi, max_pixels)

@@ -109,7 +109,8 @@ def contact_sheet(
         if (image := next(sources, missing)) is missing:
             raise OptionError("there are fewer images than results: pass one for each")
         name = f"{index if _checked(result).source is None else result.source}"
-        name += f", page {result.page}" if result.page else ""
+        for part in ("member", "row", "time", "page"):
+            name += "" if getattr(result, part) is None else f", {part} {getattr(result, part)}"
         if result.error:
             cells.append((name, "failed", f"{type(result.error).__name__}: {result.error}"))
             continue
