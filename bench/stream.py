@@ -1,16 +1,22 @@
 """Files to results, beside what decoding plus detection allow; and threads beside one thread.
 
-python -m bench.stream [FOLDER ...]
+python -m bench.stream [FOLDER ...] [--commands] [--scale]
 """
 
+import io
+import itertools
 import os
 import pickle
+import re
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +27,8 @@ from PIL import Image, ImageDraw
 import gputext
 from gputext.batch.ahead import cores
 from gputext.io.folders import expand
+from gputext.io.parquet import Rows
+from gputext.io.pieces import Batches, Pieces
 
 WORDS = "invoice total market garden 2048 river signal paper window 17.50 orange letter".split()  # noqa: SIM905
 
@@ -45,10 +53,24 @@ def decode(path: str) -> np.ndarray:
         return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
 
 
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def pack(paths: list[str], folder: str, size: int) -> list[str]:
+    """The files as WebDataset's shards of `size` images, each image with a caption."""
+    shards = []
+    for start in range(0, len(paths), size):
+        shards.append(f"{folder}/{len(shards):05}.tar")
+        with tarfile.open(shards[-1], "w") as tar:
+            for number, path in enumerate(paths[start : start + size], start):
+                for end, data in (Path(path).suffix, Path(path).read_bytes()), (".txt", b"caption"):
+                    member = tarfile.TarInfo(f"{number:09}{end}")
+                    member.size = len(data)
+                    tar.addfile(member, io.BytesIO(data))
+    return shards
+
+
+def timed(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def drain(paths: list[str], backend: str, workers: int) -> None:
@@ -100,15 +122,40 @@ def compare(paths: list[str], backend: str, rounds: int) -> None:
     print(f"A pickled result, with mask and ink: {size / 1000:.0f} kB")
 
 
-def receiving(paths: list[str], backend: str) -> str:
-    """What a cluster's client can take in: results of boxes alone, unpickled into tables."""
-    results = gputext.detect_many(paths, backend=backend, keep=(), progress=False)
-    sent = list(map(pickle.dumps, results)) * 20
+def from_tars(paths: list[str], backend: str, rounds: int) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        gputext.write_parquet([], f"{scratch}/warm")
-        spent = timed(lambda: gputext.write_parquet(map(pickle.loads, sent), scratch))
-    size = statistics.mean(map(len, sent))
-    return f"Pickled boxes ({size / 1000:.0f} kB) into tables: {len(sent) / spent:.0f} images/s"
+        sources = paths, pack(paths, scratch, 1000)
+        jobs = [partial(drain, each, backend, cores()) for each in sources]
+        clocks = time.perf_counter, time.process_time
+        times = [[[timed(job, clock) for job in jobs] for clock in clocks] for _ in range(rounds)]
+    loose, packed = np.min(times, axis=0).T
+    by_clock, by_processor = loose / packed
+    return f"From tars: {by_clock:.0%} of loose files' rate ({by_processor:.0%} by processor time)"
+
+
+def receiving(paths: list[str], backend: str) -> str:
+    """What a cluster's client can take into tables: results of boxes alone, or workers' rows."""
+    results = list(gputext.detect_many(paths, backend=backend, keep=(), progress=False))
+    rows = Rows()
+    for result in results:
+        rows.add(result)
+
+    def of_results(folder: str, sent: list[bytes]) -> None:
+        gputext.write_parquet(map(pickle.loads, sent), folder)
+
+    def of_rows(folder: str, sent: list[bytes]) -> None:
+        with closing(Batches(Pieces(folder).add)) as batches:
+            for tables in sent:
+                batches.extend(pickle.loads(tables))
+
+    lines = []
+    for take, sent in (of_results, results), (of_rows, [rows.take()]):
+        pickled = list(map(pickle.dumps, sent)) * 30
+        with tempfile.TemporaryDirectory() as scratch:
+            take(f"{scratch}/warm", pickled[:1])
+            rate = 30 * len(results) / timed(partial(take, scratch, pickled), time.process_time)
+        lines.append(f"Tables {take.__name__.replace('_', ' ')}: {rate:.0f} images/s on one core")
+    return "\n".join(lines)
 
 
 def command(paths: list[str], backend: str, *options: str) -> str:
@@ -125,11 +172,50 @@ def command(paths: list[str], backend: str, *options: str) -> str:
     return f"{name}: {summary.strip()}, {size / 1000:.1f} kB an image"
 
 
+def cost(*line: str) -> tuple[float, float]:
+    """The command's own processor seconds and its peak of memory in MB, on Linux."""
+    code = (
+        "import atexit, time; from gputext.cli import main; "
+        "atexit.register(lambda: print(time.process_time(), open('/proc/self/status').read())); "
+        "main()"
+    )
+    said = subprocess.check_output([sys.executable, "-c", code, "detect", *line], text=True)
+    seconds, peak = re.search(r"\n(\S+) Name.*VmHWM:\s*(\d+)", said, re.DOTALL).groups()
+    return float(seconds), int(peak) / 1000
+
+
+def at_scale(backend: str, size: int = 3000) -> None:
+    """Ten times as many tiny images, in shards of `size`, into tables."""
+    from distributed import LocalCluster
+
+    print("\n| Work | Images | Processor, s | Peak, MB |\n| --- | --- | --- | --- |")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        LocalCluster(
+            threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as cluster,
+    ):
+        image = Image.new("L", (96, 32), "white")
+        ImageDraw.Draw(image).text((4, 4), "Open day", font_size=20)
+        image.save(tiny := f"{scratch}/tiny.png")
+        shards = pack([tiny] * 10 * size, scratch, size)
+        works = {
+            "One process": ["-o", "{}-here"],
+            "Resuming it": ["-o", "{}-here"],
+            "A cluster's client": ["-o", "{}-there", "--scheduler", cluster.scheduler_address],
+        }
+        for (name, options), count in itertools.product(works.items(), (1, 10)):
+            options = [option.format(f"{scratch}/{count}") for option in options]
+            seconds, peak = cost(*shards[:count], "--tables-only", "--backend", backend, *options)
+            print(f"| {name} | {count * size:,} | {seconds:.2f} | {peak:.0f} |", flush=True)
+
+
 def main(
     folders: Annotated[list[str] | None, typer.Argument(help="By default it draws images.")] = None,
     backend: str = "auto",
     rounds: int = 3,
     commands: Annotated[bool, typer.Option(help="Also time files and tables.")] = False,
+    scale: Annotated[bool, typer.Option(help="Also memory by shards, and Dask.")] = False,
 ) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if not folders:
@@ -137,9 +223,12 @@ def main(
         listed = map(expand, folders or [scratch])
         paths = [os.path.join(root, name) for root, names in listed for name in names]
         compare(paths, backend, rounds)
+        print(from_tars(paths, backend, rounds))
         if commands:
             print(command(paths, backend), command(paths, backend, "--tables-only"), sep="\n")
             print(receiving(paths, backend))
+    if scale:
+        at_scale(backend)
 
 
 if __name__ == "__main__":

@@ -89,21 +89,20 @@ def test_a_worker_reads_a_shard_itself(client, tmp_path, monkeypatch):
     ]
 
 
-def test_a_worker_writes_the_rows_of_its_shard(client, tmp_path, monkeypatch):
+def test_workers_make_the_rows(client, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_table("a.parquet", members(3))
     write_tar("b.tar", [*members(5), ("empty.png", b"")])
     write_zip("c.zip", members(2))
-    line = (
-        f"detect a.parquet b.tar c.zip -o out --tables-only --scheduler {client.scheduler.address}"
-    )
+    fill(Path("in"), 20)
+    line = f"detect a.* in b.* c.* -o out --tables-only --scheduler {client.scheduler.address}"
     with monkeypatch.context() as patch:
         patch.delattr(parquet.Rows, "add")
         output = run(line, 1)
-    assert counts(output) == [10, 0, 1]
+    assert counts(output) == [30, 0, 1]
     assert "b.tar, member empty.png: the file is empty" in output.err
-    assert counts(run(line, 1)) == [0, 10, 1]
-    check_tables(["a.parquet", "b.tar", "c.zip"])
+    assert counts(run(line, 1)) == [0, 30, 1]
+    check_tables(["a.parquet", "b.tar", "c.zip", "in"])
     assert not any("/." in name for name in tree())
 
 

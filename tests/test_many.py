@@ -310,7 +310,8 @@ def test_dataframes(mixed):
         for name in ("score", "angle", "block", "standing"):
             assert_array_equal(rows[name], getattr(found, name))
         assert_array_equal(rows[["x", "y", "length", "height", "bend"]], found.band)
-        assert [list(each) for each in rows.polygon] == [list(p.flat) for p in found.polygons()]
+        polygons = [] if level == "char" else [list(each.flat) for each in found.polygons()]
+        assert [list(each) for each in rows.polygon.dropna()] == polygons
 
 
 @pytest.mark.parametrize("count", [0, 5])

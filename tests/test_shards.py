@@ -133,10 +133,8 @@ def test_joined_tars_and_links(expected):
 def test_a_file_that_is_no_shard_fails_alone(name, data, expected):
     Path(name).write_bytes(data)
     *failed, fine = detect_many([name, "gone.tar", FILES[0][1]])
-    assert {(r.source, type(r.error)) for r in failed} == {
-        (name, ImageError),
-        ("gone.tar", FileNotFoundError),
-    }
+    errors = [(result.source, type(result.error)) for result in failed]
+    assert errors == [(name, ImageError), ("gone.tar", FileNotFoundError)]
     assert fine == expected[0]
 
 

@@ -27,7 +27,8 @@ _CHUNK_WEIGHT = 64_000_000  # bytes or pixels that travel with a task
 _TASKS_A_THREAD = 2
 _DECODERS_A_GPU = 16
 
-Sink = Callable[[Iterable[Result]], Any]
+# Takes a task's results, and whether they are a shard's.
+Sink = Callable[[Iterable[Result], bool], Any]
 
 
 def stream(
@@ -39,15 +40,14 @@ def stream(
 ) -> Generator[Any, None, None]:
     """A result for each page, in order.
 
-    With a `sink`, a shard's results go into it on their worker, and only what it gives comes back.
+    With a `sink`, a task's results go into it on their worker, and only what it gives comes back.
     """
     from distributed import KilledWorker, wait
 
     flying: deque[tuple[Any, list[Item]]] = deque()
 
     def submit(chunk: list[Item]) -> Any:
-        own = sink if isinstance(chunk[0].image, Shard) else None
-        return client.submit(detect_chunk, _Parcel(chunk), settings, workers, own, pure=False)
+        return client.submit(detect_chunk, _Parcel(chunk), settings, workers, sink, pure=False)
 
     def alone(item: Item) -> Iterator[Any]:
         try:
@@ -108,7 +108,8 @@ def detect_chunk(
     # Dask gives a CPU worker a task for each core, and a GPU worker one task in all.
     workers = workers or (1 if backend.xp is np else min(cores(), _DECODERS_A_GPU))
     results = local.stream(parcel.items, settings, backend, workers)
-    return list(map(pickle.dumps, [sink(results)] if sink else results))
+    of_shard = isinstance(parcel.items[0].image, Shard)
+    return list(map(pickle.dumps, [sink(results, of_shard)] if sink else results))
 
 
 def _sizes(limit: Callable[[], int]) -> Iterator[int]:

@@ -23,7 +23,7 @@ from gputext.batch.outputs import IN_THE_WAY, Files, Record
 from gputext.batch.plan import Plan
 from gputext.batch.progress import bar
 from gputext.batch.shards import Place, settle
-from gputext.batch.tabulating import Drafted, Tabulator, draft
+from gputext.batch.tabulating import Tabulated, Tabulator, tabulate
 from gputext.batch.tally import Tally
 from gputext.errors import Error, FormatError, ImageError, OptionError, OutputError
 from gputext.io import coco
@@ -131,13 +131,15 @@ class Run:
             outcomes = local.stream(self._items(), self._settings, backend, workers or cores())
         else:
             sink = (
-                None if self._wanted.endings else functools.partial(draft, absolute(self._plan.out))
+                None
+                if self._wanted.endings
+                else functools.partial(tabulate, absolute(self._plan.out))
             )
             outcomes = cluster.stream(self._items(), self._settings, client, workers, sink)
         saved = self._saved(outcomes, workers or cores())
         with closing(outcomes), closing(saved), bar(total, progress) as advance:
             for outcome in saved:
-                if isinstance(outcome, Drafted):
+                if isinstance(outcome, Tabulated):
                     self._take(outcome)
                     advance(outcome.done + len(outcome.failures))
                 else:
@@ -164,7 +166,7 @@ class Run:
     def _saved(self, outcomes: Iterable[Any], workers: int) -> Generator[Any, None, None]:
         """Each result with its place, once its files are written."""
         if not self._wanted.endings:
-            yield from (each if isinstance(each, Drafted) else _placed(each) for each in outcomes)
+            yield from (each if isinstance(each, Tabulated) else _placed(each) for each in outcomes)
             return
         with threads(workers) as pool:
             saving = (
@@ -193,11 +195,11 @@ class Run:
         if self._tables:
             self._tables.add(result, place)
 
-    def _take(self, drafted: Drafted) -> None:
+    def _take(self, tabulated: Tabulated) -> None:
         assert self._tables
-        self._tables.publish(drafted.drafts)
-        self._tally.done += drafted.done
-        for error, place in drafted.failures:
+        self._tables.take(tabulated.parts)
+        self._tally.done += tabulated.done
+        for error, place in tabulated.failures:
             self._tally.fail(error, place)
 
     def _export_coco(self) -> None:

@@ -15,24 +15,30 @@ from gputext.batch.plan import Plan
 from gputext.batch.shards import Place, settle
 from gputext.errors import OutputError
 from gputext.extras import require
-from gputext.io.parquet import Form, as_text, results_of
+from gputext.io.parquet import Form, Tables, as_text, results_of
 from gputext.io.pieces import Batches, Pieces
 from gputext.io.store import Draft, Store
 from gputext.result import Result
 
 
-class Drafted(NamedTuple):
-    """All that comes back from a worker that wrote a shard's rows itself."""
+class Tabulated(NamedTuple):
+    """All that comes back from a worker that made a task's rows itself."""
 
-    drafts: list[Draft]
+    parts: list[Draft | Tables]
     done: int
     failures: list[tuple[Exception, str]]
 
 
-def draft(out: str, results: Iterable[Result]) -> Drafted:
-    """On a worker. Only the client turns drafts into pieces, so a second try doubles no row."""
-    store, drafts, done, failures = Store(out), [], 0, []
-    batches = Batches(lambda tables: drafts.append(store.draft(tables)), timed=False)
+def tabulate(out: str, results: Iterable[Result], of_shard: bool) -> Tabulated:
+    """On a worker. A shard's rows go into `out`; those of loose files are too few for a piece.
+
+    Only the client turns drafts into pieces, so a task that runs twice doubles no row.
+    """
+    parts: list[Draft | Tables] = []
+    done, failures = 0, []
+    batches = Batches(
+        lambda tables: parts.append(Store(out).draft(tables) if of_shard else tables), timed=False
+    )
     for result in results:
         batches.add(result, **notes_of(place := settle(result)))
         if result.error:
@@ -40,7 +46,7 @@ def draft(out: str, results: Iterable[Result]) -> Drafted:
         else:
             done += 1
     batches.flush()
-    return Drafted(drafts, done, failures)
+    return Tabulated(parts, done, failures)
 
 
 class Tabulator:
@@ -60,10 +66,13 @@ class Tabulator:
         if not self.ledger.holds(place.source.path, Span(place.entry, 1, result.page)):
             self._batches.add(result, **notes_of(place))
 
-    def publish(self, drafts: Iterable[Draft]) -> None:
+    def take(self, parts: Iterable[Draft | Tables]) -> None:
         try:
-            for each in drafts:
-                self._pieces.publish(each)
+            for part in parts:
+                if isinstance(part, Draft):
+                    self._pieces.publish(part)
+                else:
+                    self._batches.extend(part)
         except FileNotFoundError as error:
             raise OutputError(
                 f"a worker's rows are not in {self._plan.out}: "

@@ -40,7 +40,7 @@ def tar_entries(file: IO[bytes], most_bytes: int, seeks: bool) -> Iterator[Entry
         while True:
             member = tar.next()
             tar.members.clear()  # type: ignore[attr-defined]  # or it remembers every header
-            if damaged:
+            if damaged and (member or zeros):
                 where = f"before {member.name}" if member else "at its end"
                 yield Entry(partial(_damaged, f"a header {where} cannot be read"))
                 damaged = False

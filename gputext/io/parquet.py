@@ -1,6 +1,8 @@
 """Results as two tables, with a row for each box and a row for each image."""
 
+import functools
 import numbers
+import operator
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -22,7 +24,7 @@ _NOTES = {
     "entry": "int64",
     "last": "bool",
 }
-_OUTLINES_AT_ONCE = 10_000  # working them out takes many times their own memory
+_OUTLINES_AT_ONCE = 50_000  # working them out takes many times their own memory
 _IMAGE_WEIGHT = 100  # while it waits, an image takes the memory of about so many boxes
 
 
@@ -142,6 +144,12 @@ def conform(tables: Tables, form: Form) -> Tables:
     return Tables(arrow.table(columns), images)
 
 
+def joined(parts: list[Tables]) -> Tables:
+    form = functools.reduce(operator.or_, (Form.of(part.images) for part in parts))
+    parts = [part if Form.of(part.images) == form else conform(part, form) for part in parts]
+    return Tables(*map(_arrow().concat_tables, zip(*parts, strict=True)))
+
+
 def box_counts(images: Any) -> Any:
     return sum(images[level].fill_null(0).to_numpy() for level in LEVELS)
 
@@ -177,18 +185,18 @@ def _upgraded(tables: Tables) -> Tables:
 def _box_table(levels: list[Boxes]) -> Any:
     """The boxes' own columns, from each image's lines, words and characters in turn."""
 
-    def joined(name: str, dtype: type, *shape: int) -> Any:
+    def column(name: str, dtype: type, *shape: int) -> Any:
         parts = (getattr(level, name) for level in levels)
         return np.concatenate([np.empty((0, *shape), dtype), *parts])
 
     boxes = Boxes(
-        joined("xyxy", np.int32, 4),
-        joined("parent", np.int32),
-        joined("score", np.float32),
-        joined("angle", np.float32),
-        joined("band", np.float32, 5),
-        joined("block", np.int32),
-        joined("standing", bool),
+        column("xyxy", np.int32, 4),
+        column("parent", np.int32),
+        column("score", np.float32),
+        column("angle", np.float32),
+        column("band", np.float32, 5),
+        column("block", np.int32),
+        column("standing", bool),
     )
     arrow = _arrow()
     owner, number = runs(np.array([len(level) for level in levels], np.int64))
@@ -201,18 +209,22 @@ def _box_table(levels: list[Boxes]) -> Any:
             **dict(zip(_EDGES, boxes.xyxy.T.copy(), strict=True)),
             **{name: getattr(boxes, name) for name in ("score", "angle", "block", "standing")},
             **dict(zip(_BAND, boxes.band.T.copy(), strict=True)),
-            "polygon": _polygons(boxes),
+            "polygon": _polygons(boxes, level != LEVELS.index("chars")),
         }
     )
 
 
-def _polygons(boxes: Boxes) -> Any:
-    """Each as x, y, x, y..."""
+def _polygons(boxes: Boxes, wanted: Any) -> Any:
+    """Each as x, y, x, y... Those of characters would double the table, and are null."""
     arrow, parts = _arrow(), []
     for start in range(0, len(boxes), _OUTLINES_AT_ONCE):
-        polygons = boxes[start : start + _OUTLINES_AT_ONCE].polygons()
-        ends = np.cumsum([0, *(polygon.size for polygon in polygons)], dtype=np.int32)
-        parts.append(arrow.ListArray.from_arrays(ends, np.concatenate(polygons).ravel()))
+        rows = slice(start, start + _OUTLINES_AT_ONCE)
+        polygons = boxes[rows][wanted[rows]].polygons()
+        sizes = np.zeros(len(wanted[rows]) + 1, np.int32)
+        sizes[1:][wanted[rows]] = [polygon.size for polygon in polygons]
+        numbers = np.concatenate([np.empty((0, 2), np.float32), *polygons]).ravel()
+        ends, missing = sizes.cumsum(dtype=np.int32), arrow.array(~wanted[rows])
+        parts.append(arrow.ListArray.from_arrays(ends, numbers, mask=missing))
     return arrow.chunked_array(parts, arrow.list_(arrow.float32()))
 
 

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from gputext.errors import OutputError
-from gputext.io.parquet import Form, Rows, Tables, box_counts, conform
+from gputext.io.parquet import Form, Rows, Tables, box_counts, conform, joined
 from gputext.io.store import FOLDERS, Damaged, Draft, Store
 from gputext.result import Result
 
@@ -65,22 +65,35 @@ class Batches:
 
     def __init__(self, write: Callable[[Tables], object], timed: bool = True) -> None:
         self._write, self._rows = write, Rows()
+        self._ready: list[Tables] = []
+        self._ready_rows = 0
         self._wait, self._flushed = _FIRST_WAIT if timed else float("inf"), time.monotonic()
 
     def add(self, result: Result, **notes: Any) -> None:
         self._rows.add(result, **notes)
-        if time.monotonic() - self._flushed >= self._wait:
-            self._wait = min(2 * self._wait, _LONGEST_WAIT)
-            self.flush()
-        elif self._rows.weight >= _PIECE_ROWS:
-            self.flush()
+        self._flush_if_due()
+
+    def extend(self, tables: Tables) -> None:
+        self._ready.append(tables)
+        self._ready_rows += sum(map(len, tables))
+        self._flush_if_due()
 
     def flush(self) -> None:
+        ready, self._ready, self._ready_rows = self._ready, [], 0
         if self._rows.weight:
-            self._write(self._rows.take())
+            ready.append(self._rows.take())
+        if ready:
+            self._write(joined(ready))
         self._flushed = time.monotonic()
 
     close = flush
+
+    def _flush_if_due(self) -> None:
+        if time.monotonic() - self._flushed >= self._wait:
+            self._wait = min(2 * self._wait, _LONGEST_WAIT)
+            self.flush()
+        elif self._rows.weight + self._ready_rows >= _PIECE_ROWS:
+            self.flush()
 
 
 class Pieces:
