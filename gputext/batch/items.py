@@ -14,7 +14,7 @@ from gputext.errors import Error, ImageError
 from gputext.io.arrays import adopt, device_of, is_array
 from gputext.io.document import Document, Picture
 from gputext.io.folders import search
-from gputext.io.handles import handle_name, is_fsspec_file, is_handle, resolve
+from gputext.io.handles import is_fsspec_file, is_handle, resolve
 from gputext.io.kinds import named_like_image, shard_kind
 from gputext.io.reading import Raster, contents, name_of, naming, open_document, read_page
 from gputext.io.urls import is_url, is_web, without_query
@@ -81,7 +81,9 @@ def itemise(sources: Any, settings: Settings, sampling: Sampling) -> Iterator[It
         sources = sources.items()
     elif isinstance(sources, ImageSequence.Iterator):
         sources = (frame.copy() for frame in sources)
-    elif hasattr(sources, "__dlpack__") and getattr(sources, "ndim", 1) != 1:
+    elif hasattr(sources, "to_pylist"):  # a column of Arrow's, which only seems to be an array
+        sources = iter(sources)
+    elif hasattr(sources, "__dlpack__") and getattr(sources, "ndim", None) != 1:
         sources = adopt(sources)
         if sources.ndim < 3 or (sources.ndim == 3 and sources.shape[2] <= 4):
             raise ImageError(
@@ -121,7 +123,7 @@ def _each(sources: Any, settings: Settings, sampling: Sampling) -> Iterator[Item
                 yield Item(path, error)
             continue
         else:
-            source = handle_name(image) or name_of(image) or index
+            source = name_of(image) or index
         if is_path(image):
             yield item_of(source, os.fsdecode(image), sampling)
         elif is_fsspec_file(image) and shard_kind(image.path):

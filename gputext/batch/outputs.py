@@ -4,6 +4,7 @@ The JSON is written last and carries the input's stamp, and the other files are 
 stale JSON is. So a picture beside a fresh JSON is fresh, wherever a run was killed.
 """
 
+import contextlib
 import os
 import threading
 from collections.abc import Collection, Iterator
@@ -17,10 +18,11 @@ from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, file_of, second_stem,
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
 from gputext.errors import OutputError
-from gputext.io import pngs, records
+from gputext.io import pagexml, pngs, records
 from gputext.io.atomic import remove
 from gputext.io.reading import naming
 from gputext.plot import overlay
+from gputext.redaction import redact
 from gputext.result import Result
 from gputext.settings import Settings
 from gputext.tables import Array
@@ -28,7 +30,6 @@ from gputext.tables import Array
 IN_THE_WAY = "another program's file is in the way: move {}, or choose another -o"
 
 _START = b'{"format": '
-_PLACE = ("member", "row", "key", "time")
 _LOCKS = 64
 
 
@@ -71,14 +72,35 @@ class Files:
     def read(self, record: Record) -> Result:
         result = records.read_boxes(f"{record.stem}.json")
         result.source = record.place.source.source
-        result.member, result.row, result.key, result.time = record.place[1:5]
         return result
 
-    def relabel(self, record: Record, source: Input) -> Record:
-        """Note that its input has been moved."""
-        record = record._replace(place=record.place._replace(source=source))
-        _write_json(self.read(record), record.stem, record.place, record.settings)
-        return record
+    def move(self, record: Record, source: Input) -> Record | None:
+        """Give the files their input's new path and name. None if anything lies in the way."""
+        place, old = record.place._replace(source=source), record.stem
+        stem = old
+        if source.name != record.place.source.name:
+            stem = self._stem(place, record.span.page)
+            if any(os.path.lexists(file_of(stem, ending)) for ending in ENDINGS):
+                return None
+            os.makedirs(os.path.dirname(stem), exist_ok=True)
+        record = record._replace(place=place)
+        result = self.read(record)
+        for ending in ENDINGS[:-1]:
+            if self._state(old, ending) in ("whole", "outdated"):
+                os.replace(file_of(old, ending), file_of(stem, ending))
+        if self._state(stem, PAGE_XML) == "whole":  # it names its image
+            pagexml.write_page_xml(result, file_of(stem, PAGE_XML))
+        _write_json(result, stem, place, record.settings)
+        if stem != old:
+            remove(f"{old}.json")
+        return record._replace(stem=stem)
+
+    def owner(self, place: Place, page: int | None) -> Input | None:
+        """The input whose files lie where this image's belong."""
+        with contextlib.suppress(OSError, OutputError):
+            if held := self._record(self._stem(place, page)):
+                return held.place.source
+        return None
 
     def clear(self, stem: str) -> None:
         for ending in ENDINGS[:-1]:
@@ -88,8 +110,7 @@ class Files:
 
     def write(self, result: Result, place: Place) -> None:
         """Threads may call this at once, even for members of one name."""
-        source: Input = place.source
-        stem = os.path.join(self._out, stem_of(source.name, place, result.page))
+        stem = self._stem(place, result.page)
         with self._locks[hash(stem.casefold()) % _LOCKS], naming(place, result.page):
             try:
                 self._write(result, place, stem)
@@ -116,24 +137,32 @@ class Files:
             path = file_of(stem, ending)
             if self._state(stem, ending) == "foreign":
                 raise OutputError(IN_THE_WAY.format(path))
-            kind = ending.removesuffix(".png")
-            pngs.write_png(self._picture(kind, result, place), path, result.dpi, self._note(ending))
+            if ending == PAGE_XML:
+                pagexml.write_page_xml(result, path)
+            else:
+                picture = self._picture(ending.removesuffix(".png"), result, place)
+                pngs.write_png(picture, path, result.dpi, self._note(ending))
         if not fresh:
             _write_json(result, stem, place, self._described)
 
     def _picture(self, kind: str, result: Result, place: Place) -> Array:
         if kind == "overlay":
             return np.asarray(overlay(result, self._originals.document(place)))
+        if kind == "redacted":
+            return redact(self._originals.document(place), result, str(self._how))
         if kind == "mask":
             return result.mask
         return result.ink() if kind == "ink" else result.removal_mask()
+
+    def _stem(self, place: Place, page: int | None) -> str:
+        return os.path.join(self._out, stem_of(place.source.name, place, page))
 
     def _note(self, ending: str) -> str:
         return (self._how or "") if ending == "redacted.png" else ""
 
     def _state(self, stem: str, ending: str) -> pngs.State:
         if ending == PAGE_XML:
-            return "missing"
+            return pagexml.state_of(file_of(stem, ending))
         return pngs.state_of(file_of(stem, ending), self._note(ending))
 
     def _lacking(self, stem: str) -> list[str]:
@@ -151,7 +180,7 @@ class Files:
             known = origin["path"] if "mark" in origin else identity(origin["path"])
             source = Input(head["source"], name, known, origin["stamp"], origin.get("mark"))
             entry, last = origin.get("entry", 0), origin.get("last", True)
-            place = Place(source, *map(head.get, _PLACE), entry, last)  # type: ignore[call-arg]
+            place = Place(source, *map(head.get, records.PLACES), entry, last)  # type: ignore[call-arg]
             span = Span(entry, 1, head["page"], head["page_count"], last)
             return Record(stem, place, span, head["settings"])
         except (KeyError, TypeError, AttributeError):
@@ -161,7 +190,7 @@ class Files:
         source = record.place.source
         if source.mark is None and not source.path.endswith(os.sep + source.name):
             return False
-        stem = os.path.join(self._out, stem_of(source.name, record.place, record.span.page))
+        stem = self._stem(record.place, record.span.page)
         return record.stem in (stem, second_stem(stem, record.place.entry))
 
 
@@ -173,8 +202,7 @@ def notes_of(place: Place) -> dict[str, Any]:
 
 
 def _write_json(result: Result, stem: str, place: Place, settings: Any) -> None:
-    within = {name: getattr(place, name) for name in _PLACE if getattr(place, name) is not None}
-    records.write_json(result, f"{stem}.json", **within, settings=settings, input=notes_of(place))
+    records.write_json(result, f"{stem}.json", settings=settings, input=notes_of(place))
 
 
 def _json_files(out: str) -> Iterator[str]:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from gputext import backends
 from gputext.batch import cluster, local
 from gputext.batch.ahead import ahead, cores, threads
+from gputext.batch.inputs import Input
 from gputext.batch.items import Item, failure, item_of
 from gputext.batch.ledger import Ledger
 from gputext.batch.lock import hold
@@ -22,7 +23,7 @@ from gputext.batch.outputs import IN_THE_WAY, Files, Record
 from gputext.batch.plan import Plan
 from gputext.batch.progress import bar
 from gputext.batch.shards import Place, settle
-from gputext.batch.tabulating import Drafted, Tabulator, draft
+from gputext.batch.tabulating import Tabulated, Tabulator, tabulate
 from gputext.batch.tally import Tally
 from gputext.errors import Error, FormatError, ImageError, OptionError, OutputError
 from gputext.io import coco
@@ -88,28 +89,40 @@ class Run:
         self._export_coco()
 
     def _review(self, record: Record) -> None:
-        recorded = record.place.source
-        source = self._plan.recognise(recorded)
+        source = self._plan.recognise(record.place.source)
         try:
-            if source:
-                renamed = self._wanted.endings and source.name != recorded.name
-                if renamed or source.stamp != recorded.stamp:
-                    self._files.clear(record.stem)
-                    return
-                if source.path != recorded.path:
-                    record = self._files.relabel(record, source._replace(name=recorded.name))
-            path = record.place.source.path
-            if self._tables and not self._tables.ledger.holds(path, record.span):
-                self._tables.add(self._files.read(record), record.place)
-                self._tables.ledger.enter(path, record.span)
+            current = self._updated(record, source) if source else record
+            if not current:
+                return
+            path = current.place.source.path
+            if self._tables and not self._tables.ledger.holds(path, current.span):
+                self._tables.add(self._files.read(current), current.place)
+                self._tables.ledger.enter(path, current.span)
         except FormatError as error:
             if source:  # it is made again
                 self._files.clear(record.stem)
             else:
                 self._tally.fail(error)
             return
-        if source and self._wanted.endings and self._files.is_complete(record):
-            self._ledger.enter(path, record.span)
+        in_place = source and source.name == current.place.source.name
+        if in_place and self._wanted.endings and self._files.is_complete(current):
+            self._ledger.enter(path, current.span)
+
+    def _updated(self, record: Record, source: Input) -> Record | None:
+        """Remove files that are stale, and move those whose input has another path or name."""
+        recorded = record.place.source
+        as_named = source._replace(name=recorded.name)
+        source = source if self._wanted.endings else as_named
+        if source.stamp == recorded.stamp:
+            if (source.path, source.name) == (recorded.path, recorded.name):
+                return record
+            if moved := self._files.move(record, source):
+                return moved
+            owner = self._files.owner(record.place._replace(source=source), record.span.page)
+            if owner and not self._plan.recognise(owner):  # the name stays taken, so keep the old
+                return self._files.move(record, as_named)
+        self._files.clear(record.stem)
+        return None
 
     def _detect(self, workers: int | None, client: Any, progress: bool | None) -> None:
         total = self._survey()
@@ -118,13 +131,15 @@ class Run:
             outcomes = local.stream(self._items(), self._settings, backend, workers or cores())
         else:
             sink = (
-                None if self._wanted.endings else functools.partial(draft, absolute(self._plan.out))
+                None
+                if self._wanted.endings
+                else functools.partial(tabulate, absolute(self._plan.out))
             )
             outcomes = cluster.stream(self._items(), self._settings, client, workers, sink)
         saved = self._saved(outcomes, workers or cores())
         with closing(outcomes), closing(saved), bar(total, progress) as advance:
             for outcome in saved:
-                if isinstance(outcome, Drafted):
+                if isinstance(outcome, Tabulated):
                     self._take(outcome)
                     advance(outcome.done + len(outcome.failures))
                 else:
@@ -138,8 +153,8 @@ class Run:
             done = self._ledger.done(source.path)
             self._tally.skipped += done.results - done.failures
             if done.failures:
-                error = ImageError(f"{source}: failed in an earlier run: --retry tries them again")
-                self._tally.fail(error, source, done.failures)
+                cause = f"{done.failures:,} of its images failed before: --retry tries them again"
+                self._tally.fail(ImageError(f"{source}: {cause}"), source, done.failures)
             left += not done.finished
         return left
 
@@ -151,7 +166,7 @@ class Run:
     def _saved(self, outcomes: Iterable[Any], workers: int) -> Generator[Any, None, None]:
         """Each result with its place, once its files are written."""
         if not self._wanted.endings:
-            yield from (each if isinstance(each, Drafted) else _placed(each) for each in outcomes)
+            yield from (each if isinstance(each, Tabulated) else _placed(each) for each in outcomes)
             return
         with threads(workers) as pool:
             saving = (
@@ -180,11 +195,11 @@ class Run:
         if self._tables:
             self._tables.add(result, place)
 
-    def _take(self, drafted: Drafted) -> None:
+    def _take(self, tabulated: Tabulated) -> None:
         assert self._tables
-        self._tables.publish(drafted.drafts)
-        self._tally.done += drafted.done
-        for error, place in drafted.failures:
+        self._tables.take(tabulated.parts)
+        self._tally.done += tabulated.done
+        for error, place in tabulated.failures:
             self._tally.fail(error, place)
 
     def _export_coco(self) -> None:
