@@ -1,4 +1,4 @@
-"""Find the text in images, on the GPU or the CPU, with no trained weights.
+"""Find the text in images, on the GPU or the CPU. There is nothing to download.
 
 >>> import gputext
 >>> len(gputext.detect("notebooks/samples/sign.jpg").lines)
@@ -12,6 +12,7 @@ from gputext.batch.many import detect_many
 from gputext.boxes import Boxes
 from gputext.classic import measure_regions
 from gputext.errors import BackendUnavailable, Error, ImageError
+from gputext.fitting import fit
 from gputext.io.coco import write_coco
 from gputext.io.pagexml import write_page_xml
 from gputext.io.parquet import to_dataframes
@@ -26,7 +27,7 @@ from gputext.result import Lent, Result
 
 Lent.pixels_of, Lent.why, Lent.png_of = pixels_of, verdicts.why, drawing.png_of
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BackendUnavailable",
@@ -40,6 +41,7 @@ __all__ = [
     "classic",
     "detect",
     "detect_many",
+    "fit",
     "measure_regions",
     "plot",
     "read_json",

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from gputext import backends, pages
-from gputext.found import Mode
+from gputext.found import Mode, Order
 from gputext.io.reading import DPI, MAX_PIXELS, name_of, naming, open_document, page_index
 from gputext.pipeline import Method
 from gputext.result import Result
@@ -17,6 +17,7 @@ def detect(
     *,
     method: str | Method = "contrast",
     mode: Mode = "page",
+    order: Order = "auto",
     backend: str = "auto",
     explain: bool = False,
     page: int | None = None,
@@ -32,6 +33,8 @@ def detect(
             CuPy or DLPack) of shape (H, W) or (H, W, 1 to 4) in RGB order. It is never changed.
         method: "contrast", "classic", or a `Contrast` or `Classic` with other parameters.
         mode: What the image shows: a "page", one "line" or one "char".
+        order: "auto" reads columns in the direction of the page's script, "ltr" and "rtl" in that
+            direction, and "rows" reads across them, as for a table or a receipt.
         backend: "cupy", "numpy", or "auto" for the GPU where one works. The results are the same.
         explain: Also fill `Result.regions` with every region and the rule that dropped it.
         page: The page of a TIFF or PDF, counted from 1.
@@ -51,7 +54,7 @@ def detect(
     >>> len(result.lines), len(result.words)
     (1, 2)
     """
-    settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep)
+    settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep, order)
     check_count("page", page)
     source = name_of(image)
     with naming(source):

@@ -21,7 +21,7 @@ from gputext.batch.plan import Plan, same_file
 from gputext.batch.run import Run, Wanted
 from gputext.batch.shards import Sampling
 from gputext.batch.tally import Tally
-from gputext.errors import Error, ImageError, OptionError, OutputError
+from gputext.errors import Error, ImageError, LabelError, OptionError, OutputError
 from gputext.extras import require
 from gputext.io import pngs
 from gputext.io.atomic import replacing
@@ -46,13 +46,14 @@ Parameters = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Set one of its parameters.")
 ]
 Mode = Annotated[Literal["page", "line", "char"], Option(help="What an image shows.")]
+Order = Annotated[Literal["auto", "ltr", "rtl", "rows"], Option(help="The reading order.")]
 Backend = Annotated[Literal["auto", "cupy", "numpy"], Option(help="GPU or CPU.")]
 Dpi = Annotated[float, Option(help="The resolution at which a PDF is drawn.")]
 MaxPixels = Annotated[int, Option(min=1, help="Refuse larger images.")]
 MaxSide = Annotated[int | None, Option(min=1, help="Work on a copy this small.")]
 
 app = typer.Typer(
-    help="Find the text in images, on the GPU or the CPU, with no trained weights.",
+    help="Find the text in images, on the GPU or the CPU.",
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
@@ -68,6 +69,7 @@ def detect(
     method: Method = "contrast",
     parameter: Parameters = None,
     mode: Mode = "page",
+    order: Order = "auto",
     backend: Backend = "auto",
     dpi: Dpi = DPI,
     max_pixels: MaxPixels = MAX_PIXELS,
@@ -117,6 +119,7 @@ def detect(
                 max_pixels=max_pixels,
                 max_side=max_side,
                 keep=[] if tables_only else ["mask", *["ink"] * ink],
+                order=order,
             )
             sampling = Sampling(column, key, every, max_pixels, originals=overlay or bool(redact))
             plan = Plan(paths, out, [gputext.__version__, settings.describe()], sampling)
@@ -178,6 +181,22 @@ def explain(
 
 
 @app.command()
+def fit(
+    data: Annotated[str, Argument(metavar="DATA", help="A labelled folder, or a COCO file.")],
+    out: Annotated[str, Option("--out", "-o", metavar="FILE", help="The model to write.")],
+    level: Annotated[Literal["lines", "words"] | None, Option(help="What the labels are.")] = None,
+    seed: Annotated[int, Option(min=0, help="Decides which images are held out.")] = 0,
+) -> None:
+    """Adapt the default method to labelled images. Use the file with --set model=FILE."""
+    with _failing(2, Error), _failing(1, LabelError, ImageError, OSError):
+        if os.path.lexists(out) and not _is_model(out):
+            raise OutputError(IN_THE_WAY.format(out))
+        fitted = gputext.fit(data, level=level, seed=seed)
+        fitted.save(out)
+    typer.echo(fitted)
+
+
+@app.command()
 def info() -> None:
     """Show the versions, the backend, and why it was chosen."""
     typer.echo(f"gputext {gputext.__version__}\npython {platform.python_version()}")
@@ -205,13 +224,19 @@ def _method(name: str, assignments: list[str]) -> Any:
         field, _, value = assignment.partition("=")
         check_choice("the NAME of --set", field, [each.name for each in dataclasses.fields(method)])
         try:
-            changes[field] = json.loads(value.lower().replace("none", "null"))
+            changes[field] = value if field == "model" else json.loads(value.lower())
         except ValueError:
             raise OptionError(f"--set {field} takes a number, not {value!r}") from None
     try:
         return dataclasses.replace(method, **changes)
     except TypeError as error:
         raise OptionError(str(error)) from None
+
+
+def _is_model(path: str) -> bool:
+    with contextlib.suppress(Error, OSError):
+        return bool(gputext.Contrast(model=path).model)
+    return False
 
 
 def _check_replaceable(out: str, image: str) -> None:

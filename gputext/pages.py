@@ -48,8 +48,8 @@ def examine(pages: Sequence[Page], settings: Settings, backend: Backend) -> list
 
 
 def _contents(page: Page, found: pipeline.Detection) -> Contents:
-    levels = (Boxes(*level) for level in (found.lines, found.words, found.chars))
+    lines, words, chars = (Boxes(*level) for level in (found.lines, found.words, found.chars))
     rasters = found.mask, found.ink, found.explanation
     shape = page.pixels.shape[:2]
-    contents = Contents(shape, *levels, *rasters, Boxes(*found.blocks), *found.page)
+    contents = Contents(shape, lines, words, chars, *rasters, Boxes(*found.blocks), *found.page)
     return rescaling.rescaled(contents, page.shape)

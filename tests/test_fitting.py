@@ -17,7 +17,19 @@ from gputext.fitting.teaching import evidence_of
 from gputext.methods.contrast import trees
 from gputext.methods.contrast.model import shipped
 
-WORDS = "amber basket copper garden harbour kettle lantern meadow pencil ribbon timber".split()
+WORDS = [
+    "amber",
+    "basket",
+    "copper",
+    "garden",
+    "harbour",
+    "kettle",
+    "lantern",
+    "meadow",
+    "pencil",
+    "ribbon",
+    "timber",
+]
 
 
 def ticket(seed):

@@ -1,15 +1,13 @@
 """Fits the shipped tables again, from drawn images and the labelled sets in DATA.
 
-DATA holds a folder for each set, as `python -m bench.accuracy --help` describes. A third of each set
-is held out, and `forms` and `curved` are not used. It needs the extra `training`.
+DATA holds a folder for each set, as `python -m bench.accuracy --help` describes. A third of each
+set is held out, and `forms` and `curved` are not used. It needs the extra `training`.
 """
 
 import argparse
-import itertools
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,7 +55,7 @@ def fit(
     model = course.blank()
     for decision in ("letter", "link", "chain"):
         model = course.fit_decision(model, decision, sources, seed)
-    pieces = course.gather_pieces(model, _shown(real, drawn + cases, seed), seed)
+    pieces = course.gather_pieces(model, _shown(real, drawn + cases), seed)
     model = replace(model, network=network.train(pieces, _BATCHES, seed))
     del pieces
 
@@ -109,14 +107,14 @@ def _run(module: str, *arguments: object) -> None:
     subprocess.run([sys.executable, "-m", module, *map(str, arguments)], check=True)
 
 
-def _shown(
-    real: dict[str, list[Example]], drawn: list[Example], seed: int
-) -> Iterator[tuple[Example, int]]:
-    for name, use in examples.SETS.items():
-        yield from zip(
-            course.with_copies(real[name], use.copies, seed), itertools.repeat(_BEADS_OF_REAL)
-        )
-    yield from zip(drawn, itertools.repeat(_BEADS_OF_DRAWN))
+def _shown(real: dict[str, list[Example]], drawn: list[Example]) -> list[tuple[Example, bool, int]]:
+    shown = [
+        (example, copy > 0, _BEADS_OF_REAL)
+        for name, use in examples.SETS.items()
+        for example in real[name]
+        for copy in range(1 + use.copies)
+    ]
+    return shown + [(example, False, _BEADS_OF_DRAWN) for example in drawn]
 
 
 if __name__ == "__main__":

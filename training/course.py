@@ -1,14 +1,14 @@
 """Fits each decision in turn, on what the detector proposes with the decisions before it."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gputext.backends.protocol import Network
-from gputext.fitting import boosting, proposals
+from gputext.fitting import boosting
 from gputext.fitting.boosting import Lesson
 from gputext.fitting.labels import Example
 from gputext.fitting.teaching import evidence_of, lesson_from, work_until
@@ -16,7 +16,8 @@ from gputext.methods.contrast.measures import DECISIONS
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.scene import EVEN
 from gputext.methods.contrast.trees import EVIDENCE, LEAVES
-from training import network, readings
+from training import readings
+from training.cores import on_all_cores
 from training.examples import changed
 
 _MOST_ROWS = 500_000  # of a lesson
@@ -61,20 +62,20 @@ def blank() -> Model:
 
 
 def fit_decision(model: Model, name: str, sources: Iterable[Source], seed: int) -> Model:
-    started, plan, rng = time.monotonic(), PLANS[name], np.random.default_rng(seed)
+    started, plan = time.monotonic(), PLANS[name]
     weighted = [(example, weight) for examples, weight in sources for example in examples]
     most = 2 * _MOST_ROWS // len(weighted)
-    lessons = []
-    for example, weight in weighted:
+
+    def sampled(index: int) -> Lesson:
+        example, weight = weighted[index]
         measures, answers, weights = lesson_from(model, name, example)
-        rows = rng.permutation(np.flatnonzero(weights))[:most]
-        count = np.count_nonzero(weights)
+        rows = np.random.default_rng([seed, index]).permutation(np.flatnonzero(weights))[:most]
         # An image full of text counts for more than another, but not in proportion.
         crowd = 1 + (weights @ answers) / _CROWD
-        scale = weight * count / max(len(rows), 1) / np.sqrt(crowd)
-        lessons.append(
-            Lesson(measures[rows].astype(np.int32), answers[rows], scale * weights[rows])
-        )
+        scale = weight * np.count_nonzero(weights) / max(len(rows), 1) / np.sqrt(crowd)
+        return Lesson(measures[rows].astype(np.int32), answers[rows], scale * weights[rows])
+
+    lessons = on_all_cores(sampled, len(weighted))
     lesson = Lesson.of(lessons)
     rising = [int(column.name in plan.rising) for column in DECISIONS[name]]
     trees, expected = boosting.grow(
@@ -99,22 +100,19 @@ def _report(name: str, lesson: Lesson, passed: np.ndarray, seconds: float) -> No
     )
 
 
-def with_copies(examples: list[Example], copies: int, seed: int) -> Iterator[Example]:
-    """The examples, and so many changed copies of each."""
-    rng = np.random.default_rng(seed)
-    for example in examples:
-        yield example
-        yield from (changed(example, rng) for _ in range(copies))
-
-
 def gather_pieces(
-    model: Model, examples: Iterable[tuple[Example, int]], seed: int
+    model: Model, shown: list[tuple[Example, bool, int]], seed: int
 ) -> dict[int, readings.Pieces]:
-    """Each example comes with the most beads to take from it."""
-    rng, gathered = np.random.default_rng(seed), {}
-    for example, most in examples:
-        work = work_until(model, "ribbon", example)
-        for length, own in readings.pieces_of(work, example, most, rng).items():
+    """Each example comes with whether to change it first, and the most beads to take from it."""
+
+    def cut(index: int) -> dict[int, readings.Pieces]:
+        (example, change, most), rng = shown[index], np.random.default_rng([seed, index])
+        example = changed(example, rng) if change else example
+        return readings.pieces_of(work_until(model, "ribbon", example), example, most, rng)
+
+    gathered: dict[int, list[readings.Pieces]] = {}
+    for pieces in on_all_cores(cut, len(shown)):
+        for length, own in pieces.items():
             gathered.setdefault(length, []).append(own)
     return {
         length: readings.Pieces(*map(np.concatenate, zip(*gathered.pop(length), strict=True)))

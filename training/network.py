@@ -96,7 +96,7 @@ def _in_integers(net: nn.Sequential) -> Network:
         weights.append(in_pairs.transpose(0, 2, 3, 1, 4).ravel())
         biases.append((conv.bias.detach().numpy() * one).round() + (1 << (WEIGHT_BITS - 1)))
         rows, unit = (rows - height) // stride + 1, UNIT
-    assert rows == 1 and np.prod([layer[2] for layer in layers]) == BEAD_COLUMNS
+    assert (rows, np.prod([layer[2] for layer in layers])) == (1, BEAD_COLUMNS)
     return Network(
         np.array(layers, np.int64),
         np.concatenate(weights).astype(np.int16),

@@ -9,8 +9,8 @@ from gputext.fitting.labels import TRAITS, UNKNOWN, Example
 from gputext.fitting.truth import Bands, Truth
 from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.chains import Chain
-from gputext.methods.contrast.work import Work
 from gputext.methods.contrast.ribbons import CHAIN_ROWS, Reading
+from gputext.methods.contrast.work import Work
 
 LONGEST = 12  # beads in a piece of ribbon
 

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from gputext.backends.columns import Region
 from gputext.fitting.labels import Example
 from gputext.fitting.teaching import work_until
 from gputext.methods.contrast.measures import InkShare
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.scene import SURE
 from gputext.methods.contrast.tracks import Track
-from gputext.backends.columns import Region
 from gputext.metrics import match_pixels
+from training.cores import on_all_cores
 
 _STEPS = 32, 16
 
@@ -33,7 +34,11 @@ def fit_shares(model: Model, sets: list[list[Example]]) -> Model:
 
 
 def _agreement(model: Model, sets: list[list[Example]]) -> float:
-    return float(np.mean([np.mean([_pixel_f(model, each) for each in own]) for own in sets]))
+    return float(np.mean([_mean_f(model, own) for own in sets]))
+
+
+def _mean_f(model: Model, examples: list[Example]) -> float:
+    return np.mean(on_all_cores(lambda index: _pixel_f(model, examples[index]), len(examples)))
 
 
 def _pixel_f(model: Model, example: Example) -> float:

@@ -11,7 +11,7 @@ from gputext.batch.ahead import cores
 from gputext.batch.items import Item, itemise
 from gputext.batch.progress import bar
 from gputext.batch.shards import Sampling, settle
-from gputext.found import Mode
+from gputext.found import Mode, Order
 from gputext.io.reading import DPI, MAX_PIXELS
 from gputext.pipeline import Method
 from gputext.result import Result
@@ -23,6 +23,7 @@ def detect_many(
     *,
     method: str | Method = "contrast",
     mode: Mode = "page",
+    order: Order = "auto",
     backend: str = "auto",
     explain: bool = False,
     dpi: float = DPI,
@@ -61,7 +62,7 @@ def detect_many(
     <Result of 'blank': 30 x 20, 0 lines, 0 words, 0 chars>
     cut off: the file is empty: fetch or save it again
     """
-    settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep)
+    settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep, order)
     check_count("workers", workers)
     check_choice("on_error", on_error, ("record", "raise"))
     sampling = Sampling(column, key, every, max_pixels)

@@ -1,4 +1,4 @@
-"""Adapts the shipped decisions to one kind of image, by growing more trees on what they get wrong."""
+"""Adapts the shipped decisions to one kind of image, by growing more trees on their errors."""
 
 import os
 from dataclasses import replace
@@ -64,9 +64,9 @@ def fit(data: str | os.PathLike[str], *, level: Level | None = None, seed: int =
         LabelError: The labels are missing, malformed, or not where the images have text.
 
     >>> import gputext
-    >>> gputext.fit("notebooks/samples")
+    >>> gputext.fit("notebooks/samples")  # doctest: +ELLIPSIS
     Traceback (most recent call last):
-    gputext.errors.LabelError: notebooks/samples has no images/: it needs images/NAME.png and boxes/NAME.json
+    gputext.errors.LabelError: notebooks/samples has no images/: it needs ...
     """
     require("lightgbm", "fit")
     labelled = datasets.find_labelled(data)

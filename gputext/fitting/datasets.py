@@ -20,7 +20,7 @@ _OUTSIDE = 0.1  # of an image's size, by which a label may stick out of it
 
 
 class Labelled(NamedTuple):
-    """An image's file, its mask's if it has one, and its labels with the file that they are from."""
+    """An image's file, perhaps its mask's, and its labels with the file that they are from."""
 
     image: Path
     mask: Path | None
@@ -34,7 +34,7 @@ def find_labelled(data: str | os.PathLike[str]) -> list[Labelled]:
 
 
 def level_of(labelled: list[Labelled]) -> Level:
-    """Labels are lines if some have words of their own or spaces in their text, or if they are long."""
+    """Labels are lines if some have words or spaces in them, or if they are long."""
     entries = [entry for each in labelled for entry in each.entries if not entry.get("ignore")]
     if not entries:
         raise LabelError("no image has a label: give the boxes of the text in at least some")
@@ -54,8 +54,8 @@ def load(labelled: Labelled, level: Level) -> Example:
         points = np.vstack([label.top, label.bottom])
         if (points < -_OUTSIDE * size).any() or (points > (1 + _OUTSIDE) * size).any():
             raise LabelError(
-                f"{labelled.source}: label {number} of {labelled.image.name} lies outside the image, "
-                f"which is {size[0]} x {size[1]}: give pixels of the upright image"
+                f"{labelled.source}: label {number} of {labelled.image.name} lies outside the "
+                f"image, which is {size[0]} x {size[1]}: give pixels of the upright image"
             )
     lines = labels if level == "lines" else lines_of(labels)
     return Example(pixels, lines, level == "lines", _mask(labelled, pixels))
@@ -135,7 +135,7 @@ def _in_folder(folder: Path) -> list[Labelled]:
 
 
 def _in_coco(path: Path) -> list[Labelled]:
-    """If it has the category "line" or "word", as gputext's own have, only the first of these counts."""
+    """If it has the category "line", or else "word", as gputext's own do, only that counts."""
     coco, entries = _json(path), defaultdict(list)
     try:
         names = {each["id"]: each["name"] for each in coco.get("categories", ())}

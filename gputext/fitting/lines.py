@@ -50,7 +50,7 @@ def parts(work: Work, example: Example) -> Lesson:
     """Only in strips that follow a line. Where there is a mask, that says what is ink."""
     table, measures = work.parts.table, work.parts.measures
     strip, truth = table[:, Part.band], Truth(example.lines)
-    on_line, ignored = _share_on_lines(work.rows.bands, example)
+    on_line, _ = _share_on_lines(work.rows.bands, example)
     u, v = (table[:, [Part.u0, Part.v0]] + table[:, [Part.u1, Part.v1]]).T / (2 * PIXEL)
     match = truth.match(_placed(work.rows.bands[strip], u, v))
     centre = truth.match(_placed(work.rows.bands[strip], u, 0 * v))

@@ -6,7 +6,7 @@ from gputext.backends.columns import Ink, Strip
 from gputext.backends.numpy.jit import LANES, inner, kernel
 from gputext.backends.numpy.regions import Runs
 from gputext.backends.numpy.strips import Strips, source_of
-from gputext.backends.numpy.windows import OR, fill, box_filter
+from gputext.backends.numpy.windows import OR, box_filter, fill
 from gputext.found import raster_starts
 from gputext.tables import HUGE, Array, Row, Table
 
@@ -57,7 +57,7 @@ def _measure(
         for y in range(height):
             origin = start + y * stride
             for run in range(u(rows[row]), u(rows[row + 1])):
-                own, left, right = sums[u(region[run])], i64(x0[run]), i64(x1[run])
+                own, left, right = sums[u(region[run])], int(x0[run]), int(x1[run])
                 _add_run(own, depth, layers, origin + left, origin + right, stride)
                 for x in range(left, right, max(right - left - 1, 1) if level else 1):
                     across, down = source_of(columns[u(first + x)], y)

@@ -91,9 +91,9 @@ def _sum_outlines(
                 count += slot[u(region[run])] >= 0
             row += 1
             for k in range(u(count)):
-                run = u(chosen[k])
-                box, own = regions[u(region[run])], sums[u(slot[u(region[run])])]
-                left, right, flip = i64(x0[run]), i64(x1[run]), _flip(box[Region.layer])
+                picked = u(chosen[k])
+                box, own = regions[u(region[picked])], sums[u(slot[u(region[picked])])]
+                left, right, flip = i64(x0[picked]), i64(x1[picked]), _flip(box[Region.layer])
                 if left > 0:
                     _add_end(own, pixels, origin + left, i64(-1), flip)
                 if right < width:

@@ -8,7 +8,7 @@ from gputext.backends.columns import CORE, FINE_BITS, MARGIN, RULED, Column, Str
 from gputext.backends.numpy.images import Images, flat
 from gputext.backends.numpy.jit import LANES, inner, kernel
 from gputext.backends.numpy.planes import Planes, allocate
-from gputext.backends.numpy.windows import MAX, MIN, fill, box_filter
+from gputext.backends.numpy.windows import MAX, MIN, box_filter, fill
 from gputext.tables import Array, Row, Table
 
 u8, i32, u = np.uint8, np.int32, np.uint64
@@ -145,7 +145,7 @@ def _clear_outside(strip: Row, columns: Table, shape: Array, depth: Array, strid
 
 
 @inner
-def _outside(column: Row, row: int, shape: Array) -> bool:
+def _outside(column: Row, row: int, shape: Array) -> np.bool_:
     x, y = source_of(column, row)
     return (u(x) >= u(shape[1])) | (u(y) >= u(shape[0]))
 

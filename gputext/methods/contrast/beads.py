@@ -11,7 +11,7 @@ from gputext.methods.contrast.chains import Chain, Chains
 from gputext.methods.contrast.ribbons import UNIT, Reading, Ribbons, bead_length, bead_middle
 from gputext.methods.contrast.scene import Scene, degrees_apart
 from gputext.methods.contrast.trees import EVIDENCE
-from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole, clamp, owner
+from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole, clamp, owner, ratio
 
 LEAST_LOOK = -EVIDENCE // 2  # a little under even odds: later stages see more, and may still refuse
 _RIVALS = 6
@@ -101,7 +101,7 @@ def _pick_beads(
         ):
             texts[bead] = True
             count, looks = count + 1, looks + evidence_in(readings[bead], Reading.text)
-    runs[ribbon, 0], runs[ribbon, 1] = count, looks // max(count, 1)
+    runs[ribbon, 0], runs[ribbon, 1] = count, ratio(looks, count, 1)
 
 
 def _make_bead(

@@ -119,7 +119,7 @@ def _take_out(
     bands: Table,
     spans: Table,
 ) -> None:
-    """Try a letter on its own, in the page's direction, if its chain lies across that or is a bar."""
+    """Try a letter alone in the page's direction, if its chain lies across that or is a bar."""
     letter = rows[at]
     chain, own = of_letter[letter], len(rows) + letter
     members = spans[chain, 1] - spans[chain, 0]

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from gputext.backends.columns import MARGIN
 from gputext.layout.bands import PIXEL, Band, crop
 from gputext.layout.glyphs import Part

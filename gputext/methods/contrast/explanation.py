@@ -17,7 +17,7 @@ _NAMED = 2  # measures that are named on each side
 
 
 def explain(work: Work, model: Model, min_contrast: int, min_score: int) -> list[Explanation]:
-    """Each image's stages are its planes, and last the ink of its strips, whose regions are parts."""
+    """An image's stages are its planes, and last its strips' ink, whose regions are the parts."""
     backend, fates = work.scene.backend, trace(work, min_contrast, min_score)
     pictures, planes = on_host(work.scene.pyramids.pictures), on_host(work.scene.pyramids.planes)
     regions, parts = on_host(work.letters.regions), on_host(work.cuts.regions)

@@ -25,7 +25,7 @@ class Fate(Columns):
     """The columns of `Judgement`, and one more."""
 
     verdict = "a `Verdict`"
-    value = "what its stage measured"
+    measured = "what its stage measured"
     limit = "what that needed"
     row = "of the measures that were weighed for it last, or NONE"
 
@@ -54,7 +54,7 @@ def progress(verdicts: Array) -> Array:
 def _screen(row: Whole, regions: Table, sides: Table, min_contrast: Whole, fates: Table) -> None:
     verdict, value, limit = first_failure(regions[row], sides[row], min_contrast)
     fate = fates[row]
-    fate[Fate.verdict], fate[Fate.value], fate[Fate.limit], fate[Fate.row] = (
+    fate[Fate.verdict], fate[Fate.measured], fate[Fate.limit], fate[Fate.row] = (
         verdict,
         value,
         limit,
@@ -75,7 +75,7 @@ def _of_lines(work: Work, min_score: int) -> Table:
 def _of_tracks(work: Work, lines: Table) -> Table:
     """A track fares as its best line does."""
     strips = _fates(Verdict.no_ink, np.zeros(len(work.rows.bands)), 1)
-    rising = lines[:, Fate.value].argsort(kind="stable")
+    rising = lines[:, Fate.measured].argsort(kind="stable")
     strips[on_host(work.scores.lines)[rising, Line.band]] = lines[rising]
     evidence, strip = on_host(work.tracks.table)[:, Track.evidence], on_host(work.rows.of_track)
     fates = _fates(Verdict.weak_track, evidence, 0, np.arange(len(strip)))

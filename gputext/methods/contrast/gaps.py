@@ -20,7 +20,7 @@ _NO_GAP = 400  # what stands for the gap past a line's end
 
 
 def judge_gaps(scene: Scene, rows: Rows, profiles: Profiles, glyphs: Glyphs, max_gap: int) -> Table:
-    """Say what each glyph begins. Give the measures of the gaps, which are 0 if none was asked about."""
+    """Say what each glyph begins. Give each gap's measures, or 0 if it was not asked about."""
     backend, count = scene.backend, len(glyphs.table)
     measures = backend.table(count, GapMeasure)
     if scene.mode == "char":

@@ -116,7 +116,7 @@ def _join_ends(
 
 
 def _avoid_forks(row: Whole, wishes: Table, bands: Table, chosen: Table) -> None:
-    """A bead that is not wished for in return must lie on the other's line, or two lines could meet."""
+    """Unless a wish is returned, the bead must lie on the other's line, or two could meet."""
     for side in range(2):
         other = wishes[row, side]
         chosen[row, side] = other

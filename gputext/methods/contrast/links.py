@@ -82,13 +82,13 @@ def _weigh_links(
             _measure_likeness(own, letters, looks, row, others[slot])
             weights[slot] = weigh(trees, own)
         if weights[slot] >= 0 and (first == NONE or weights[slot] > weights[max(first, 0)]):
-            first = slot
+            first = np.int64(slot)
     for slot in range(NEIGHBOURS):
         if weights[slot] < 0:
             continue
         opposed = _opposition(bands[row], bands[others[first]], bands[others[slot]]) > 60
         if opposed and (second == NONE or weights[slot] > weights[max(second, 0)]):
-            second = slot
+            second = np.int64(slot)
     wishes[row, 0], wishes[row, 1] = first, second
 
 

@@ -93,7 +93,7 @@ class Contrast:
     def stages(
         self, backend: Backend, images: Images, request: Request, work: Work
     ) -> Iterator[str]:
-        """Fill in `work`, and name each fitted decision once it is made, so that fitting can stop."""
+        """Fill in `work`, and name each fitted decision once it is made, so fitting can stop."""
         fitted = (self.model or shipped()).on(backend)
         scene = Scene(backend, images, backend.contrast.pyramids(images), fitted, request.mode)
         work.scene, work.letters = scene, find_letters(scene, self.min_contrast, request.explain)

@@ -58,7 +58,10 @@ def orient(scene: Scene, tracks: Tracks) -> Rows:
     backend, images = scene.backend, len(scene.images.shapes)
     chosen = backend.chosen(tracks.worthy)
     rows = Rows(
-        *(backend.table(len(chosen), each) for each in (Track, Band, TrackMeasure, Script)),
+        backend.table(len(chosen), Track),
+        backend.table(len(chosen), Band),
+        backend.table(len(chosen), TrackMeasure),
+        backend.table(len(chosen), Script),
         backend.table(images, Page),
         backend.table(images, Style),
         backend.xp.full(len(tracks.table), NONE, np.int64),
@@ -141,7 +144,7 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> 
             _around(bins, index, _Bin.weight) + bins[index, _Bin.weight]
             > _around(bins, best, _Bin.weight) + bins[best, _Bin.weight]
         ):
-            best = index
+            best = np.int64(index)
     weight = _around(bins, best, _Bin.weight)
     if percent(weight, styles[image, Style.weight]) <= 50 or weight < 3 * 16:
         return

@@ -13,7 +13,6 @@ from gputext.methods.contrast.model import Fitted
 from gputext.methods.contrast.trees import EVIDENCE
 from gputext.tables import HUGE, Array, Row, Whole, clamp
 
-
 # Letters, chains and tracks go on at long odds, from which their evidence is counted.
 EVEN = 3 * EVIDENCE  # so this is their evidence at even odds
 SURE = EVEN + 3 * EVIDENCE // 2

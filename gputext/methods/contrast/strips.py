@@ -28,7 +28,7 @@ _FINER = FINE_BITS - PIXEL_BITS
 
 
 class Grid(Columns):
-    """Where a strip's pixels lie in its band. They are so close that none of the image's is missed."""
+    """Where a strip's pixels lie in its band. They are so close that they miss no pixel."""
 
     u = "of its left edge"
     v = "of its top edge"

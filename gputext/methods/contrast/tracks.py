@@ -41,7 +41,7 @@ class Track(Columns):
 
 
 class Tracks(NamedTuple):
-    """Row `r` is the track whose first bead is `r`. `of_bead` is NONE for a bead that was beaten."""
+    """Row `r` is the track whose first bead is `r`. `of_bead` is NONE for a beaten bead."""
 
     table: Table
     bands: Table
