@@ -134,7 +134,8 @@ CROPS = [
     BLANK,
     CHINESE[:, :30].copy(),
     COLUMNS[:, :50].copy(),
-    turned(15, "Tilt"),
+    turned(15),
+    bent(-1),
     cramped()[:50],
     shapes()[50:, 60:].copy(),
 ]

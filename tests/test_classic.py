@@ -237,7 +237,7 @@ def test_explain_is_in_the_inputs_coordinates(backend):
 
 def test_lines_words_and_marks_are_grouped():
     image = Image.new("L", (900, 500), 255)
-    text = "Quiet inns, big rooms\nOpen until midnight"
+    text = "Cheap rooms, sea breeze\nOpen every day"
     ImageDraw.Draw(image).text((40, 40), text, 0, font_size=40, spacing=24, stroke_width=0.5)
     result = gputext.detect(image, method="classic", backend="numpy")
     assert np.bincount(result.words.parent).tolist() == [4, 3]

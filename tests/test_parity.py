@@ -51,7 +51,7 @@ def biased(**evidence):
     trees = {name: np.zeros_like(model.trees[name]) for name in evidence}
     for name, value in evidence.items():
         trees[name][0, LEAVES:] = value
-    return Contrast(model=replace(model, trees=model.trees | trees))
+    return Contrast(model=replace(model, trees=model.trees | trees), min_score=1)
 
 
 TRIALS = {
@@ -61,7 +61,7 @@ TRIALS = {
     ),
 }
 TRIALS["contrast"]["rivals"] = Trial(
-    biased(track=0, part=0), [sampler.crossword(), sampler.clutter(3)]
+    biased(track=0, part=0), [sampler.crossword(), sampler.clutter(3), sampler.bent(-1)]
 )
 TRIALS["contrast"]["no ink"] = Trial(biased(track=0, part=-1), sampler.CROPS[:1])
 TRIALS["classic"]["shapes"] = Trial(
@@ -116,7 +116,7 @@ def test_the_trials_reach_every_step_and_nearly_every_line_of_them():
 
 @pytest.mark.parametrize("method", TRIALS)
 def test_the_trials_have_level_turned_bent_and_standing_lines(method):
-    lines = [Boxes(*each.lines) for each in compiled(method, "page")]
+    lines = [Boxes(*each.lines) for name in TRIALS[method] for each in compiled(method, name)]
     angles = np.concatenate([abs(each.angle) for each in lines])
     assert (angles == 0).any()
     assert ((angles > 10) & (angles < 80)).any()

@@ -11,7 +11,7 @@ class Judgement(Columns):
     """The first rule that a row failed."""
 
     verdict = "the rule's number, or TEXT"
-    value = "what the rule measured"
+    value = "what the rule measured"  # type: ignore[assignment]
     limit = "what it allowed"
 
 

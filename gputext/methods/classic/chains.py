@@ -23,7 +23,7 @@ from gputext.tables import (
 )
 
 _NEIGHBOURS = 12
-_SMALLEST_MARK = 12  # times smaller than the letter that it belongs to
+_SMALLEST_MARK = 16  # times smaller than the letter that it belongs to
 _LONGEST_STROKE = 20  # times its thickness: a longer one is a ruled line
 _ROW_BITS = 30
 

@@ -143,12 +143,12 @@ def _find_spaces(row: Whole, glyphs: Table, spacings: Table, scripts: Table) -> 
 
 
 def _is_square(spacing: Row, glyphs: Table) -> bool:
-    """Whether a line is Chinese or the like: a cut across it meets more than two strokes."""
-    tops, widths = np.int64(0), np.int64(0)
+    """Whether a line is Chinese or the like: a cut across it meets well over two strokes."""
+    tops, widths = 0, 0
     for index in range(spacing[Spacing.first], spacing[Spacing.end]):
         tops += glyphs[index, Glyph.tops]
         widths += glyphs[index, Glyph.u1] - glyphs[index, Glyph.u0]
-    return PIXEL * tops > 2 * widths
+    return 4 * PIXEL * tops > 9 * widths
 
 
 def _score_line(row: Whole, lines: Table, bands: Table, scripts: Table, pages: Table) -> None:
