@@ -326,6 +326,15 @@ def test_parquet_in_pieces(mixed, tmp_path, monkeypatch, count):
         gputext.write_parquet(mixed, tmp_path)
 
 
+def test_rows_that_were_set_down_apart_make_one_table(mixed, tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "_LOOSE_ROWS", 1)
+    results = [*detect_many([page()]), *mixed]
+    gputext.write_parquet(results, tmp_path)
+    for name, frame in gputext.to_dataframes(results)._asdict().items():
+        written = pd.read_parquet(tmp_path / f"{name}.parquet")
+        assert written.astype(frame.dtypes).to_csv() == frame.to_csv()
+
+
 def test_coco(mixed, tmp_path):
     assert gputext.write_coco(iter(mixed), tmp_path / "coco.json") == [mixed[1]]
     coco = COCO(tmp_path / "coco.json")

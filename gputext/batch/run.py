@@ -130,11 +130,8 @@ class Run:
             backend = backends.choose(self._settings.backend)
             outcomes = local.stream(self._items(), self._settings, backend, workers or cores())
         else:
-            sink = (
-                None
-                if self._wanted.endings
-                else functools.partial(tabulate, absolute(self._plan.out))
-            )
+            into_tables = functools.partial(tabulate, absolute(self._plan.out))
+            sink = None if self._wanted.endings else into_tables
             outcomes = cluster.stream(self._items(), self._settings, client, workers, sink)
         saved = self._saved(outcomes, workers or cores())
         with closing(outcomes), closing(saved), bar(total, progress) as advance:

@@ -25,7 +25,7 @@ _NOTES = {
     "last": "bool",
 }
 _OUTLINES_AT_ONCE = 50_000  # working them out takes many times their own memory
-_IMAGE_WEIGHT = 100  # while it waits, an image takes the memory of about so many boxes
+IMAGE_WEIGHT = 100  # while it waits, an image takes the memory of about so many boxes
 
 
 class Tables(NamedTuple):
@@ -108,7 +108,7 @@ class Rows:
             row |= {name: getattr(result, name) for name in _MEASURES}
         self._images.append(row)
         self._boxes += boxes
-        self.weight += _IMAGE_WEIGHT + sum(map(len, boxes))
+        self.weight += IMAGE_WEIGHT + sum(map(len, boxes))
 
     def take(self) -> Tables:
         """The rows so far as Arrow tables. Boxes are in the order of their images."""

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from gputext.errors import OutputError
-from gputext.io.parquet import Form, Rows, Tables, box_counts, conform, joined
+from gputext.io.parquet import IMAGE_WEIGHT, Form, Rows, Tables, box_counts, conform, joined
 from gputext.io.store import FOLDERS, Damaged, Draft, Store
 from gputext.result import Result
 
@@ -25,6 +25,7 @@ _PIECE = re.compile(
     r"(?P<stem>part-(?P<number>\d{8})(-[0-9a-f]{8})?)(-v(?P<version>\d+))?\.parquet"
 )
 _PIECE_ROWS = 1_000_000
+_LOOSE_ROWS = 50_000  # as Python's objects, which take ten times the memory of Arrow's
 _FIRST_WAIT, _LONGEST_WAIT = 1, 60  # seconds between pieces: all that a killed run can lose
 
 # Takes a piece's images. Gives None to leave it, or them as they should be and a mask of the kept.
@@ -71,11 +72,13 @@ class Batches:
 
     def add(self, result: Result, **notes: Any) -> None:
         self._rows.add(result, **notes)
+        if self._rows.weight >= _LOOSE_ROWS:
+            self.extend(self._rows.take())
         self._flush_if_due()
 
     def extend(self, tables: Tables) -> None:
         self._ready.append(tables)
-        self._ready_rows += sum(map(len, tables))
+        self._ready_rows += len(tables.boxes) + IMAGE_WEIGHT * len(tables.images)
         self._flush_if_due()
 
     def flush(self) -> None:
