@@ -23,7 +23,7 @@ from pycocotools.coco import COCO
 
 import gputext
 from gputext import ImageError, detect, detect_many, pages, pipeline
-from gputext.batch import local
+from gputext.batch import ahead, local
 from gputext.io import pieces
 from gputext.io.folders import expand
 
@@ -180,6 +180,7 @@ def test_the_look_ahead_is_bounded_in_pixels_and_in_number(monkeypatch):
         results.close()
         return next(counter)
 
+    monkeypatch.setattr(ahead, "_SLOW", 60)  # or a busy machine would pass for a slow source
     assert 4 <= drawn_for_one_result() <= 32
     monkeypatch.setattr(local, "_PIXELS_A_THREAD", PICTURES[0].size)
     assert drawn_for_one_result() == 2
