@@ -23,7 +23,7 @@ from pycocotools.coco import COCO
 
 import gputext
 from gputext import ImageError, detect, detect_many, pages, pipeline
-from gputext.batch import local
+from gputext.batch import ahead, local
 from gputext.io import pieces
 from gputext.io.folders import expand
 
@@ -180,6 +180,7 @@ def test_the_look_ahead_is_bounded_in_pixels_and_in_number(monkeypatch):
         results.close()
         return next(counter)
 
+    monkeypatch.setattr(ahead, "_SLOW", 60)  # or a busy machine would pass for a slow source
     assert 4 <= drawn_for_one_result() <= 32
     monkeypatch.setattr(local, "_PIXELS_A_THREAD", PICTURES[0].size)
     assert drawn_for_one_result() == 2
@@ -324,6 +325,15 @@ def test_parquet_in_pieces(mixed, tmp_path, monkeypatch, count):
         assert written.astype(frame.dtypes).to_csv() == frame.to_csv()
     with pytest.raises(gputext.Error, match="already holds"):
         gputext.write_parquet(mixed, tmp_path)
+
+
+def test_rows_that_were_set_down_apart_make_one_table(mixed, tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "_LOOSE_ROWS", 1)
+    results = [*detect_many([page()]), *mixed]
+    gputext.write_parquet(results, tmp_path)
+    for name, frame in gputext.to_dataframes(results)._asdict().items():
+        written = pd.read_parquet(tmp_path / f"{name}.parquet")
+        assert written.astype(frame.dtypes).to_csv() == frame.to_csv()
 
 
 def test_coco(mixed, tmp_path):
