@@ -13,17 +13,17 @@ from gputext.tables import Array, Columns, Row, Table, Whole
 
 
 class Verdict(Columns):
-    """The rules in the order of their use."""
+    """The rules in the order of their use, each with what its `value` and `limit` count."""
 
-    text = "it passed every rule"
-    background = "its layer has the most pixels on the image's border"
-    low_erosion_resistance = "too few thousandths of it are left by erosion"
-    high_erosion_resistance = "too many thousandths of it are left by erosion"
-    pooling = "another layer has more pixels among the regions that touch"
-    low_density = "it has too few pixels for the size of its box"
-    high_density = "it leaves too few pixels free for the size of its box"
-    isolation = "it fills too many thousandths of its box, and no other region is near"
-    too_few_votes = "no pixel of it is left at the input's size"
+    text = ""
+    background = "border pixels: its layer has the most"
+    low_erosion_resistance = "thousandths left by erosion"
+    high_erosion_resistance = "thousandths left by erosion"
+    pooling = "pixels of its layer, and of the winner"
+    low_density = "density"
+    high_density = "density of the rest of its box"
+    isolation = "thousandths of its box filled"
+    too_few_votes = "pixels left at the input's size"
 
 
 class Regions:
