@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import contrast_reference as reference
 import numpy as np
 import pytest
+from scipy import ndimage
 from small_images import host
 
 from gputext.backends import choose
@@ -22,6 +23,7 @@ from gputext.backends.columns import (
     Ink,
     Layer,
     Outline,
+    Patch,
     Picture,
     Plane,
     Region,
@@ -137,6 +139,24 @@ def any_network(rng, xp):
     biases = np.concatenate([biases for _, biases, _ in convolutions])
     tables = xp.asarray(np.concatenate(packed), np.int16), xp.asarray(biases, np.int32)
     return convolutions, Network(np.array(layers), *tables)
+
+
+def test_sample_beads(engine):
+    rng, up = np.random.default_rng(0), engine.xp.asarray
+    image = scribble(rng, 40, 50, colour=False)
+    pyramids = engine.contrast.pyramids(engine.load([image]))
+    patches = np.zeros((60, len(Patch)), np.int64)
+    patches[:, Patch.x : Patch.dx] = rng.integers(-9 << FINE_BITS, 55 << FINE_BITS, (60, 2))
+    patches[:, Patch.dx : Patch.middle] = rng.integers(-90_000, 90_000, (60, 2))
+    patches[:, Patch.middle :] = rng.integers([0, -600], [256, 600], (60, 2))
+    _, x, y, dx, dy, middle, gain = patches.T[..., None, None]
+    i, j = np.ogrid[:BEAD_COLUMNS, :RIBBON_ROWS]
+    across = ((x + i * dx - j * dy) >> 8).clip(0, 256 * 49 - 1) / 256
+    down = ((y + i * dy + j * dx) >> 8).clip(0, 256 * 39 - 1) / 256
+    values = np.floor(256 * ndimage.map_coordinates(image, [down, across], float, order=1))
+    wanted = ((values - 256 * middle) * gain // 65_536).clip(-127, 127)
+    np.testing.assert_array_equal(host(engine.contrast.sample_beads(pyramids, up(patches))), wanted)
+    assert (abs(wanted) < 127).mean() > 0.5
 
 
 def test_read_ribbons(engine):

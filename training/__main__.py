@@ -8,8 +8,10 @@ import argparse
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,11 +23,28 @@ from training.course import Source
 
 SHIPPED = Path(models.__file__).with_name("model.npz")
 
-_DRAWN, _VARIATIONS, _BATCHES = 1500, 4, 40_000
-_BEADS_OF_REAL, _BEADS_OF_DRAWN = 1500, 700  # at the most, from one image
+_DRAWN, _VARIATIONS, _BATCHES = 2400, 8, 40_000
+_BEADS_OF_REAL, _BEADS_OF_DRAWN = 1500, 600  # at the most, from one image
 _FIRST_SEED = 1000  # for the cases: the tests and the benchmarks draw theirs with lower ones
 # The cases are labelled with upright boxes, which say too little about these.
 _TURNED = "skewed", "slanted", "arcs", "sideways", "steep", "upside"
+
+
+class Images(NamedTuple):
+    real: dict[str, list[Example]]
+    drawn: list[Example]
+    cases: list[Example]
+    crops: list[Example]
+
+    def sources(self) -> list[Source]:
+        """For the trees, which need fewer drawn images than the network does."""
+        real = [Source(self.real[name], use.weight) for name, use in examples.SETS.items()]
+        return [
+            *real,
+            Source(self.drawn[::3], 1),
+            Source(self.cases, 1),
+            Source(self.crops[::3], 1),
+        ]
 
 
 def main() -> None:
@@ -37,84 +56,71 @@ def main() -> None:
     if missing := [name for name in examples.SETS if not (args.data / name / "images").is_dir()]:
         parser.error(f"{args.data} lacks {', '.join(missing)}")
 
-    real = {
-        name: list(map(examples.load, examples.fitted_on(args.data / name)))
-        for name in examples.SETS
-    }
-    drawn, cases = _draw(args.data / "no-text" / "images", args.seed)
-    model = fit(real, drawn, cases, args.seed)
+    with tempfile.TemporaryDirectory() as scratch:
+        draw(Path(scratch), args.data, args.seed)
+        images = gather(args.data, Path(scratch), args.seed)
+    model = fit_lines(fit_proposals(images, args.seed), images, args.seed)
     with replacing(args.out) as file:
         model.save(file)
 
 
-def fit(
-    real: dict[str, list[Example]], drawn: list[Example], cases: list[Example], seed: int
-) -> models.Model:
-    sources = [Source(real[name], use.weight) for name, use in examples.SETS.items()]
-    sources += [Source(drawn[::2], 1), Source(cases, 1)]
+def draw(folder: Path, data: Path, seed: int) -> None:
+    photographs = "--backgrounds", data / "no-text" / "images"
+    _run("training.drawing", folder / "drawn", "--count", _DRAWN, "--seed", seed, *photographs)
+    options = folder / "cases", "--variations", _VARIATIONS, "--seed", _FIRST_SEED + seed
+    with ThreadPoolExecutor() as pool:
+        list(
+            pool.map(
+                lambda kinds: _run("bench.cases", *options, "--set", kinds), ("cases", "reported")
+            )
+        )
+
+
+def gather(data: Path, folder: Path, seed: int) -> Images:
+    rng = np.random.default_rng(seed)
+    real = {name: [*map(examples.load, examples.fitted_on(data / name))] for name in examples.SETS}
+    drawn = [*map(examples.load, sorted(folder.glob("drawn/images/*")))]
+    crops = [crop for example in drawn for crop in examples.cropped(example, rng)]
+    paths = (
+        path for path in sorted(folder.glob("cases/images/*")) if not path.name.startswith(_TURNED)
+    )
+    return Images(real, drawn, [*map(examples.load, paths)], crops)
+
+
+def fit_proposals(images: Images, seed: int) -> models.Model:
+    """The decisions up to the network, and the network."""
     model = course.blank()
     for decision in ("letter", "link", "chain"):
-        model = course.fit_decision(model, decision, sources, seed)
-    pieces = course.gather_pieces(model, _shown(real, drawn + cases), seed)
-    model = replace(model, network=network.train(pieces, _BATCHES, seed))
-    del pieces
+        model = course.fit_decision(model, decision, images.sources(), seed)
+    shown = [
+        (example, copy > 0, _BEADS_OF_REAL)
+        for name, use in examples.SETS.items()
+        for example in images.real[name]
+        for copy in range(1 + use.copies)
+    ]
+    shown += [(each, False, _BEADS_OF_DRAWN) for each in images.drawn + images.cases + images.crops]
+    pieces = course.gather_pieces(model, shown, seed)
+    return replace(model, network=network.train(pieces, _BATCHES, seed))
 
-    # The network is too sure of the images that it has seen, so the trees also see new copies.
-    rng = np.random.default_rng(seed + 1)
+
+def fit_lines(model: models.Model, images: Images, seed: int) -> models.Model:
+    """The network is too sure of the images that it has seen, so these also see new copies."""
+    sources, rng = images.sources(), np.random.default_rng(seed + 1)
     for name, use in examples.SETS.items():
-        sources.append(Source([examples.changed(each, rng) for each in real[name]], use.weight))
+        sources.append(
+            Source([examples.changed(each, rng) for each in images.real[name]], use.weight)
+        )
     for decision in ("join", "track", "part"):
         model = course.fit_decision(model, decision, sources, seed)
-    model = shading.fit_shares(model, [real["print"], real["handwriting"], drawn[::30], cases[::5]])
+    masked = images.real["print"], images.real["handwriting"], images.drawn[::40], images.cases[::7]
+    model = shading.fit_shares(model, masked)
     for decision in ("part", "space", "end", "line", "page"):
         model = course.fit_decision(model, decision, sources, seed)
     return model
 
 
-def _draw(backgrounds: Path, seed: int) -> tuple[list[Example], list[Example]]:
-    with tempfile.TemporaryDirectory() as scratch:
-        drawn, cases = Path(scratch, "drawn"), Path(scratch, "cases")
-        _run(
-            "training.drawing",
-            drawn,
-            "--count",
-            _DRAWN,
-            "--seed",
-            seed,
-            "--backgrounds",
-            backgrounds,
-        )
-        for kinds in ("cases", "reported"):
-            _run(
-                "bench.cases",
-                cases,
-                "--set",
-                kinds,
-                "--variations",
-                _VARIATIONS,
-                "--seed",
-                _FIRST_SEED + seed,
-            )
-        level = (
-            path for path in sorted(cases.glob("images/*")) if not path.name.startswith(_TURNED)
-        )
-        return list(map(examples.load, sorted(drawn.glob("images/*")))), list(
-            map(examples.load, level)
-        )
-
-
 def _run(module: str, *arguments: object) -> None:
     subprocess.run([sys.executable, "-m", module, *map(str, arguments)], check=True)
-
-
-def _shown(real: dict[str, list[Example]], drawn: list[Example]) -> list[tuple[Example, bool, int]]:
-    shown = [
-        (example, copy > 0, _BEADS_OF_REAL)
-        for name, use in examples.SETS.items()
-        for example in real[name]
-        for copy in range(1 + use.copies)
-    ]
-    return shown + [(example, False, _BEADS_OF_DRAWN) for example in drawn]
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ PLANS = {
     "letter": Plan(12, 0.6, -EVEN),
     "link": Plan(12, 0.5),
     "chain": Plan(24, 0.4, -EVEN),
-    "join": Plan(40, 0.25, -EVIDENCE),
+    "join": Plan(40, 0.25),
     "track": Plan(40, 0.2, -EVEN, ("looks", "best_look")),
     "part": Plan(48, 0.25, -EVIDENCE // 2),
     "space": Plan(50, 0.25, rising=("gap", "of_narrow")),

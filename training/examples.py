@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageFilter
 
-from gputext.fitting.labels import Example, Label, from_entry, lines_of
+from gputext.fitting.labels import TRAITS, Example, Label, from_entry, lines_of
 from gputext.io.reading import read
 from training.pen import lines_in
 from training.polarity import with_polarity
@@ -110,3 +110,23 @@ def changed(example: Example, rng: np.random.Generator) -> Example:
         pixels = ~pixels if rng.random() < 0.25 else pixels
         lines = [with_polarity(line, pixels) for line in lines]
     return Example(np.ascontiguousarray(pixels), lines, example.ends_known, mask)
+
+
+def cropped(example: Example, rng: np.random.Generator) -> Iterator[Example]:
+    """A drawn image's largest level word, or square character, with hardly any margin."""
+    level = [line for line in example.lines if not line.ignore and np.ptp(line.top[:, 1]) < 1]
+    level = [line for line in level if line.top[0, 0] < line.top[-1, 0] and line.height >= 20]
+    if not level or example.mask is None:
+        return
+    line = max(level, key=lambda line: line.height)
+    piece = line.words[rng.integers(len(line.words))] if line.words else line
+    (x0, y0), (x1, y1) = piece.top[0], piece.bottom[-1]
+    if line.traits[TRAITS.index("square")]:
+        x1 = min(x0 + line.height, x1)
+    margin = rng.uniform(1, 2 + line.height / 8)
+    left, top = int(max(x0 - margin, 0)), int(max(y0 - margin, 0))
+    window = np.s_[top : max(int(y1 + margin), 0), left : max(int(x1 + margin), 0)]
+    corners = np.array([[x0, y0], [x1, y0], [x0, y1], [x1, y1]]) - [left, top]
+    if example.mask[window].any():
+        label = Label(corners[:2], corners[2:], traits=line.traits)
+        yield Example(example.pixels[window].copy(), [label], True, example.mask[window].copy())

@@ -13,16 +13,18 @@ from gputext.methods.contrast.ribbons import UNIT, Reading
 from training.readings import Pieces
 
 # Each layer's width, height, stride and outputs.
-LAYERS = (4, 4, 2, 16), (3, 3, 2, 32), (3, 5, 2, 64), (3, 1, 1, 64), (5, 1, 1, 32), (1, 1, 1, 16)
+LAYERS = (4, 4, 2, 16), (3, 3, 2, 32), (3, 5, 2, 80), (3, 1, 1, 64), (5, 1, 1, 48), (1, 1, 1, 16)
 
 _INPUT_UNIT = 32
 _BEADS_A_BATCH = 1024
 _EDGES = [Reading.top, Reading.bottom]
-_IMPORTANCE = torch.tensor([1, 0.4, 0.4, 0.3, 0.2, 0.2, 0.15, 0.1])  # of each `Reading`
+_IMPORTANCE = torch.tensor([1, 0.35, 0.35, 0.3, 0.3, 0.1, 0.15, 0.1])  # of each `Reading`
+_RARITY = torch.tensor([1.0, 1, 1, 1, 1, 12, 8, 2])  # by which a yes counts more, where it is rare
 
 
 def train(pieces: dict[int, Pieces], batches: int, seed: int) -> Network:
     torch.manual_seed(seed)
+    torch.set_num_threads(1)  # so that the sums, and the result, do not depend on the cores
     rng, net = np.random.default_rng(seed), _build()
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
@@ -76,7 +78,9 @@ def _varied(values: torch.Tensor, wanted: torch.Tensor) -> tuple[torch.Tensor, t
 def _losses(said: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
     known, wanted = ~wanted.isnan(), wanted.nan_to_num()
     is_edge = torch.tensor([column in _EDGES for column in Reading])
-    odds = functional.binary_cross_entropy_with_logits(said, wanted, reduction="none")
+    odds = functional.binary_cross_entropy_with_logits(
+        said, wanted, reduction="none", pos_weight=_RARITY
+    )
     edges = functional.smooth_l1_loss(said, wanted, reduction="none", beta=0.2)
     return (torch.where(is_edge, edges, odds) * known).sum((0, 1)) / (known.sum((0, 1)) + 32)
 

@@ -52,10 +52,8 @@ def _wanted(work: Work, example: Example) -> np.ndarray:
     rows, starts, _ = work.ribbons
     lengths = np.diff(starts)
     chain = rows.repeat(lengths)
-    bands, radius = (
-        Bands.of(work.chains.bands[chain]),
-        work.chains.bands[chain, Band.radius] / PIXEL,
-    )
+    bands = Bands.of(work.chains.bands[chain])
+    radius = work.chains.bands[chain, Band.radius] / PIXEL
     place = np.arange(len(chain)) + 0.5 - (starts[:-1] + lengths / 2).repeat(lengths)
     u = place * bands.height * BEAD_COLUMNS / CHAIN_ROWS
     angle = bands.angle + np.divide(u, radius, out=np.zeros(len(u)), where=radius != 0)
@@ -81,6 +79,7 @@ def _wanted(work: Work, example: Example) -> np.ndarray:
     traits["forward"] = traits["forward"] * forward
     traits |= {"top": 4 * (middle - half + 0.5), "bottom": 4 * (middle + half - 0.5)}
     for name, values in traits.items():
-        wanted[near_line, Reading[name]] = values[near_line]
+        known = near_line if name in ("top", "bottom", "dark") else on_line
+        wanted[known, Reading[name]] = values[known]
     wanted[match.ignored] = np.nan
     return wanted

@@ -1,5 +1,6 @@
 """Fits the shares by which ink is told from paper, by trying each in turn against the masks."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from training.cores import on_all_cores
 _STEPS = 32, 16
 
 
-def fit_shares(model: Model, sets: list[list[Example]]) -> Model:
+def fit_shares(model: Model, sets: Sequence[list[Example]]) -> Model:
     """Each set counts the same."""
     best = _agreement(model, sets)
     for step in _STEPS:
@@ -33,7 +34,7 @@ def fit_shares(model: Model, sets: list[list[Example]]) -> Model:
     return model
 
 
-def _agreement(model: Model, sets: list[list[Example]]) -> float:
+def _agreement(model: Model, sets: Sequence[list[Example]]) -> float:
     return float(np.mean([_mean_f(model, own) for own in sets]))
 
 

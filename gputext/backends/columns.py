@@ -104,6 +104,21 @@ class Outline(Columns):
     yy = "square pixels"
 
 
+class Patch(Columns):
+    """Where a bead's samples lie. Sample (i, j) is at (x + i dx - j dy, y + i dy + j dx).
+
+    Places are in 65,536ths of a pixel, from the middle of the plane's first pixel.
+    """
+
+    plane = "row of its plane"
+    x = "of its first sample"
+    y = "of its first sample"
+    dx = "from one column to the next"
+    dy = "from one column to the next"
+    middle = "the grey level that becomes 0"
+    gain = "by which values are stretched, in 256ths; from -2,047 to 2,047"
+
+
 class Layer(Columns):
     """A convolution of the network. Values lie column by column, then row by row, then by channel.
 
@@ -177,7 +192,8 @@ def plan_pyramids(shapes: Sequence[tuple[int, int]], coloured: Sequence[bool]) -
 
     Planes are ordered by image, level and channel. Each level halves the one before, rounding up.
     """
-    pictures, planes = [], []
+    pictures: list[tuple[int, ...]] = []
+    planes: list[tuple[int, ...]] = []
     for image, ((full_height, full_width), colour) in enumerate(zip(shapes, coloured, strict=True)):
         first, channels, levels = len(planes), 3 if colour else 1, 1
         planes.append((image, 0, 0, full_width, full_height, 0, 0))

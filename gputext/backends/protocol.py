@@ -112,6 +112,14 @@ class ContrastPixels(Protocol):
     ) -> Table:
         """The `Outline` of the regions in `rows`, which rise."""
 
+    def sample_beads(self, pyramids: Pyramids, patches: Table) -> Array:
+        """Each `Patch` as int8 (BEAD_COLUMNS, RIBBON_ROWS), by bilinear interpolation.
+
+        A place is rounded down to 256ths, and held to just before the plane's last pixel. The
+        value there, in 256ths and rounded down, becomes ((value - 256 `middle`) x `gain`) >> 16,
+        held to -127..127.
+        """
+
     def read_ribbons(self, network: Network, ribbons: Array, starts: Array) -> Array:
         """Run the network along each ribbon. It gives int16 (beads, the last layer's outputs).
 

@@ -78,10 +78,8 @@ def fit(data: str | os.PathLike[str], *, level: Level | None = None, seed: int =
     check_choice("level", level, ("lines", "words"))
     drawn = np.random.default_rng(seed).permutation(len(labelled))[:MOST]
     examples = [datasets.load(labelled[index], level) for index in drawn]
-    held_out, taught = (
-        examples[: len(examples) // _HELD_OUT],
-        examples[len(examples) // _HELD_OUT :],
-    )
+    held_out = examples[: len(examples) // _HELD_OUT]
+    taught = examples[len(examples) // _HELD_OUT :]
 
     model = shipped()
     best = _figures(model, taught, level)

@@ -59,7 +59,9 @@ def grow(
 
 def _write(node: dict[str, Any], at: int, tree: Array, expected: Array) -> None:
     """A branch that ends early is filled up with questions that change nothing."""
-    expected[at] = round(EVIDENCE * node.get("leaf_value", node.get("internal_value")))
+    expected[at] = round(
+        EVIDENCE * node["leaf_value" if "leaf_value" in node else "internal_value"]
+    )
     if at >= LEAVES:
         tree[at] = expected[at]
         return

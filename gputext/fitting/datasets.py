@@ -121,10 +121,8 @@ def _in_folder(folder: Path) -> list[Labelled]:
         raise LabelError(f"{folder} has no images/: it needs images/NAME.png and boxes/NAME.json")
     labelled = []
     for image in images:
-        boxes, mask = (
-            folder / "boxes" / f"{image.stem}.json",
-            folder / "masks" / f"{image.stem}.png",
-        )
+        boxes = folder / "boxes" / f"{image.stem}.json"
+        mask = folder / "masks" / f"{image.stem}.png"
         if not boxes.exists():
             raise LabelError(f"{boxes} is missing: write [] there if {image.name} has no text")
         entries = _json(boxes)

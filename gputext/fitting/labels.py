@@ -66,6 +66,7 @@ def from_entry(entry: dict[str, Any]) -> Label:
     if len(points) == 4 and not exact:
         points = _from_top_left(points, len(text))
     top, bottom = points[: len(points) // 2], points[: len(points) // 2 - 1 : -1]
+    traits: tuple[int, ...]
     if exact:
         traits = entry["dark"], True, entry["standing"], entry["rtl"], entry["square"]
     else:
@@ -97,10 +98,8 @@ def _goes_on(before: Label, word: Label) -> bool:
     ):
         return False
     angle = _direction(before.middle)
-    along, across = (
-        dx * math.cos(angle) + dy * math.sin(angle),
-        dy * math.cos(angle) - dx * math.sin(angle),
-    )
+    along = dx * math.cos(angle) + dy * math.sin(angle)
+    across = dy * math.cos(angle) - dx * math.sin(angle)
     parallel = math.cos(angle - _direction(word.middle)) > math.cos(math.radians(20))
     return parallel and -height / 2 < along < height and abs(across) < height / 3
 

@@ -8,6 +8,7 @@ from gputext.fitting.labels import Example
 from gputext.fitting.truth import Bands, Match, Truth
 from gputext.layout.bands import PIXEL, Band
 from gputext.layout.glyphs import Glyph, Part
+from gputext.layout.lines import Line
 from gputext.methods.contrast.explanation import strip_pixels
 from gputext.methods.contrast.gaps import NARROWEST_END
 from gputext.methods.contrast.measures import GapMeasure, PartMeasure, TrackMeasure
@@ -91,6 +92,8 @@ def ends(work: Work, example: Example) -> Lesson:
 
 
 def lines(work: Work, example: Example) -> Lesson:
+    if example.mask is not None and not example.ends_known:
+        return _lines_by_ink(work, example.mask)
     on_line, ignored = _share_on_lines(work.scores.bands, example, slack=0.15)
     bands = Bands.of(work.scores.bands)
     match = Truth(example.lines).match(bands.points)
@@ -106,6 +109,16 @@ def lines(work: Work, example: Example) -> Lesson:
         & (found - own > 0.85 * lengths[match.label])
     )
     return Lesson(work.scores.measures, (on_line >= 0.6) & ~crumb, 1.0 * (ignored < 0.5))
+
+
+def _lines_by_ink(work: Work, mask: Array) -> Lesson:
+    """Where the mask is surer than the lines, a line is text if most of its ink is."""
+    order, glyphs, spans = work.glyphs.order, work.glyphs.table, work.scores.lines
+    hits = (_share_in_mask(work, mask) * work.cuts.regions[:, Region.area])[order]
+    hits[work.parts.table[order, Part.band] == NONE] = 0
+    firsts = glyphs[spans[:, Line.first], Glyph.first]
+    inked = np.diff(np.append(0, hits.cumsum())[[*firsts, -1]])
+    return Lesson(work.scores.measures, 2 * inked > spans[:, Line.area], np.ones(len(spans)))
 
 
 def pages(work: Work, example: Example) -> Lesson:

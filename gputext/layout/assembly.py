@@ -160,10 +160,8 @@ def _hold_line(block: Row, line: Row, bands: Table) -> None:
         block[_Box.u0], block[_Box.u1] = min(block[_Box.u0], u), max(block[_Box.u1], u)
         block[_Box.v0], block[_Box.v1] = min(block[_Box.v0], v), max(block[_Box.v1], v)
     for corner in range(_Box.x0, _Box.x1):
-        block[corner], block[corner + 2] = (
-            min(block[corner], line[corner]),
-            max(block[corner + 2], line[corner + 2]),
-        )
+        block[corner] = min(block[corner], line[corner])
+        block[corner + 2] = max(block[corner + 2], line[corner + 2])
     block[_Box.score] = max(block[_Box.score], line[_Box.score])
 
 

@@ -64,7 +64,7 @@ def _bend(band: Row, members: Table, rows: Array, span: Span, scale: Whole) -> N
         own = (u * u + (v // scale) * (v // scale)) // _SPAN
         uu, vv, far = uu + u * u, vv + v * v, far + own
         far_u, far_v, far_far = far_u + own * u, far_v + own * v, far_far + own * own
-    uu, vv, far_u, far_v = max(uu // count, 1), vv // count, far_u // count, far_v // count
+    uu, vv, far_u, far_v = uu // count + 1, vv // count, far_u // count, far_v // count
     spread = max((far_far - far * far // count) // count - far_u * far_u // uu, 1)
     explained, least = far_v * far_v // spread, band[Band.height] // _LEAST_BEND
     # A few members lie on a circle by chance more easily than many.

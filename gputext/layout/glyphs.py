@@ -9,7 +9,8 @@ import numpy as np
 
 from gputext.backends.protocol import Backend
 from gputext.layout.bands import PIXEL
-from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole
+from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole, ratio
+
 
 NO_GLYPH, HALF_CHAR, NEW_CHAR, NEW_WORD, NEW_LINE = range(5)  # what a glyph begins
 
@@ -188,5 +189,5 @@ def _measure_gaps(spacing: Row, glyphs: Table) -> None:
             wide, count = wide + gap, count + 1
         else:
             narrow += gap
-    spacing[Spacing.gap] = narrow // max(end - first - count, 1)
-    spacing[Spacing.wide_gap], spacing[Spacing.wide_gaps] = wide // max(count, 1), count
+    spacing[Spacing.gap] = ratio(narrow, end - first - count, 1)
+    spacing[Spacing.wide_gap], spacing[Spacing.wide_gaps] = ratio(wide, count, 1), count

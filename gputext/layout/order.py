@@ -97,26 +97,20 @@ def _frame_line(
         x, y = place(band, u, line[Line.v1] if point & 1 else line[Line.v0])
         along, down = turned(x, y, -page[Page.flow])
         along = -along if page[Page.leftward] else along
-        start, end, top, bottom = (
-            min(start, along),
-            max(end, along),
-            min(top, down),
-            max(bottom, down),
-        )
+        start = min(start, along)
+        end = max(end, along)
+        top = min(top, down)
+        bottom = max(bottom, down)
     height = line[Line.v1] - line[Line.v0]
-    frame[Frame.start], frame[Frame.end], frame[Frame.top], frame[Frame.bottom] = (
-        start,
-        end,
-        top,
-        bottom,
-    )
+    frame[Frame.start] = start
+    frame[Frame.end] = end
+    frame[Frame.top] = top
+    frame[Frame.bottom] = bottom
     frame[Frame.image], frame[Frame.height] = band[Band.image], height
 
-    spot[Spot.group], spot[Spot.x], spot[Spot.y] = (
-        band[Band.image],
-        (start + end) >> 1,
-        middle(frame),
-    )
+    spot[Spot.group] = band[Band.image]
+    spot[Spot.x] = (start + end) >> 1
+    spot[Spot.y] = middle(frame)
     spot[Spot.size], spot[Spot.least], spot[Spot.most] = height, height // 3, 3 * height
     spot[Spot.along], spot[Spot.across] = (end - start) // 2 + height, _REACH * height
     for side in range(2):

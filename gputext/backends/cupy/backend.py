@@ -48,6 +48,7 @@ class _Contrast:
     local_layers = staticmethod(layers.local_layers)
     side_sums = staticmethod(outlines.side_sums)
     outline_sums = staticmethod(outlines.outline_sums)
+    sample_beads = staticmethod(network.sample_beads)
     read_ribbons = staticmethod(network.read_ribbons)
     cut_strips = staticmethod(strips.cut_strips)
     measure_parts = staticmethod(ink.measure_parts)

@@ -54,3 +54,29 @@ KERNEL convolve_ribbons(i64 count, Pass pass, const signed char* source, short* 
 KERNEL convolve_values(i64 count, Pass pass, const short* source, short* target) {
   convolve(count, pass, source, target);
 }
+
+// A sample's place along one axis, in 256ths of a pixel, held so that the next pixel is inside too.
+__device__ i64 place_within(i64 fine, i64 pixels) {
+  return max(min(fine >> (FINE_BITS - 8), 256 * (pixels - 1) - 1), 0LL);
+}
+
+// A thread takes one column of a bead.
+KERNEL sample_beads(
+    i64 count, const u8* pixels, const i64* planes, const i64* patches, signed char* values) {
+  const i64 index = thread_in_grid(), column = index % BEAD_COLUMNS;
+  if (index >= count) return;
+  const i64* patch = patches + index / BEAD_COLUMNS * Patch::COLUMNS;
+  const i64* plane = planes + patch[Patch::plane] * Plane::COLUMNS;
+  const i64 dx = patch[Patch::dx], dy = patch[Patch::dy], stride = plane[Plane::stride];
+  const int middle = 256 * patch[Patch::middle], gain = patch[Patch::gain];
+  for (int row = 0; row < RIBBON_ROWS; ++row) {
+    const i64 x = place_within(patch[Patch::x] + column * dx - row * dy, plane[Plane::width]);
+    const i64 y = place_within(patch[Patch::y] + column * dy + row * dx, plane[Plane::height]);
+    const u8* at = pixels + plane[Plane::start] + (y >> 8) * stride + (x >> 8);
+    const int right = x & 255, lower = y & 255;
+    const int top = 256 * at[0] + right * (at[1] - at[0]);
+    const int bottom = 256 * at[stride] + right * (at[stride + 1] - at[stride]);
+    const int value = top + ((lower * (bottom - top)) >> 8) - middle;
+    values[index * RIBBON_ROWS + row] = clamp((value * gain) >> 16, -127, 127);
+  }
+}

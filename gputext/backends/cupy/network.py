@@ -1,14 +1,16 @@
-"""Runs the network along all the ribbons at once, in a launch for each layer."""
+"""Samples the ribbons, and runs the network along all of them at once, in a launch for each layer."""
 
 from typing import Any, NamedTuple
 
 import cupy
 import numpy as np
 
-from gputext.backends.columns import BEAD_COLUMNS, MOST_ACTIVE, Layer
+from gputext.backends.columns import BEAD_COLUMNS, MOST_ACTIVE, RIBBON_ROWS, Layer
 from gputext.backends.cupy.launch import Kernels
+from gputext.backends.cupy.pyramid import Pyramids
 from gputext.backends.protocol import Network
-from gputext.tables import Array, Row
+from gputext.tables import Array, Row, Table
+
 
 _GROUP = 16  # outputs that one thread works out
 
@@ -27,6 +29,13 @@ class _Pass(NamedTuple):
 
     def fields(self) -> tuple[Any, ...]:
         return self
+
+
+def sample_beads(pyramids: Pyramids, patches: Table) -> Array:
+    values = cupy.empty((len(patches), BEAD_COLUMNS, RIBBON_ROWS), np.int8)
+    columns = len(patches) * BEAD_COLUMNS
+    _kernels.per_row("sample_beads", columns, pyramids.pixels, pyramids.planes, patches, values)
+    return values
 
 
 def read_ribbons(network: Network, ribbons: Array, starts: Array) -> Array:

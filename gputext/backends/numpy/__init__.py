@@ -15,6 +15,7 @@ from gputext.backends.numpy import (
     painting,
     pyramid,
     regions,
+    sampling,
     sets,
     steps,
     strips,
@@ -42,6 +43,7 @@ class _Contrast:
     local_layers = staticmethod(layers.local_layers)
     side_sums = staticmethod(outlines.side_sums)
     outline_sums = staticmethod(outlines.outline_sums)
+    sample_beads = staticmethod(sampling.sample_beads)
     read_ribbons = staticmethod(network.read_ribbons)
     cut_strips = staticmethod(strips.cut_strips)
     measure_parts = staticmethod(ink.measure_parts)

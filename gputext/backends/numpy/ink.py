@@ -61,10 +61,8 @@ def _measure(
                 _add_run(own, depth, layers, origin + left, origin + right, stride)
                 for x in range(left, right, max(right - left - 1, 1) if level else 1):
                     across, down = source_of(columns[u(first + x)], y)
-                    own[Ink.x0], own[Ink.x1] = (
-                        min(own[Ink.x0], across),
-                        max(own[Ink.x1], across + 1),
-                    )
+                    own[Ink.x0] = min(own[Ink.x0], across)
+                    own[Ink.x1] = max(own[Ink.x1], across + 1)
                     own[Ink.y0], own[Ink.y1] = min(own[Ink.y0], down), max(own[Ink.y1], down + 1)
             row += 1
 

@@ -38,7 +38,7 @@ def _loop_of(step: Callable[..., None]) -> Any:
 @functools.cache
 def _register(function: Callable[..., Any]) -> None:
     """Let compiled code call a plain function, and all that it calls."""
-    register_jitable(**OPTIONS)(function)
+    register_jitable(forceinline=True, **OPTIONS)(function)
     for used in used_by(function).values():
         if isinstance(used, FunctionType):
             _register(used)

@@ -128,18 +128,16 @@ def _make_bead(
 
     along, band, spot = chain_bands[rows[ribbon]], bands[row], spots[row]
     u, height = bead_middle(along, starts, ribbon, places[row]), along[Band.height]
-    top = clamp(np.int64(reading[Reading.top]) - 2 * UNIT, -5 * UNIT, 2 * UNIT)
-    bottom = clamp(np.int64(reading[Reading.bottom]) + 2 * UNIT, top + UNIT, 5 * UNIT)
+    top = clamp(np.int64(reading[Reading.top]) - 2 * UNIT, -6 * UNIT, 2 * UNIT)
+    bottom = clamp(np.int64(reading[Reading.bottom]) + 2 * UNIT, top + UNIT, 6 * UNIT)
     half = bead_length(along) // 2
     crop(along, u - half, u + half, top * height // (4 * UNIT), bottom * height // (4 * UNIT), band)
     band[Band.radius], size = 0, band[Band.height]
     spot[Spot.group], spot[Spot.x], spot[Spot.y] = band[Band.image], band[Band.x], band[Band.y]
     spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // 2, 2 * size
-    spot[Spot.angle], spot[Spot.along], spot[Spot.across] = (
-        band[Band.angle],
-        size * 3 // 5,
-        size * 3 // 5,
-    )
+    spot[Spot.angle] = band[Band.angle]
+    spot[Spot.along] = size * 3 // 5
+    spot[Spot.across] = size * 3 // 5
 
 
 def _face_rivals(row: Whole, rivals: Table, beads: Table, bands: Table, rivalries: Table) -> None:

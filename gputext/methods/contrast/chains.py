@@ -163,19 +163,15 @@ def _judge_chain(
     _measure_members(own, chain, band, letters, shapes, looks, rows, (first, end))
     above = _clutter(chain, band, pixels, plane, -band[Band.height] * 3 // 4)
     below = _clutter(chain, band, pixels, plane, band[Band.height] * 3 // 4)
-    own[ChainMeasure.calm_margin], own[ChainMeasure.busy_margin] = (
-        min(above, below),
-        max(above, below),
-    )
+    own[ChainMeasure.calm_margin] = min(above, below)
+    own[ChainMeasure.busy_margin] = max(above, below)
     chain[Chain.evidence] = weigh(trees, own)
     worthy[row] = chain[Chain.evidence] >= least
 
 
 def _measure_band(own: Row, band: Row, plane: Row, grain: Row) -> None:
-    own[ChainMeasure.level], own[ChainMeasure.colour] = (
-        plane[Plane.level],
-        min(plane[Plane.channel], 1),
-    )
+    own[ChainMeasure.level] = plane[Plane.level]
+    own[ChainMeasure.colour] = min(plane[Plane.channel], 1)
     own[ChainMeasure.size] = (4 * band[Band.height] // PIXEL) >> plane[Plane.level]
     own[ChainMeasure.aspect] = percent(band[Band.length], band[Band.height])
     own[ChainMeasure.bend] = abs(bend(band, band[Band.length])) // DEGREE

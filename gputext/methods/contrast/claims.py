@@ -65,19 +65,17 @@ def _claim(
         return
     band = bands[part[Part.band]]
     crop(band, part[Part.u0], part[Part.u1], part[Part.v0], part[Part.v1], shape)
-    size = band[Band.height]
+    size = max(shape[Band.length], shape[Band.height])
     spot[Spot.group], spot[Spot.x], spot[Spot.y] = band[Band.image], shape[Band.x], shape[Band.y]
-    spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // 4, 4 * size
+    spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // 12, 2 * size
     spot[Spot.angle] = shape[Band.angle]
-    spot[Spot.along], spot[Spot.across] = (
-        (shape[Band.length] + PIXEL) // 2,
-        (shape[Band.height] + PIXEL) // 2,
-    )
+    spot[Spot.along] = (shape[Band.length] + PIXEL) // 2
+    spot[Spot.across] = (shape[Band.height] + PIXEL) // 2
 
     # Within two tracks of one line, all parts must go to the same. So there the track alone counts.
     merit = (
         tracks[part[Part.band], Track.evidence]
-        + min(band[Band.length] // size, _LONG) * EVIDENCE // 8
+        + min(band[Band.length] // band[Band.height], _LONG) * EVIDENCE // 8
     )
     if measures[row, PartMeasure.layer] == MARGIN or measures[row, PartMeasure.beyond] > 0:
         merit += min(evidence[row], _HOME) - 2 * _HOME
@@ -98,10 +96,8 @@ def _contest(row: Whole, rivals: Table, parts: Table, shapes: Table, claims: Tab
 
 def _holds(shape: Row, other: Row) -> bool:
     """Whether a part is large enough to have most of the ink of one whose middle lies in it."""
-    longer, shorter = (
-        max(shape[Band.length], shape[Band.height]),
-        min(shape[Band.length], shape[Band.height]),
-    )
+    longer = max(shape[Band.length], shape[Band.height])
+    shorter = min(shape[Band.length], shape[Band.height])
     long_enough = 3 * (longer + PIXEL) >= 2 * max(other[Band.length], other[Band.height])
     return long_enough and 2 * (shorter + PIXEL) >= min(other[Band.length], other[Band.height])
 

@@ -54,12 +54,10 @@ def progress(verdicts: Array) -> Array:
 def _screen(row: Whole, regions: Table, sides: Table, min_contrast: Whole, fates: Table) -> None:
     verdict, value, limit = first_failure(regions[row], sides[row], min_contrast)
     fate = fates[row]
-    fate[Fate.verdict], fate[Fate.measured], fate[Fate.limit], fate[Fate.row] = (
-        verdict,
-        value,
-        limit,
-        NONE,
-    )
+    fate[Fate.verdict] = verdict
+    fate[Fate.measured] = value
+    fate[Fate.limit] = limit
+    fate[Fate.row] = NONE
 
 
 def _fates(verdict: Array, value: Array, limit: Array = 0, row: Array = NONE) -> Table:

@@ -125,10 +125,8 @@ def _measure_line(own: Row, spacing: Row, track: Row, measures: Row) -> None:
     own[GapMeasure.narrow] = percent(spacing[Spacing.gap], size)
     own[GapMeasure.wide] = percent(spacing[Spacing.wide_gap], size)
     own[GapMeasure.wide_share] = percent(spacing[Spacing.wide_gaps], gaps)
-    own[GapMeasure.width], own[GapMeasure.size] = (
-        percent(spacing[Spacing.width], size),
-        size // PIXEL,
-    )
+    own[GapMeasure.width] = percent(spacing[Spacing.width], size)
+    own[GapMeasure.size] = size // PIXEL
     own[GapMeasure.stroke] = measures[TrackMeasure.stroke]
     own[GapMeasure.step_spread] = measures[TrackMeasure.step_spread]
     own[GapMeasure.square] = measures[TrackMeasure.square]

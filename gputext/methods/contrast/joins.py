@@ -130,10 +130,8 @@ def _avoid_forks(row: Whole, wishes: Table, bands: Table, chosen: Table) -> None
 
 def _measure_places(own: Row, band: Row, other: Row, max_gap: Whole) -> Whole:
     """Give how far the other bead lies ahead."""
-    size, turn = (
-        max(band[Band.height], other[Band.height]),
-        tilt(other[Band.angle] - band[Band.angle]),
-    )
+    size = max(band[Band.height], other[Band.height])
+    turn = tilt(other[Band.angle] - band[Band.angle])
     dx, dy = other[Band.x] - band[Band.x], other[Band.y] - band[Band.y]
     along, across = turned(dx, dy, -band[Band.angle] - turn // 2)
     ahead, own_offset = turned(dx, dy, -band[Band.angle])
@@ -144,10 +142,8 @@ def _measure_places(own: Row, band: Row, other: Row, max_gap: Whole) -> Whole:
     own[JoinMeasure.offset] = percent(abs(across), size)
     own[JoinMeasure.own_offset] = percent(abs(own_offset), size)
     own[JoinMeasure.other_offset] = percent(abs(other_offset), size)
-    own[JoinMeasure.turn], own[JoinMeasure.slope] = (
-        degrees_apart(turn, 0),
-        degrees_apart(band[Band.angle], 0),
-    )
+    own[JoinMeasure.turn] = degrees_apart(turn, 0)
+    own[JoinMeasure.slope] = degrees_apart(band[Band.angle], 0)
     own[JoinMeasure.heights] = likeness(band[Band.height], other[Band.height])
     return ahead
 

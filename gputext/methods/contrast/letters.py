@@ -137,10 +137,8 @@ def _fit_ellipse(band: Row, region: Row, outline: Row, plane: Row) -> None:
 
 def _measure_shape(own: Row, region: Row, outline: Row, band: Row, plane: Row) -> None:
     level, area = plane[Plane.level], region[Region.area]
-    length, height = (
-        (4 * band[Band.length] // PIXEL) >> level,
-        (4 * band[Band.height] // PIXEL) >> level,
-    )
+    length = (4 * band[Band.length] // PIXEL) >> level
+    height = (4 * band[Band.height] // PIXEL) >> level
     half_outline = region[Region.runs] + outline[Outline.tops]
     own[LetterMeasure.level], own[LetterMeasure.colour] = level, min(plane[Plane.channel], 1)
     own[LetterMeasure.length], own[LetterMeasure.roundness] = length, percent(height, length)

@@ -17,8 +17,11 @@ from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, clam
 _BINS = 36  # in half a turn
 _FULL_VOICE = 2 * EVIDENCE  # so far above even odds, a track speaks for its page in full
 _UPRIGHT_VOTES = 12 * EVIDENCE  # that a page is the right way up, before any bead has voted
+_DOUBT = (
+    EVIDENCE // 2
+)  # for each height of text: an unknown script may always vote a little wrongly
 _PAGE_VOTES = 16 * EVIDENCE  # that a track is written as its page is
-_LEVEL = DEGREE // 4  # a page that is turned by less is level
+_LEVEL = DEGREE * 2 // 5  # a page that is turned by less is level
 
 
 class _Bin(Columns):
@@ -155,7 +158,8 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> 
         # Past either end of the bins, the same axis is named by its other direction.
         forward += own[_Bin.forward] if index == index % _BINS else -own[_Bin.forward]
     rotation = best * HALF // _BINS + offset // max(_around(bins, best, _Bin.precision), 1)
-    if forward + _UPRIGHT_VOTES * cosine(rotation) // ONE < 0:
+    upright = _UPRIGHT_VOTES + weight * _DOUBT // 16
+    if forward + upright * cosine(rotation) // ONE < 0:
         rotation += HALF
     skew = tilt(2 * rotation) // 2
     page[Page.rotation] = wrapped(rotation - skew if abs(skew) < _LEVEL else rotation)
@@ -174,9 +178,10 @@ def _turn_track(row: Whole, tracks: Table, bands: Table, scripts: Table, pages: 
     upright = cosine(band[Band.angle] - page[Page.rotation])
     standing = _is_column(track, band) and 2 * abs(upright) < ONE
     expected = cosine(band[Band.angle] - page[Page.rotation] - QUARTER) if standing else upright
-    if track[Track.forward] + _PAGE_VOTES * expected // ONE < 0:
+    votes = _PAGE_VOTES + 3 * _DOUBT * band[Band.length] // band[Band.height]
+    if track[Track.forward] + votes * expected // ONE < 0:
         reverse(band)
-    leftward = track[Track.leftward] + (_PAGE_VOTES if page[Page.leftward] else -_PAGE_VOTES) // 2
+    leftward = track[Track.leftward] + (votes if page[Page.leftward] else -votes) // 2
     script[Script.standing], script[Script.leftward] = np.int64(standing), np.int64(leftward > 0)
     script[Script.square] = np.int64(standing or track[Track.square] > 0)
 
@@ -187,12 +192,10 @@ def _fill_crop(row: Whole, pictures: Table, one_char: Whole, bands: Table, scrip
     width = PIXEL * pictures[band[Band.image], Picture.width]
     height = PIXEL * pictures[band[Band.image], Picture.height]
     if one_char:
-        band[Band.x], band[Band.y], band[Band.angle], band[Band.radius] = (
-            width // 2,
-            height // 2,
-            0,
-            0,
-        )
+        band[Band.x] = width // 2
+        band[Band.y] = height // 2
+        band[Band.angle] = 0
+        band[Band.radius] = 0
         band[Band.length], band[Band.height], scripts[row, Script.standing] = width, height, 0
     elif band[Band.radius] == 0:
         across = max(band[Band.x], width - band[Band.x]) * abs(cosine(band[Band.angle]))

@@ -135,11 +135,9 @@ def _judge_part(
         region[Region.x0] == 0 or region[Region.x1] == strip[Strip.width]
     )
     if cropped:  # it is known to be text from end to end
-        own[PartMeasure.beyond], own[PartMeasure.look], own[PartMeasure.line] = (
-            0,
-            _CROP_LOOK,
-            2 * _CROP_LOOK,
-        )
+        own[PartMeasure.beyond] = 0
+        own[PartMeasure.look] = _CROP_LOOK
+        own[PartMeasure.line] = 2 * _CROP_LOOK
     evidence[row] = weigh(trees, own)
 
 
@@ -175,10 +173,8 @@ def specks_along(litter: Row, strip: Row, size: Whole) -> Whole:
 def _measure_line(
     own: Row, strip: Row, size: Whole, litter: Row, track: Row, measures: Row
 ) -> None:
-    own[PartMeasure.line], own[PartMeasure.size] = (
-        track[Track.evidence],
-        measures[TrackMeasure.size],
-    )
+    own[PartMeasure.line] = track[Track.evidence]
+    own[PartMeasure.size] = measures[TrackMeasure.size]
     own[PartMeasure.step_spread] = measures[TrackMeasure.step_spread]
     own[PartMeasure.paper_spread] = measures[TrackMeasure.paper_spread]
     own[PartMeasure.square] = measures[TrackMeasure.square]

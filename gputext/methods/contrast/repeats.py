@@ -4,7 +4,7 @@ from gputext.layout.bands import Band, angle_at, locate
 from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.chains import Chain, Chains
 from gputext.methods.contrast.letters import Letters
-from gputext.methods.contrast.scene import SURE, Scene, degrees_apart
+from gputext.methods.contrast.scene import EVEN, SURE, Scene, degrees_apart
 from gputext.tables import NONE, Array, Row, Table, Whole
 
 _NEIGHBOURS = 8
@@ -43,11 +43,9 @@ def _spot_letter(
     spot[Spot.group], spot[Spot.size] = band[Band.image], size
     spot[Spot.x], spot[Spot.y] = letters[row, Band.x], letters[row, Band.y]
     if chain == row or worthy[alone]:
-        spot[Spot.least], spot[Spot.most], spot[Spot.angle] = (
-            size * 2 // 3,
-            size * 5 // 2,
-            band[Band.angle],
-        )
+        spot[Spot.least] = size * 2 // 3
+        spot[Spot.most] = 4 * size
+        spot[Spot.angle] = band[Band.angle]
         spot[Spot.along], spot[Spot.across] = 3 * size // 2, size * 2 // 3
 
 
@@ -56,6 +54,7 @@ def _find_spanner(
 ) -> None:
     if not worthy[row]:
         return
+    weak = chains[row, Chain.evidence] < EVEN
     others, band = neighbours[row % len(neighbours)], bands[row]
     for slot in range(_NEIGHBOURS):
         if others[slot] == NONE:
@@ -63,15 +62,20 @@ def _find_spanner(
         other = chain_of[others[slot]]
         # Only a longer chain spans another, so two never drop each other.
         longer = bands[other, Band.length] > band[Band.length]
-        if longer and chains[other, Chain.evidence] >= SURE and _spans(bands[other], band):
+        if longer and chains[other, Chain.evidence] >= SURE and _spans(bands[other], band, weak):
             chains[row, Chain.spanned], worthy[row] = other + 1, False
             return
 
 
-def _spans(longer: Row, shorter: Row) -> bool:
-    """A ribbon reaches past its chain's ends, so a little may stick out."""
+def _spans(longer: Row, shorter: Row, weak: bool) -> bool:
+    """A ribbon reaches past its chain's ends, so a little may stick out.
+
+    A weak chain on a sure line is made of that line's pieces, however it lies.
+    """
     u, v = locate(longer, shorter[Band.x], shorter[Band.y])
     height = longer[Band.height]
+    if weak and 2 * abs(v) < height and 2 * abs(u) < longer[Band.length]:
+        return shorter[Band.height] < 2 * height and shorter[Band.length] < 3 * height
     if 3 * abs(v) > height or 2 * shorter[Band.height] > 3 * height:
         return False
     parallel = degrees_apart(angle_at(longer, u), shorter[Band.angle]) < _PARALLEL

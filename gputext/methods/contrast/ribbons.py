@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import BEAD_COLUMNS, DARK, RIBBON_ROWS, Plane
+from gputext.backends.columns import BEAD_COLUMNS, DARK, FINE_BITS, RIBBON_ROWS, Patch, Plane
 from gputext.layout.angles import turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, angle_at, place
 from gputext.methods.contrast.chains import Chain, Chains
 from gputext.methods.contrast.scene import Scene, plane_of
-from gputext.tables import Array, Columns, Row, Table, Whole, clamp, owner
+from gputext.tables import Array, Columns, Row, Table, Whole, owner
 
-CHAIN_ROWS = 12  # of a ribbon's rows, those that its chain fills
+CHAIN_ROWS = 10  # of a ribbon's rows, those that its chain fills
 UNIT = 64  # of the network's outputs
 CONTRAST = 64  # from a chain's ink to its paper, in a ribbon's values
 
 _BEADS_PAST_END = 2
 _FAINTEST = 12  # a smaller step is not stretched any further
-_FINE = 8  # bits by which a ribbon's places are finer than others
+_FINER = FINE_BITS - PIXEL_BITS
 
 
 class Reading(Columns):
@@ -51,15 +51,12 @@ def cut_ribbons(scene: Scene, chains: Chains) -> Ribbons:
     backend.run(_count_beads, count, chains.worthy, chains.bands, sizes)
     before = backend.starts(sizes[0]), backend.starts(sizes[1])
     worthy, beads = (int(last[0]) for last in backend.download([each[-1:] for each in before]))
-    ribbons = Ribbons(
-        backend.xp.empty(worthy, np.int64),
-        backend.xp.zeros(worthy + 1, np.int64),
-        backend.xp.empty((beads, BEAD_COLUMNS, RIBBON_ROWS), np.int8),
-    )
-    backend.run(_list_ribbon, count, chains.worthy, *before, ribbons.rows, ribbons.starts)
-    sources = pyramids.pixels, pyramids.pictures, pyramids.planes
-    backend.run(_sample_bead, beads, chains.table, chains.bands, *sources, *ribbons)
-    return ribbons
+    rows, starts = backend.xp.empty(worthy, np.int64), backend.xp.zeros(worthy + 1, np.int64)
+    backend.run(_list_ribbon, count, chains.worthy, *before, rows, starts)
+    patches = backend.xp.empty((beads, len(Patch)), np.int64)
+    sources = chains.table, chains.bands, pyramids.pictures, pyramids.planes
+    backend.run(_place_bead, beads, rows, starts, *sources, patches)
+    return Ribbons(rows, starts, backend.contrast.sample_beads(pyramids, patches))
 
 
 def bead_length(band: Row) -> Whole:
@@ -96,60 +93,32 @@ def _level_for(pitch: Whole) -> Whole:
     return level
 
 
-def _sample_bead(
+def _place_bead(
     bead: Whole,
-    chains: Table,
-    bands: Table,
-    pixels: Array,
-    pictures: Table,
-    planes: Table,
     rows: Array,
     starts: Array,
-    values: Array,
+    chains: Table,
+    bands: Table,
+    pictures: Table,
+    planes: Table,
+    patches: Table,
 ) -> None:
-    ribbon = owner(starts, bead)
+    ribbon, patch = owner(starts, bead), patches[bead]
     chain, band = chains[rows[ribbon]], bands[rows[ribbon]]
-    channel, level = (
-        planes[chain[Chain.plane], Plane.channel],
-        _level_for(band[Band.height] // CHAIN_ROWS),
-    )
-    plane = planes[plane_of(pictures[band[Band.image]], level, channel)]
-    level, u = plane[Plane.level], bead_middle(band, starts, ribbon, bead)
+    channel = planes[chain[Chain.plane], Plane.channel]
+    wanted = _level_for(band[Band.height] // CHAIN_ROWS)
+    patch[Patch.plane] = plane_of(pictures[band[Band.image]], wanted, channel)
+
+    level, u = planes[patch[Patch.plane], Plane.level], bead_middle(band, starts, ribbon, bead)
     x, y = place(band, u, 0)
-    dx, dy = turned(((band[Band.height] << _FINE) // CHAIN_ROWS) >> level, 0, angle_at(band, u))
-    # The first sample, measured from the middle of the plane's first pixel.
-    x = ((x << _FINE) >> level) - (
-        (PIXEL << _FINE) + (BEAD_COLUMNS - 1) * dx - (RIBBON_ROWS - 1) * dy
-    ) // 2
-    y = ((y << _FINE) >> level) - (
-        (PIXEL << _FINE) + (BEAD_COLUMNS - 1) * dy + (RIBBON_ROWS - 1) * dx
-    ) // 2
+    dx, dy = turned(((band[Band.height] << _FINER) // CHAIN_ROWS) >> level, 0, angle_at(band, u))
+    back_x = (BEAD_COLUMNS - 1) * dx - (RIBBON_ROWS - 1) * dy
+    back_y = (BEAD_COLUMNS - 1) * dy + (RIBBON_ROWS - 1) * dx
+    patch[Patch.x] = ((x << _FINER) >> level) - ((1 << FINE_BITS) + back_x) // 2
+    patch[Patch.y] = ((y << _FINER) >> level) - ((1 << FINE_BITS) + back_y) // 2
+    patch[Patch.dx], patch[Patch.dy] = dx, dy
 
-    middle, gain = (
-        chain[Chain.ink] + chain[Chain.step] // 2,
-        CONTRAST * PIXEL // max(chain[Chain.step], _FAINTEST),
-    )
-    if chain[Chain.layer] != DARK:
-        middle, gain = 255 - middle, -gain
-    start, stride = plane[Plane.start], plane[Plane.stride]
-    right = max(((plane[Plane.width] - 1) << PIXEL_BITS) - 1, 0)
-    bottom = max(((plane[Plane.height] - 1) << PIXEL_BITS) - 1, 0)
-    for column in range(BEAD_COLUMNS):
-        out = values[bead, column]
-        for row in range(RIBBON_ROWS):
-            across = clamp((x + column * dx - row * dy) >> _FINE, 0, right)
-            down = clamp((y + column * dy + row * dx) >> _FINE, 0, bottom)
-            value = _blend(pixels, start, stride, across, down) - (middle << PIXEL_BITS)
-            out[row] = clamp((value * gain) >> (2 * PIXEL_BITS), -127, 127)
-
-
-def _blend(pixels: Array, start: Whole, stride: Whole, x: Whole, y: Whole) -> Whole:
-    """A plane's value between four pixels. Places and values are in 256ths."""
-    at = start + (y >> PIXEL_BITS) * stride + (x >> PIXEL_BITS)
-    right, lower = x & (PIXEL - 1), y & (PIXEL - 1)
-    upper_left, upper_right = np.int64(pixels[np.uint64(at)]), np.int64(pixels[np.uint64(at + 1)])
-    at += stride
-    lower_left, lower_right = np.int64(pixels[np.uint64(at)]), np.int64(pixels[np.uint64(at + 1)])
-    top = (upper_left << PIXEL_BITS) + right * (upper_right - upper_left)
-    bottom = (lower_left << PIXEL_BITS) + right * (lower_right - lower_left)
-    return top + ((lower * (bottom - top)) >> PIXEL_BITS)
+    middle = chain[Chain.ink] + chain[Chain.step] // 2
+    gain = CONTRAST * 256 // max(chain[Chain.step], _FAINTEST)
+    patch[Patch.middle] = middle if chain[Chain.layer] == DARK else 255 - middle
+    patch[Patch.gain] = gain if chain[Chain.layer] == DARK else -gain

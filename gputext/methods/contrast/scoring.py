@@ -103,22 +103,16 @@ def _measure_look(
         looks, best = looks + glance[Glance.look], max(best, glance[Glance.look])
         count, covered = count + 1, covered + glance[Glance.length]
     own[LineMeasure.looks], own[LineMeasure.best_look] = looks // count, best
-    own[LineMeasure.cover], own[LineMeasure.track] = (
-        percent(covered, end - start),
-        tracks[strip, Track.evidence],
-    )
+    own[LineMeasure.cover] = percent(covered, end - start)
+    own[LineMeasure.track] = tracks[strip, Track.evidence]
     own[LineMeasure.size], own[LineMeasure.fit] = size // PIXEL, percent(size, whole[Band.height])
     own[LineMeasure.aspect] = percent(band[Band.length], size)
     own[LineMeasure.share_of_track] = percent(end - start, whole[Band.length])
     own[LineMeasure.slope] = degrees_apart(band[Band.angle], 0)
-    own[LineMeasure.echoes], own[LineMeasure.chain] = (
-        known[TrackMeasure.echoes],
-        known[TrackMeasure.chain],
-    )
-    own[LineMeasure.upright], own[LineMeasure.colour] = (
-        known[TrackMeasure.upright],
-        known[TrackMeasure.colour],
-    )
+    own[LineMeasure.echoes] = known[TrackMeasure.echoes]
+    own[LineMeasure.chain] = known[TrackMeasure.chain]
+    own[LineMeasure.upright] = known[TrackMeasure.upright]
+    own[LineMeasure.colour] = known[TrackMeasure.colour]
     own[LineMeasure.step_spread] = known[TrackMeasure.step_spread]
     own[LineMeasure.paper_spread] = known[TrackMeasure.paper_spread]
     own[LineMeasure.sharpness] = known[TrackMeasure.sharpness]

@@ -6,11 +6,11 @@ import numpy as np
 
 from gputext.backends.columns import FINE_BITS, Column, Strip
 from gputext.backends.protocol import Labels, Strips
-from gputext.layout.angles import ONE, RADIAN, cosine, sine, turned
-from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, locate
+from gputext.layout.angles import ONE, QUARTER, RADIAN, cosine, sine, tilt, turned
+from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, bend, locate
 from gputext.methods.contrast.measures import InkShare, TrackMeasure
 from gputext.methods.contrast.orientation import Rows
-from gputext.methods.contrast.scene import Scene
+from gputext.methods.contrast.scene import SURE, Scene
 from gputext.methods.contrast.tracks import Track
 from gputext.tables import Array, Columns, Row, Table, Whole, clamp, owner, percent, ratio
 
@@ -19,10 +19,11 @@ FINE = 1 << FINE_BITS
 # In hundredths of a track's height.
 _REACH = 170  # past each end, for signs that did not look like text
 _MARGIN = 55  # above and below, for marks and tails
+_SHORT_REACH, _SHORT_MARGIN = 70, 30  # the same, for a track that is not surely text
 _SLACK = 8  # by which the text may be taller than the network said
 _RULE_LENGTH = 200
 
-_BENT_PITCH = FINE * 5 // 9  # fine enough at any angle, and on the outside of a bend
+
 _UNEVEN = 60  # the spread of the step, in thousandths, from which ink is wholly uneven
 _FINER = FINE_BITS - PIXEL_BITS
 
@@ -85,25 +86,31 @@ def _plan_strip(
     sizes: Table,
 ) -> None:
     strip, grid = strips[row], grids[row]
-    _lay_out(strip, grid, bands[row])
+    _lay_out(strip, grid, bands[row], tracks[row, Track.evidence] >= SURE)
     _choose_colours(strip, tracks[row])
     stroke = (tracks[row, Track.stroke] << _FINER) // (grid[Grid.pitch] // 16)
     _choose_shading(strip, grid[Grid.size], stroke, measures[row], shares, ink_threshold)
     sizes[0, row], sizes[1, row] = strip[Strip.width], strip[Strip.height]
 
 
-def _lay_out(strip: Row, grid: Row, band: Row) -> None:
-    spread = abs(cosine(band[Band.angle])) + abs(sine(band[Band.angle]))
-    pitch = FINE if spread == ONE else FINE * ONE // spread - 1
-    if band[Band.radius]:
-        pitch = np.int64(_BENT_PITCH)
+def _pitch(band: Row) -> Whole:
+    """A square of pixels holds a turned one of this side, so a grid so fine has a point in each."""
+    angle, radius = band[Band.angle], abs(band[Band.radius])
+    swing = abs(bend(band, band[Band.length] // 2 + 2 * band[Band.height]))
+    off_axis = min(abs(tilt(2 * angle)) // 2 + swing, QUARTER // 2)
+    if off_axis == 0:
+        return np.int64(FINE)
+    pitch = FINE * ONE // (cosine(off_axis) + sine(off_axis)) - 1
+    return pitch * radius // (radius + 2 * band[Band.height]) if radius else pitch
+
+
+def _lay_out(strip: Row, grid: Row, band: Row, roomy: bool) -> None:
+    pitch = _pitch(band)
     size = max((band[Band.height] << _FINER) // pitch, 1)
     length = max((band[Band.length] << _FINER) // pitch, 1)
-    reach, margin, slack = (
-        size * _REACH // 100 + 2,
-        size * _MARGIN // 100 + 2,
-        size * _SLACK // 100 + 1,
-    )
+    reach = size * (_REACH if roomy else _SHORT_REACH) // 100 + 2
+    margin = size * (_MARGIN if roomy else _SHORT_MARGIN) // 100 + 2
+    slack = size * _SLACK // 100 + 1
     strip[Strip.image] = band[Band.image]
     strip[Strip.level] = np.int64(band[Band.angle] == 0 and band[Band.radius] == 0)
     strip[Strip.width], strip[Strip.height] = length + 2 * reach, size + 2 * margin
@@ -144,10 +151,8 @@ def _choose_shading(
     strip[Strip.paper_radius] = clamp(stroke * 3 // 32 + 1, size // 4, size * 2 // 3 + 1)
     strip[Strip.ink_radius] = ((size * shares[InkShare.window]) >> 8) + 1
     strip[Strip.letter_radius] = size // 2 + 1
-    strip[Strip.near_share], strip[Strip.least_share] = (
-        shares[InkShare.near],
-        shares[InkShare.least],
-    )
+    strip[Strip.near_share] = shares[InkShare.near]
+    strip[Strip.least_share] = shares[InkShare.least]
     # Real ink is uneven, and is seen to end nearer the paper than halfway from its darkest.
     fall = shares[InkShare.uneven] * min(measures[TrackMeasure.step_spread], _UNEVEN) // _UNEVEN
     strip[Strip.threshold] = max(ink_threshold * (256 - fall) // 1000, 1)

@@ -189,10 +189,8 @@ def _add_colours(
         values, references, products = np.int64(0), np.int64(0), np.int64(0)
         for sample in range(_SAMPLES):
             along, across = sample - _SAMPLES // 2, 3 * (sample % 3 - 1)
-            x, y = (
-                shape[Band.x] + along * dx - across * dy,
-                shape[Band.y] + along * dy + across * dx,
-            )
+            x = shape[Band.x] + along * dx - across * dy
+            y = shape[Band.y] + along * dy + across * dx
             value, reference = pixel_at(pixels, plane, x, y), pixel_at(pixels, own, x, y)
             values, references = values + value, references + reference
             products += value * reference
