@@ -23,7 +23,8 @@ from training.course import Source
 
 SHIPPED = Path(models.__file__).with_name("model.npz")
 
-_DRAWN, _VARIATIONS, _BATCHES = 2400, 8, 40_000
+_DRAWN, _BATCHES = 2400, 40_000
+_VARIATIONS = {"cases": 8, "reported": 8, "hazards": 20}
 _BEADS_OF_REAL, _BEADS_OF_DRAWN = 1500, 600  # at the most, from one image
 _FIRST_SEED = 1000  # for the cases: the tests and the benchmarks draw theirs with lower ones
 # The cases are labelled with upright boxes, which say too little about these.
@@ -67,13 +68,13 @@ def main() -> None:
 def draw(folder: Path, data: Path, seed: int) -> None:
     photographs = "--backgrounds", data / "no-text" / "images"
     _run("training.drawing", folder / "drawn", "--count", _DRAWN, "--seed", seed, *photographs)
-    options = folder / "cases", "--variations", _VARIATIONS, "--seed", _FIRST_SEED + seed
+    cases = "bench.cases", folder / "cases", "--seed", _FIRST_SEED + seed
     with ThreadPoolExecutor() as pool:
-        list(
-            pool.map(
-                lambda kinds: _run("bench.cases", *options, "--set", kinds), ("cases", "reported")
-            )
-        )
+        for running in [
+            pool.submit(_run, *cases, "--set", name, "--variations", count)
+            for name, count in _VARIATIONS.items()
+        ]:
+            running.result()
 
 
 def gather(data: Path, folder: Path, seed: int) -> Images:

@@ -13,7 +13,7 @@ from PIL import Image, ImageFilter
 from gputext.fitting.labels import TRAITS, Example, Label, from_entry, lines_of
 from gputext.io.reading import read
 from training.pen import lines_in
-from training.polarity import with_polarity
+from training.polarity import with_polarity, with_polarity_of_mask
 from training.split import held_out
 
 WORD_SETS = "born-digital", "scene", "street", "indic"
@@ -56,6 +56,8 @@ def load(path: Path) -> Example:
     labels = [from_entry(entry) for entry in json.loads(file.read_text("utf-8"))]
     if mask is None:
         labels = [with_polarity(label, pixels) for label in labels]
+    else:
+        labels = [with_polarity_of_mask(label, pixels, mask) for label in labels]
     if folder.name in WORD_SETS:
         return Example(pixels, lines_of(labels), False, mask)
     return Example(pixels, list(_with_room(labels)), True, mask)

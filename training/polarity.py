@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from gputext.fitting.labels import UNKNOWN, Label
 
@@ -21,3 +22,13 @@ def with_polarity(label: Label, pixels: np.ndarray) -> Label:
     lighter = (grey[:2].mean(axis=1) - grey[2:].mean()) / (grey[2:].std() + 4)
     dark = 1 if lighter.min() > _PLAIN else 0 if lighter.max() < -_PLAIN else UNKNOWN
     return replace(label, traits=(dark, *label.traits[1:]))
+
+
+def with_polarity_of_mask(label: Label, pixels: np.ndarray, mask: np.ndarray) -> Label:
+    """For a level label: whether its ink is darker than what touches it."""
+    (x0, y0), (x1, y1) = label.top[0].astype(int), label.bottom[-1].astype(int)
+    ink, grey = mask[y0:y1, x0:x1], np.atleast_3d(pixels[y0:y1, x0:x1]).mean(axis=2)
+    if label.traits[0] != UNKNOWN or ink.all() or not ink.any():
+        return label
+    lighter = grey[ndimage.binary_dilation(ink, iterations=2) & ~ink].mean() - grey[ink].mean()
+    return replace(label, traits=(int(lighter > 0), *label.traits[1:]))

@@ -8,6 +8,7 @@ from bench.cases import (
     crossed,
     files,
     glyphs,
+    hazards,
     layouts,
     marks,
     pictures,
@@ -28,12 +29,13 @@ def _kinds(*modules: ModuleType) -> dict[str, Callable[[Dice], Canvas]]:
     }
 
 
-# Each set redraws the folder of that name in tests/.
+# The first two sets redraw the folders of their names in tests/.
 SETS = {
     "cases": _kinds(backgrounds, files, glyphs, layouts, pictures, screens),
     "reported": _kinds(crossed, marks, turned),
+    "hazards": _kinds(hazards),
 }
-KINDS = SETS["cases"] | SETS["reported"]
+KINDS = SETS["cases"] | SETS["reported"] | SETS["hazards"]
 
 
 def draw(kind: str, variation: int = 0, seed: int = 0) -> Canvas:

@@ -22,7 +22,8 @@ from gputext.tables import Array
 
 FEWEST, MOST = 4, 1000  # images; of more, so many are drawn
 
-_ADAPTED = ("part", "space", "end", "line")  # in the order in which they are made
+# Decisions that are adapted together. A longer line needs both a join and a gap that is no end.
+_ADAPTED = ("join", "end"), ("part",), ("space",), ("line",)
 _HELD_OUT = 4  # one image in so many
 _TREES, _RATE, _FEWEST_ROWS = 40, 0.15, 10
 _LEAST_AREA = 0.1  # an F-measure below which labels and findings have nothing to do with each other
@@ -88,8 +89,10 @@ def fit(data: str | os.PathLike[str], *, level: Level | None = None, seed: int =
             f"{data}: the labels are not where any text is found. Check that each belongs to its "
             "image, and that a box is [x0, y0, x1, y1], or in COCO [x, y, width, height]"
         )
-    for decision in _ADAPTED:
-        tried = _with_more_trees(model, decision, taught, seed)
+    for decisions in _ADAPTED:
+        tried = model
+        for decision in decisions:
+            tried = _with_more_trees(tried, decision, taught, seed)
         figures = _figures(tried, taught, level)
         if sum(figures.values()) > sum(best.values()):
             model, best = tried, figures

@@ -8,12 +8,20 @@ from gputext.backends.columns import DARK, Picture, Plane
 from gputext.layout.bands import PIXEL, Band, crop, locate, place
 from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.chains import Chain, Chains
-from gputext.methods.contrast.ribbons import UNIT, Reading, Ribbons, bead_length, bead_middle
+from gputext.methods.contrast.ribbons import (
+    BEADS_PAST_END,
+    UNIT,
+    Reading,
+    Ribbons,
+    bead_length,
+    bead_middle,
+)
 from gputext.methods.contrast.scene import Scene, degrees_apart
 from gputext.methods.contrast.trees import EVIDENCE
 from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole, clamp, owner, ratio
 
 LEAST_LOOK = -EVIDENCE // 2  # a little under even odds: later stages see more, and may still refuse
+_LEAST_WITHIN = -3 * EVIDENCE  # the same, within a chain that looks like text as a whole
 _RIVALS = 6
 _LONG = 12  # beads of text in a ribbon, past which it gains no more strength
 _PARALLEL = 25  # degrees
@@ -88,10 +96,16 @@ def _pick_beads(
         least = min(
             least, evidence_in(readings[(starts[ribbon] + starts[ribbon + 1]) >> 1], Reading.text)
         )
+    first, end = starts[ribbon] + BEADS_PAST_END, starts[ribbon + 1] - BEADS_PAST_END
+    whole = np.int64(0)
+    for bead in range(first, end):
+        whole += evidence_in(readings[bead], Reading.text)
+    least_within = min(least, _LEAST_WITHIN) if whole > EVIDENCE * (end - first) else least
     count, looks = np.int64(0), np.int64(0)
     for bead in range(starts[ribbon], starts[ribbon + 1]):
         texts[bead] = False
-        if evidence_in(readings[bead], Reading.text) < least:
+        within = bead >= first and bead < end
+        if evidence_in(readings[bead], Reading.text) < (least_within if within else least):
             continue
         x, y = place(band, bead_middle(band, starts, ribbon, bead), 0)
         if (

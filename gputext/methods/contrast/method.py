@@ -9,8 +9,8 @@ from gputext.backends.protocol import Backend, Images
 from gputext.errors import OptionError
 from gputext.found import Found, Request
 from gputext.layout.assembly import assemble
-from gputext.layout.glyphs import Glyph, gather
-from gputext.layout.lines import Line, Text
+from gputext.layout.glyphs import gather
+from gputext.layout.lines import Text
 from gputext.methods.contrast.beads import find_beads
 from gputext.methods.contrast.chains import find_chains
 from gputext.methods.contrast.claims import settle_claims
@@ -21,6 +21,7 @@ from gputext.methods.contrast.letters import find_letters
 from gputext.methods.contrast.links import link_letters
 from gputext.methods.contrast.model import Model, load, shipped
 from gputext.methods.contrast.orientation import orient
+from gputext.methods.contrast.painting import paint
 from gputext.methods.contrast.parts import judge_parts
 from gputext.methods.contrast.profiles import sort_beads
 from gputext.methods.contrast.repeats import drop_repeats
@@ -31,7 +32,6 @@ from gputext.methods.contrast.strips import cut_strips
 from gputext.methods.contrast.tracks import find_tracks
 from gputext.methods.contrast.work import Work
 from gputext.methods.parameters import check_ranges
-from gputext.tables import Array, Table, Whole
 
 _RANGES = {
     "min_contrast": (2, 170),
@@ -75,20 +75,15 @@ class Contrast:
         work = Work()
         for _ in self.stages(backend, images, request, work):
             pass
-        rows, cuts, glyphs = work.rows, work.cuts, work.glyphs
+        rows, model = work.rows, self.model or shipped()
         lines = work.scores.lines.take(backend.chosen(work.scores.kept), axis=0)
-        text = Text(rows.pages, rows.bands, rows.scripts, glyphs.table, lines)
-        kept = backend.xp.zeros(len(cuts.regions), bool)
-        backend.run(_keep_parts, len(lines), lines, glyphs.table, glyphs.order, kept)
-        painting = cuts.strips, cuts.labels, kept
-        return Found(
+        text = Text(rows.pages, rows.bands, rows.scripts, work.glyphs.table, lines)
+        layout, (mask, ink) = (
             assemble(backend, text, request.order),
-            backend.contrast.paint_mask(*painting) if "mask" in request.keep else None,
-            backend.contrast.paint_ink(*painting) if "ink" in request.keep else None,
-            explain(work, self.model or shipped(), self.min_contrast, self.min_score)
-            if request.explain
-            else None,
+            paint(work, lines, request.keep),
         )
+        why = explain(work, model, self.min_contrast, self.min_score) if request.explain else None
+        return Found(layout, mask, ink, why)
 
     def stages(
         self, backend: Backend, images: Images, request: Request, work: Work
@@ -122,11 +117,3 @@ class Contrast:
         ink = work.cuts, work.profiles, work.parts, work.claims, work.glyphs
         work.scores = score_lines(scene, rows, *ink, self.min_score)
         yield from ("line", "page")
-
-
-def _keep_parts(row: Whole, lines: Table, glyphs: Table, order: Array, kept: Array) -> None:
-    last = glyphs[lines[row, Line.end] - 1]
-    for at in range(
-        glyphs[lines[row, Line.first], Glyph.first], last[Glyph.first] + last[Glyph.parts]
-    ):
-        kept[order[at]] = True

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.backends.columns import Picture
-from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, cosine, tilt, wrapped
+from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, RADIAN, cosine, tilt, wrapped
 from gputext.layout.bands import PIXEL, Band, align, reverse
 from gputext.layout.lines import Page, Script
 from gputext.methods.contrast.measures import TrackMeasure
@@ -21,7 +21,8 @@ _DOUBT = (
     EVIDENCE // 2
 )  # for each height of text: an unknown script may always vote a little wrongly
 _PAGE_VOTES = 16 * EVIDENCE  # that a track is written as its page is
-_LEVEL = DEGREE * 2 // 5  # a page that is turned by less is level
+# A page is level if its skew is so small, and moves the ends of its lines by so little.
+_LEVEL, _DRIFT = DEGREE * 9 // 10, RADIAN // 6
 
 
 class _Bin(Columns):
@@ -161,8 +162,9 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> 
     upright = _UPRIGHT_VOTES + weight * _DOUBT // 16
     if forward + upright * cosine(rotation) // ONE < 0:
         rotation += HALF
-    skew = tilt(2 * rotation) // 2
-    page[Page.rotation] = wrapped(rotation - skew if abs(skew) < _LEVEL else rotation)
+    skew, aspect = tilt(2 * rotation) // 2, _around(bins, best, _Bin.precision) // weight
+    level = min(_DRIFT // (aspect + 1), _LEVEL)
+    page[Page.rotation] = wrapped(rotation - skew if abs(skew) < level else rotation)
     standing = 2 * _around(bins, best, _Bin.standing) > weight
     page[Page.flow] = page[Page.rotation] + (QUARTER if standing else 0)
 
@@ -171,7 +173,8 @@ def _turn_track(row: Whole, tracks: Table, bands: Table, scripts: Table, pages: 
     track, band, script = tracks[row], bands[row], scripts[row]
     page = pages[band[Band.image]]
     # The fewer beads a track has, the less they say of its direction.
-    leeway = max(band[Band.height] // 5, band[Band.height] - band[Band.length] // 3)
+    height, length = band[Band.height], band[Band.length]
+    leeway = max(max(height // 4, height * 2 // 3 - length // 20), height - length // 3)
     align(band, page[Page.rotation], leeway)
     align(band, page[Page.rotation] + QUARTER, leeway // 2)
     align(band, 0, leeway // 2)

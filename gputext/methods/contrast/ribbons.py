@@ -18,7 +18,7 @@ CHAIN_ROWS = 10  # of a ribbon's rows, those that its chain fills
 UNIT = 64  # of the network's outputs
 CONTRAST = 64  # from a chain's ink to its paper, in a ribbon's values
 
-_BEADS_PAST_END = 2
+BEADS_PAST_END = 2
 _FAINTEST = 12  # a smaller step is not stretched any further
 _FINER = FINE_BITS - PIXEL_BITS
 
@@ -74,7 +74,7 @@ def _count_beads(chain: Whole, worthy: Array, bands: Table, sizes: Table) -> Non
     if worthy[chain]:
         band = bands[chain]
         own = (band[Band.length] + bead_length(band) // 2) // bead_length(band)
-        sizes[0, chain], sizes[1, chain] = 1, max(own, 1) + 2 * _BEADS_PAST_END
+        sizes[0, chain], sizes[1, chain] = 1, max(own, 1) + 2 * BEADS_PAST_END
 
 
 def _list_ribbon(

@@ -157,11 +157,6 @@ def _choose_shading(
     fall = shares[InkShare.uneven] * min(measures[TrackMeasure.step_spread], _UNEVEN) // _UNEVEN
     strip[Strip.threshold] = max(ink_threshold * (256 - fall) // 1000, 1)
     strip[Strip.rule_length] = size * _RULE_LENGTH // 100 + 4
-    # Within a line, OCR gains from strokes that are too pale for the mask.
-    strip[Strip.faint], strip[Strip.bridge] = max(ink_threshold * 128 // 1000, 1), size
-    # Fine strokes of large type, as from a till, break up unless they are darkened.
-    fine = size >= 18 and stroke < 2 * size
-    strip[Strip.gain] = 22 if fine else 16
 
 
 def _place_column(
