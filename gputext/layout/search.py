@@ -4,9 +4,10 @@ import numpy as np
 
 from gputext.backends.protocol import Backend
 from gputext.layout.angles import ONE_BITS, cosine, sine
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole
+from gputext.tables import NONE, Array, Columns, Row, Span, Table, Whole
 
-_CELL_BITS = 2  # a cell's side is 2 to 4 times the size of its spots
+_WHOLE = 256 << 32  # a window's half side, as a distance before it is shifted
+_CELL_BITS = 1  # a cell's side is 1 to 2 times the size of its spots
 _ROW_BITS = 32
 _SCATTER = 2_654_435_761  # spreads the grid's rows over the buckets
 
@@ -70,28 +71,42 @@ def _search_window(row: Whole, spots: Table, rows: Array, starts: Array, found: 
         best[slot] = NONE
     if own[Spot.group] == NONE or own[Spot.most] == 0:
         return
+    filed = starts[len(starts) - 1]
     cos, sin = cosine(own[Spot.angle]), sine(own[Spot.angle])
     x = own[Spot.x] + ((own[Spot.ahead] * cos) >> ONE_BITS)
     y = own[Spot.y] + ((own[Spot.ahead] * sin) >> ONE_BITS)
     wide = (own[Spot.along] * abs(cos) + own[Spot.across] * abs(sin)) >> ONE_BITS
     high = (own[Spot.along] * abs(sin) + own[Spot.across] * abs(cos)) >> ONE_BITS
+    aim = cos, sin, _WHOLE // (own[Spot.along] + 1), _WHOLE // (own[Spot.across] + 1)
     for octave in range(_octave(own[Spot.least]), _octave(own[Spot.most]) + 1):
         bits = octave + _CELL_BITS
         for grid_row in range((y - high) >> bits, ((y + high) >> bits) + 1):
-            first = _cell(own[Spot.group], octave, 0, grid_row)
-            for cell in range(first + ((x - wide) >> bits), first + ((x + wide) >> bits) + 1):
-                bucket = cell & (len(starts) - 2)
-                for index in range(starts[bucket], starts[bucket + 1]):
-                    other = rows[index]
-                    if spots[other, Spot.cell] == cell and other != row:
-                        _consider(own, spots[other], other, cos, sin, best)
+            first = _cell(own[Spot.group], octave, (x - wide) >> bits, grid_row)
+            last = first + ((x + wide) >> bits) - ((x - wide) >> bits)
+            start, end = _filed_between(starts, first, last)
+            for index in range(start, end):
+                other = rows[index if index < filed else index - filed]
+                cell = spots[other, Spot.cell]
+                if cell >= first and cell <= last and other != row:
+                    _consider(own, spots[other], other, aim, best)
     for slot in range(len(best)):
         if best[slot] != NONE:
             best[slot] &= (1 << _ROW_BITS) - 1
 
 
-def _consider(own: Row, other: Row, row: Whole, cos: Whole, sin: Whole, best: Row) -> None:
+def _filed_between(starts: Array, first: Whole, last: Whole) -> Span:
+    """The spots in the buckets of a row of cells. It may run past the last bucket, to the first."""
+    buckets = len(starts) - 1
+    low = first & (buckets - 1)
+    high = low + min(last - first + 1, buckets)
+    if high <= buckets:
+        return starts[low], starts[high]
+    return starts[low], starts[buckets] + starts[high - buckets]
+
+
+def _consider(own: Row, other: Row, row: Whole, aim: tuple[Whole, ...], best: Row) -> None:
     """Keep `best` sorted. Each entry has the distance in its high bits, and the row in its low."""
+    cos, sin, per_along, per_across = aim
     dx, dy = other[Spot.x] - own[Spot.x], other[Spot.y] - own[Spot.y]
     along, across = (dx * cos + dy * sin) >> ONE_BITS, (dy * cos - dx * sin) >> ONE_BITS
     if abs(along - own[Spot.ahead]) > own[Spot.along] or abs(across) > own[Spot.across]:
@@ -100,7 +115,7 @@ def _consider(own: Row, other: Row, row: Whole, cos: Whole, sin: Whole, best: Ro
         return
     if other[Spot.group] != own[Spot.group]:
         return
-    along, across = 256 * along // (own[Spot.along] + 1), 256 * across // (own[Spot.across] + 1)
+    along, across = (along * per_along) >> 32, (across * per_across) >> 32
     entry = ((along * along + across * across) << _ROW_BITS) | row
     for slot in range(len(best)):
         held = best[slot]

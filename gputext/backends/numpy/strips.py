@@ -59,34 +59,54 @@ def _sample(
     frames: Array,
     out: Array,
 ) -> None:
-    rows, across = shapes[image, 0], shapes[image, 1]
     for index in range(len(strips)):
         strip = strips[index]
         if strip[Strip.image] != image:
             continue
-        start, stride, width, height = frames[index]
-        own = columns[strip[Strip.first] :]
-        for y in range(height):
-            row = out[start + y * stride :]
-            left, top = source_of(own[0], y)
-            if strip[Strip.level] and left >= 0 and left + width <= across:
-                at = min(max(top, 0), rows - 1) * across + left
-                _mix_row(source, len(source) > rows * across, at, width, strip, row)
-                continue
-            apart = len(source) > rows * across  # whether a pixel's colours are three bytes
-            red, green, blue = strip[Strip.red], strip[Strip.green], strip[Strip.blue]
-            offset = strip[Strip.offset]
-            for x in range(u(width)):
-                left, top = source_of(own[x], y)
-                at = min(max(top, 0), rows - 1) * across + min(max(left, 0), across - 1)
-                at *= 1 + 2 * apart
-                value = red * source[u(at)] + green * source[u(at + apart)] + offset
-                row[x] = min(max((value + blue * source[u(at + 2 * apart)]) >> 8, 0), 255)
+        own, start, stride = columns[strip[Strip.first] :], frames[index, 0], frames[index, 1]
+        first = end = 0
+        if strip[Strip.level]:  # the columns within the image are read row by row
+            left, top = source_of(own[0], np.int64(0))
+            first = min(max(-left, 0), strip[Strip.width])
+            end = max(min(shapes[image, 1] - left, strip[Strip.width]), first)
+            coloured = len(source) > shapes[image, 0] * shapes[image, 1]
+            for y in range(strip[Strip.height]):
+                at = min(max(top + y, 0), shapes[image, 0] - 1) * shapes[image, 1] + left + first
+                _mix_row(
+                    source, coloured, at, end - first, strip, out[start + y * stride + first :]
+                )
+        for x in range(strip[Strip.width]):
+            if not first <= x < end:
+                _mix_column(source, shapes[image], own[x], strip, out, start + x, stride)
+
+
+@inner
+def _mix_column(
+    source: Array, shape: Array, column: Row, strip: Row, out: Array, top: int, stride: int
+) -> None:
+    rows, across, count = shape[0], shape[1], strip[Strip.height]
+    red, green, blue = strip[Strip.red], strip[Strip.green], strip[Strip.blue]
+    offset, coloured = strip[Strip.offset], len(source) > rows * across
+    x, y, dx, dy = column[Column.x], column[Column.y], column[Column.dx], column[Column.dy]
+    leaves = _outside(column, np.int64(0), shape) | _outside(column, count - 1, shape)
+    row = 0
+    while row < count:
+        left, down = x >> FINE_BITS, y >> FINE_BITS
+        if leaves:
+            left, down = min(max(left, 0), across - 1), min(max(down, 0), rows - 1)
+        at = u(down * across + left)
+        if coloured:
+            at *= u(3)
+            value = red * source[at] + green * source[at + u(1)] + blue * source[at + u(2)]
+        else:
+            value = (red + green + blue) * source[at]
+        out[u(top + row * stride)] = min(max((value + offset) >> 8, 0), 255)
+        x, y, row = x + dx, y + dy, row + 1
 
 
 @inner
 def _mix_row(source: Array, coloured: bool, at: int, width: int, strip: Row, out: Array) -> None:
-    """What `_sample` does, in a form that compiles to vector instructions."""
+    """What `_mix_column` does, in a form that compiles to vector instructions."""
     red, green, blue = i32(strip[Strip.red]), i32(strip[Strip.green]), i32(strip[Strip.blue])
     offset = i32(strip[Strip.offset])
     if not coloured:
@@ -157,8 +177,9 @@ def _shade(strip: Row, depth: Array, shade: Array, stride: int, scratch: Array) 
     peaks, raised, least, darkest = scratch[0], scratch[1], scratch[2], scratch[3]
     fill(peaks, 0, width, 0)
     for y in range(strip[Strip.core0], strip[Strip.core1]):
+        row = depth[y * stride :]
         for x in range(u(width)):
-            peaks[x] = max(peaks[x], depth[u(y * stride) + x])
+            peaks[x] = max(peaks[x], row[x])
     one, none = np.int64(1), np.int64(0)  # not literals, for each of which Numba compiles anew
     box_filter(peaks, width, width, one, reach, none, MAX, raised)
     box_filter(raised, width, width, one, reach, none, MIN, least)

@@ -8,6 +8,7 @@ from gputext.backends.columns import DARK, Picture, Plane
 from gputext.layout.bands import PIXEL, Band, crop, locate, place
 from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.chains import Chain, Chains
+from gputext.methods.contrast.measures import ChainMeasure
 from gputext.methods.contrast.ribbons import (
     BEADS_PAST_END,
     UNIT,
@@ -67,7 +68,7 @@ def find_beads(scene: Scene, chains: Chains, ribbons: Ribbons) -> Beads:
     table, bands, spots, rivalries = (
         backend.table(len(places), columns) for columns in (Bead, Band, Spot, Rivalry)
     )
-    sources = chains.table, scene.pyramids.planes
+    sources = chains.table, chains.measures, scene.pyramids.planes
     backend.run(_make_bead, len(places), places, *read, *sources, runs, table, bands, spots)
     rivals = nearest(backend, spots, _RIVALS)
     backend.run(_face_rivals, len(places), rivals, table, bands, rivalries)
@@ -126,6 +127,7 @@ def _make_bead(
     readings: Array,
     chain_bands: Table,
     chains: Table,
+    measures: Table,
     planes: Table,
     runs: Table,
     beads: Table,
@@ -138,7 +140,9 @@ def _make_bead(
     bead[Bead.channel], bead[Bead.run] = planes[chain[Chain.plane], Plane.channel], run
     bead[Bead.look] = evidence_in(reading, Reading.text)
     bead[Bead.dark] = evidence_in(reading, Reading.dark) * (1 if chain[Chain.layer] == DARK else -1)
-    bead[Bead.strength] = bead[Bead.look] + 2 * runs[ribbon, 1] + min(run, _LONG) * EVIDENCE // 2
+    # A long ribbon across the page is more often a column of figures than a line.
+    longest = _LONG if measures[rows[ribbon], ChainMeasure.askew] < _PARALLEL else _LONG // 4
+    bead[Bead.strength] = bead[Bead.look] + 2 * runs[ribbon, 1] + min(run, longest) * EVIDENCE // 2
 
     along, band, spot = chain_bands[rows[ribbon]], bands[row], spots[row]
     u, height = bead_middle(along, starts, ribbon, places[row]), along[Band.height]

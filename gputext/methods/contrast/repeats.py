@@ -4,10 +4,13 @@ from gputext.layout.bands import Band, angle_at, locate
 from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.chains import Chain, Chains
 from gputext.methods.contrast.letters import Letters
+from gputext.methods.contrast.measures import ChainMeasure
 from gputext.methods.contrast.scene import EVEN, SURE, Scene, degrees_apart
-from gputext.tables import NONE, Array, Row, Table, Whole
+from gputext.tables import NONE, Array, Row, Table, Whole, likeness
 
 _NEIGHBOURS = 8
+_FULL = 70  # hundredths of its height that a chain's letters fill, if it keeps to one line
+_ALIKE = 60  # hundredths: much lower letters may be a line of their own
 _PARALLEL = 15  # degrees
 
 
@@ -25,6 +28,7 @@ def drop_repeats(scene: Scene, letters: Letters, chains: Chains) -> None:
         neighbours,
         chains.of_letter,
         chains.bands,
+        chains.measures,
         chains.table,
         chains.worthy,
     )
@@ -44,13 +48,19 @@ def _spot_letter(
     spot[Spot.x], spot[Spot.y] = letters[row, Band.x], letters[row, Band.y]
     if chain == row or worthy[alone]:
         spot[Spot.least] = size * 2 // 3
-        spot[Spot.most] = 4 * size
+        spot[Spot.most] = 5 * size // 2
         spot[Spot.angle] = band[Band.angle]
         spot[Spot.along], spot[Spot.across] = 3 * size // 2, size * 2 // 3
 
 
 def _find_spanner(
-    row: Whole, neighbours: Table, chain_of: Array, bands: Table, chains: Table, worthy: Array
+    row: Whole,
+    neighbours: Table,
+    chain_of: Array,
+    bands: Table,
+    measures: Table,
+    chains: Table,
+    worthy: Array,
 ) -> None:
     if not worthy[row]:
         return
@@ -62,7 +72,11 @@ def _find_spanner(
         other = chain_of[others[slot]]
         # Only a longer chain spans another, so two never drop each other.
         longer = bands[other, Band.length] > band[Band.length]
-        if longer and chains[other, Chain.evidence] >= SURE and _spans(bands[other], band, weak):
+        sure = (
+            chains[other, Chain.evidence] >= SURE
+            and measures[other, ChainMeasure.fullness] >= _FULL
+        )
+        if longer and sure and _spans(bands[other], band, weak):
             chains[row, Chain.spanned], worthy[row] = other + 1, False
             return
 
@@ -76,7 +90,7 @@ def _spans(longer: Row, shorter: Row, weak: bool) -> bool:
     height = longer[Band.height]
     if weak and 2 * abs(v) < height and 2 * abs(u) < longer[Band.length]:
         return shorter[Band.height] < 2 * height and shorter[Band.length] < 3 * height
-    if 3 * abs(v) > height or 2 * shorter[Band.height] > 3 * height:
+    if 3 * abs(v) > height or likeness(height, shorter[Band.height]) < _ALIKE:
         return False
     parallel = degrees_apart(angle_at(longer, u), shorter[Band.angle]) < _PARALLEL
     within = 2 * abs(u) + shorter[Band.length] <= longer[Band.length] + height
