@@ -1,0 +1,155 @@
+"""Draw the contrast method in one picture: a sample at each of its stages."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+import gputext
+from gputext import backends
+from gputext.backends.columns import DARK, Region
+from gputext.found import Request
+from gputext.geometry import Bands, grouped
+from gputext.layout.angles import RADIAN
+from gputext.layout.bands import PIXEL, Band
+from gputext.methods.contrast.chains import Chain
+from gputext.methods.contrast.fates import Fate, trace
+from gputext.methods.contrast.letters import Letter
+from gputext.methods.contrast.measures import ChainMeasure
+from gputext.methods.contrast.work import Work
+from gputext.methods.rules import TEXT
+from gputext.plot.drawing import View, portrait
+from gputext.tables import NONE, Array, Table
+
+PATH = Path(__file__).parents[1] / "docs" / "images" / "method.png"
+METHOD, BACKEND = gputext.Contrast(), backends.choose("numpy")
+SIZE = WIDTH, HEIGHT = 420, 300
+FINER = 3  # outlines are drawn this much larger and then shrunk, to smooth them
+GAP, CAPTION = 12, 46
+CHAINS, BEADS, TRACKS = "#ffe000", "#005aff", "#e07000"
+WHITE, BLACK, RED, FLAT = (255, 255, 255), (0, 0, 0), (220, 30, 30), (150, 172, 196)
+
+
+def sample() -> Image.Image:
+    """A bent, a turned and a level line on shaded paper, among things that are not text."""
+    shade = np.linspace(1, 0.72, WIDTH)[None, :, None] * np.ones((HEIGHT, 1, 1))
+    image = Image.fromarray((shade * (252, 238, 205)).astype(np.uint8))
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((0, 236, WIDTH, HEIGHT), "#1f4e6b")
+    draw.text((24, 250), "Open daily, 7:15 to noon", "white", font_size=26)
+    draw.line((24, 284, 396, 284), "white", 2)
+    for x, y, radius in (350, 176, 24), (318, 204, 13), (384, 208, 11), (44, 160, 16):
+        draw.circle((x, y), radius, "#e08a3c", "#7a3b12", 2)
+
+    font, text, radius = ImageFont.load_default(36), "Harbour Fish Market", 250
+    for at, letter in enumerate(text):
+        along = font.getlength(text[:at]) + (font.getlength(letter) - font.getlength(text)) / 2
+        turn = along / radius
+        x, y = WIDTH / 2 + radius * np.sin(turn), 34 + radius * (1 - np.cos(turn))
+        _stamp(image, letter, font, (x, y), np.degrees(turn), "#8c1c1c")
+    _stamp(image, "Fresh mussels", ImageFont.load_default(30), (190, 150), -32, "#1d2b1f")
+    return image
+
+
+def _stamp(
+    image: Image.Image,
+    text: str,
+    font: ImageFont.FreeTypeFont,
+    middle: tuple[float, float],
+    degrees: float,
+    colour: str,
+) -> None:
+    mask = Image.new("L", image.size)
+    ImageDraw.Draw(mask).text(middle, text, 255, font, anchor="mm")
+    image.paste(colour, mask=mask.rotate(-degrees, Image.Resampling.BICUBIC, center=middle))
+
+
+def layers(work: Work) -> Image.Image:
+    """Those of the first plane, which is grey at full size."""
+    return _painted(BACKEND.region_maps(work.letters.labels)[0], _tones(work), FLAT)
+
+
+def chains(work: Work) -> Image.Image:
+    """The likely letters of the same plane, and the likely chains of two or more."""
+    letters, table = work.letters, work.chains.table
+    likely = letters.rows[letters.table[:, Letter.evidence] >= 0]
+    colours = np.full((len(letters.regions), 3), FLAT)
+    colours[likely] = _tones(work)[likely]
+    picture = _painted(BACKEND.region_maps(letters.labels)[0], colours, FLAT)
+    shown = (table[:, Chain.plane] == 0) & (table[:, Chain.evidence] >= 0)
+    shown &= work.chains.measures[:, ChainMeasure.members] > 1
+    return _outlined(picture, work.chains.bands[shown], CHAINS, 1.5)
+
+
+def tracks(work: Work, image: Image.Image) -> Image.Image:
+    paled = image.point(lambda value: value // 3 + 170)
+    beads = _outlined(paled, work.beads.bands[work.tracks.of_bead != NONE], BEADS, 0.7)
+    return _outlined(beads, work.rows.bands, TRACKS, 2)
+
+
+def strips(work: Work) -> Image.Image:
+    """The longest strips, one below the other."""
+    kept = trace(work, METHOD.min_contrast, METHOD.min_score).parts[:, Fate.verdict] == TEXT
+    colours = np.where(kept[:, None], BLACK, RED)
+    picture, top = Image.new("RGB", SIZE, FLAT), GAP
+    for parts in sorted(BACKEND.region_maps(work.cuts.labels), key=lambda each: -each.shape[1]):
+        strip = _painted(parts, colours, WHITE)
+        strip.thumbnail((WIDTH - 2 * GAP, HEIGHT))
+        if top + strip.height <= HEIGHT - GAP:
+            picture.paste(strip, (GAP, top))
+            top += strip.height + GAP
+    return picture
+
+
+def _tones(work: Work) -> Array:
+    return np.where(work.letters.regions[:, [Region.layer]] == DARK, BLACK, WHITE)
+
+
+def _painted(regions: Array, colours: Array, elsewhere: tuple[int, ...]) -> Image.Image:
+    return Image.fromarray(np.vstack([colours, elsewhere]).astype(np.uint8)[regions])
+
+
+def _outlined(picture: Image.Image, table: Table, colour: str, pen: float) -> Image.Image:
+    radius, length = table[:, Band.radius], table[:, Band.length]
+    bend = np.divide(length, radius, out=np.zeros(len(table)), where=radius != 0)
+    places = table[:, [Band.x, Band.y, Band.length, Band.height]].T / PIXEL
+    points, row = Bands(*places, bend, table[:, Band.angle] / RADIAN).outlines()
+    film = Image.new("RGBA", (FINER * WIDTH, FINER * HEIGHT))
+    for own in grouped(row, len(table)):
+        outline = (FINER * points[own]).ravel().tolist()
+        ImageDraw.Draw(film).line(outline + outline[:2], colour, round(FINER * pen), "curve")
+    return Image.alpha_composite(picture.convert("RGBA"), film.reduce(FINER)).convert("RGB")
+
+
+def panels(image: Image.Image) -> Iterator[tuple[str, str, Image.Image]]:
+    """Each stage's title, caption and picture."""
+    work, loaded = Work(), BACKEND.load([np.asarray(image)])
+    for _ in METHOD.stages(BACKEND, loaded, Request(explain=True), work):
+        pass
+    result = gputext.detect(image, method=METHOD)
+    yield "The image", "Its grey and its colours are examined at halving sizes.", image
+    yield "Layers", "In one such plane, each pixel is dark, light or flat (blue).", layers(work)
+    yield "Letters and chains", "Likely letters are linked into chains (yellow).", chains(work)
+    caption = "The network's beads (blue) join into tracks (orange)."
+    yield "Beads and tracks", caption, tracks(work, image)
+    yield "Strips and parts", "Each track is cut out level. Red parts are dropped.", strips(work)
+    caption = "The ink, with its lines (green) and words (blue)."
+    yield "The result", caption, portrait(result, View.whole(result))
+
+
+def main() -> None:
+    across, down = WIDTH + GAP, CAPTION + HEIGHT + GAP
+    sheet = Image.new("RGB", (3 * across + GAP, 2 * down + GAP), "white")
+    draw = ImageDraw.Draw(sheet)
+    for number, (title, caption, picture) in enumerate(panels(sample())):
+        left, top = GAP + number % 3 * across, GAP + number // 3 * down + CAPTION
+        draw.text((left, top - CAPTION), f"{number + 1}. {title}", "black", font_size=19)
+        draw.text((left, top - 22), caption, "#444444", font_size=15)
+        sheet.paste(picture, (left, top))
+        draw.rectangle((left - 1, top - 1, left + WIDTH, top + HEIGHT), outline="silver")
+    sheet.save(PATH, optimize=True)
+
+
+if __name__ == "__main__":
+    main()
