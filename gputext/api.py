@@ -36,7 +36,7 @@ def detect(
         order: "auto" reads columns in the direction of the page's script, "ltr" and "rtl" in that
             direction, and "rows" reads across them, as for a table or a receipt.
         backend: "cupy", "numpy", or "auto" for the GPU where one works. The results are the same.
-        explain: Also fill `Result.regions` with every region and the rule that dropped it.
+        explain: Also fill `Result.regions` with every region and why it was kept or dropped.
         page: The page of a TIFF or PDF, counted from 1.
         dpi: The resolution at which a PDF is drawn.
         max_pixels: Refuse a larger image, before decoding it.

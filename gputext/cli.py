@@ -158,7 +158,7 @@ def explain(
     max_pixels: MaxPixels = MAX_PIXELS,
     max_side: MaxSide = None,
 ) -> None:
-    """Draw the stages of one image, and what each rule dropped."""
+    """Draw the stages of one image, and what each of them dropped."""
     with _failing(2, Error), _failing(1, ImageError, OSError):
         _check_replaceable(out, image)
         require("matplotlib", "plot")

@@ -208,7 +208,8 @@ class Result:
     def why(self, x: int, y: int) -> str:
         """With `explain=True`, what became of each region at a pixel, the most successful first.
 
-        A dropped region's line gives the rule, what it measured, and the threshold.
+        A dropped region's line gives its verdict, what was measured, and the limit. Where fitted
+        trees decided, the measures that counted most for and against it follow.
 
         >>> import gputext
         >>> result = gputext.detect("notebooks/samples/poster.png", method="classic", explain=True)

@@ -5,6 +5,8 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw
 
+import gputext
+
 
 def page(text="Quarterly report\nDue on Monday", size=(280, 100), font_size=28):
     """Black on white, uint8 (H, W)."""
@@ -21,6 +23,13 @@ def numbered(number):
 def tiny():
     """Small enough for the emulated GPU."""
     return page("Hello", (72, 40), 18)
+
+
+def text_of(image, **options):
+    """What `detect` gives, to compare with. It must not be empty, since any two such are equal."""
+    result = gputext.detect(image, **options)
+    assert len(result.lines)
+    return result
 
 
 def encoded(picture, kind="PNG", **options):

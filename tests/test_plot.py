@@ -12,13 +12,14 @@ import pytest
 import shapely
 from by_hand import built, line
 from numpy.testing import assert_array_equal
-from pictures import document, encoded, page, tiny
+from pictures import document, encoded, page, text_of, tiny
 from PIL import Image, ImageColor
 
 import gputext
 from gputext import detect, detect_many, plot
+from gputext.methods import classic, contrast
 from gputext.plot import drawing
-from gputext.plot.verdicts import VERDICTS
+from gputext.plot.verdicts import VERDICTS, plane_name
 
 PAGE = page()
 either_method = pytest.mark.parametrize("method", ["contrast", "classic"])
@@ -57,7 +58,7 @@ def test_turned_and_bent_text_is_outlined_closely(angle, bend):
 
 
 def test_a_result_shows_what_it_kept():
-    result = detect(PAGE, keep=["mask"])
+    result = text_of(PAGE, keep=["mask"])
     assert_array_equal(where(shown(result), "black"), result.mask)
     assert where(shown(detect(PAGE, keep=())), drawing.CHARS)[result.mask].mean() > 0.95
 
@@ -95,23 +96,60 @@ def test_the_stages_give_each_verdict_its_colour_and_count(method):
     assert shown(figure).shape[1] > 3 * PAGE.shape[1]
 
 
-def test_a_pixel_has_the_colour_of_its_regions_verdict():
+@pytest.mark.parametrize("which", [0, -1], ids=["regions", "parts"])
+def test_a_pixel_has_the_colour_of_its_regions_verdict(which):
     result = detect(PAGE, explain=True)
-    drawn = panels(plot.stages(result, box=(10, 10, 80, 50), plane=0))
-    rows = result.stages[0].regions[10:50, 10:80]
-    verdicts = np.append(result.regions["verdict"], "")[rows]
+    y, x = np.mgrid[10:50, 10:80]
+    names, planes = np.append(result.regions["verdict"], ""), []
+    for plane, stage in enumerate(result.stages):
+        verdicts = names[stage.regions[y // int(stage.scale), x // int(stage.scale)]]
+        if (verdicts == "text").any():
+            planes.append((plane, verdicts))
+    plane, verdicts = planes[which]
+    assert (result.stages[plane].name == "ink") == (which == -1)
+    drawn = panels(plot.stages(result, box=(10, 10, 80, 50), plane=plane))
+    judged = drawn[f"Verdicts of {plane_name(result.stages, plane)}"]
     for name in set(verdicts.ravel()) - {""}:
-        marked = where(drawn["Verdicts of plane 0 (grey)"][4::8, 4::8], VERDICTS[name].colour)
-        assert_array_equal(marked, verdicts == name)
+        assert_array_equal(where(judged[4::8, 4::8], VERDICTS[name].colour), verdicts == name)
     winners = where(drawn["Pooling, with the winners in black"][4::8, 4::8], "black")
     assert winners.any()
     assert_array_equal(winners, verdicts == "text")
 
 
-def test_every_rule_of_the_methods_can_be_drawn():
-    source = "".join(p.read_text() for p in Path(gputext.__file__).parent.glob("methods/*/*.py"))
-    names = re.findall(r'\b(?:Rule|at_least|at_most)\(\s*"([^"]+)"', source)
-    assert {*names, "text"} == set(VERDICTS)
+def test_the_inks_parts_do_not_change_the_layers_or_the_pooling():
+    result = detect(PAGE, explain=True)
+    drawn = panels(plot.stages(result, box=(10, 10, 80, 50)))
+    (layers,) = (picture for title, picture in drawn.items() if title.startswith("Layers"))
+    assert where(layers, "black").any()
+    assert where(layers, "white").any()
+    result.stages[-1].regions[:] = -1
+    pooling = "Pooling, with the winners in black"
+    assert_array_equal(panels(plot.stages(result, box=(10, 10, 80, 50)))[pooling], drawn[pooling])
+
+
+@pytest.mark.parametrize("degrees", [0, 35])
+def test_the_parts_that_are_text_are_the_mask(degrees):
+    image = Image.fromarray(PAGE).rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor="white")
+    result = detect(image, explain=True)
+    verdicts = np.append(result.regions["verdict"], "")[result.stages[-1].regions]
+    assert result.mask.any()
+    assert_array_equal(verdicts == "text", result.mask)
+
+
+def test_why_names_what_dropped_a_part_and_what_counted_against_it():
+    result = detect(PAGE, method=gputext.Contrast(min_score=1000), explain=True)
+    dropped = np.append(result.regions["verdict"], "")[result.stages[-1].regions] == "low score"
+    y, x = np.argwhere(dropped)[0]
+    head, first, *rest = result.why(x, y).splitlines()
+    assert "is not text" in head
+    assert re.match(r"- low score: \d+ < 1000 .*\(ink\)$", first)
+    assert rest[0].startswith(("  For: ", "  Against: "))
+
+
+def test_every_verdict_of_the_methods_can_be_drawn():
+    assert {*classic.VERDICTS, *contrast.VERDICTS} == set(VERDICTS)
+    for method in classic, contrast:  # the order says which region came furthest
+        assert list(method.VERDICTS) == [name for name in VERDICTS if name in method.VERDICTS]
 
 
 @pytest.mark.parametrize("max_side", [None, 60])
@@ -134,7 +172,7 @@ def test_why_puts_the_most_successful_region_first():
     head, first, *rest = pickle.loads(pickle.dumps(result)).why(x, y).splitlines()
     assert head.endswith("is text, in the box of line 0.")
     assert first.startswith("- text.")
-    assert rest
+    assert rest[0].startswith("  For: ")
     assert "No region" in detect(0 * PAGE, explain=True).why(0, 0)
 
 

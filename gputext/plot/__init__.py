@@ -52,14 +52,14 @@ def stages(
     box: Sequence[int] | None = None,
     plane: int | None = None,
 ) -> "Figure":
-    """The layers, the regions, each rule's losses, the pooling and the lines, side by side.
+    """The layers, the regions, their verdicts, the pooling and the lines, side by side.
 
     Args:
         result: One that was found with `explain=True`.
         image: If given, it is the first panel.
         box: Show only this `x0, y0, x1, y1`, enlarged.
         plane: Show only this one of `result.stages`. Without it, the layers and regions are those
-            of the plane that gave most text, and the planes of each size share their verdicts.
+            of the plane with most likely letters, and the planes of each size share their verdicts.
 
     >>> import gputext
     >>> result = gputext.detect("notebooks/samples/poster.png", method="classic", explain=True)

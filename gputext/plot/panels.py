@@ -15,6 +15,7 @@ _FINER = 2  # samples along each drawn pixel, so that thin strokes show
 _COLOURS = np.array([ImageColor.getrgb(each.colour) for each in VERDICTS.values()], np.uint8)
 _STEPS = np.array([each.step for each in VERDICTS.values()])
 _COARSEST = 8  # planes that are shrunk this much or more share a panel
+_ON_THE_INK = " on the ink"
 _WHITE, _NO_LAYER = (255, 255, 255), (150, 172, 196)
 
 
@@ -32,7 +33,8 @@ def panels(
         return Image.fromarray(pixels).resize(view.size, Image.Resampling.BOX)
 
     rows = _sampled(stages[shown], view)
-    greys = 255 * regions["layer"] // regions["layer"].max(initial=1)
+    lightest = regions["layer"][regions["plane"] == shown].max(initial=1)
+    greys = 255 * regions["layer"] // lightest
     yield f"Layers{of}", painted(rows, greys[:, None].repeat(3, 1), _NO_LAYER)
     yield f"Regions{of}", painted(rows, np.random.default_rng(0).integers(40, 236, (len(came), 3)))
 
@@ -42,15 +44,18 @@ def panels(
     for title, rows in judged.items():
         yield f"Verdicts{title}", painted(rows, _COLOURS[came])
 
+    if len(judged) > 1:  # the ink's parts take no part in pooling
+        judged.pop(_ON_THE_INK, None)
     colours = _COLOURS[came]
     colours[_STEPS[came] == BEFORE], colours[_STEPS[came] == AFTER] = 255, 0
     yield "Pooling, with the winners in black", painted(_furthest(judged.values(), came), colours)
 
 
 def _richest(explanation: Explanation) -> int:
-    """The plane that gave most regions of text."""
+    """The plane with most regions that came as far as the pooling."""
     regions, stages = explanation
-    counts = np.bincount(regions["plane"][regions["verdict"] == "text"], minlength=len(stages))
+    pooled = _STEPS[progress(regions["verdict"])] != BEFORE
+    counts = np.bincount(regions["plane"][pooled], minlength=len(stages))
     return int((counts * [stage.name != INK for stage in stages]).argmax())
 
 
@@ -59,14 +64,13 @@ def _by_size(stages: tuple[Stage, ...], view: View) -> dict[str, list[Array]]:
     for plane, stage in enumerate(stages):
         shrunk = min(shrinkage(stages, plane), _COARSEST)
         size = "full size" if shrunk == 1 else f"1/{shrunk}{' and less' * (shrunk == _COARSEST)}"
-        groups.setdefault(" on the ink" if stage.name == INK else f" at {size}", []).append(
-            _sampled(stage, view)
-        )
+        title = _ON_THE_INK if stage.name == INK else f" at {size}"
+        groups.setdefault(title, []).append(_sampled(stage, view))
     return groups
 
 
 def _furthest(maps: Iterable[Array], came: Array) -> Array:
-    """At each pixel, the region that passed most rules."""
+    """At each pixel, the region that came furthest."""
     came = np.append(came, -1)
     return reduce(lambda best, rows: np.where(came[rows] > came[best], rows, best), maps)
 
