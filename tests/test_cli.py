@@ -18,12 +18,11 @@ import pytest
 import tifffile
 from commands import check_tables, counts, run, tree
 from numpy.testing import assert_array_equal
-from pictures import document, encoded, fill, numbered, page
+from pictures import document, encoded, fill, numbered, page, text_of
 from PIL import Image
 from pycocotools.coco import COCO
 
 import gputext
-from gputext import detect
 from gputext.io import reading
 
 
@@ -51,7 +50,7 @@ def test_the_tree_is_mirrored():
 def test_what_is_written_is_what_detect_gives():
     Path("a.png").write_bytes(encoded(page(), dpi=(254, 127)))
     run("detect a.png -o out --ink --removal-mask --overlay --coco --max-side 270")
-    result, again = detect("a.png", max_side=270), gputext.read_json("out/a.png.json")
+    result, again = text_of("a.png", max_side=270), gputext.read_json("out/a.png.json")
     assert again == result
     assert again.source == "a.png"
     assert_array_equal(Image.open("out/a.png.removal.png"), result.removal_mask())
@@ -66,6 +65,15 @@ def test_what_is_written_is_what_detect_gives():
     assert len(COCO("out/coco.json").getAnnIds(catIds=3)) == len(result.chars)
 
 
+def test_the_order_is_a_setting():
+    Path("a.png").write_bytes(encoded(page()))
+    run("detect a.png -o out")
+    assert counts(run("detect a.png -o out --order rtl")) == [1, 0, 0]
+    result = gputext.read_json("out/a.png.json")
+    assert result == text_of("a.png", order="rtl", keep=["mask"])
+    assert result.words.xyxy[0, 0] > result.words.xyxy[1, 0]
+
+
 def test_page_xml_is_kept_like_the_pictures():
     Path("out").mkdir()
     Path("out/0002.png.page.xml").write_text("<PcGts>corrected by hand</PcGts>")
@@ -75,7 +83,7 @@ def test_page_xml_is_kept_like_the_pictures():
     assert counts(run("detect moved -o out --page-xml")) == [1, 2, 0]
     text = Path("out/0000.png.page.xml").read_text()
     assert 'imageFilename="moved/0000.png"' in text
-    assert text.count("<Word ") == len(detect(numbered(0)).words)
+    assert text.count("<Word ") == len(text_of(numbered(0)).words)
     run("detect moved -o out --mode line")
     assert not list(Path("out").glob("*.xml"))
 
@@ -88,7 +96,7 @@ def test_a_redacted_picture_keeps_its_depth_and_alpha(dtype):
     for how, done in ("blur", 1), ("blur", 0), ("fill", 1), ("inpaint", 1):
         assert counts(run(f"detect a.tif -o out --redact {how}")) == [done, 1 - done, 0]
         written = imagecodecs.png_decode(Path("out/a.tif.redacted.png").read_bytes())
-        assert_array_equal(written, gputext.redact(picture, detect(picture), how), strict=True)
+        assert_array_equal(written, gputext.redact(picture, text_of(picture), how), strict=True)
     with Image.open("out/a.tif.redacted.png") as image:
         assert image.info["dpi"] == (254, 254)
 
@@ -106,7 +114,7 @@ def test_overlays_do_not_open_a_document_for_each_page(monkeypatch):
     assert all(file.closed for file in files)
     for name, numbers in books.items():
         for at, number in enumerate(numbers, 1):
-            wanted = gputext.plot.overlay(detect(numbered(number)), numbered(number))
+            wanted = gputext.plot.overlay(text_of(numbered(number)), numbered(number))
             assert_array_equal(Image.open(f"out/{name}.p{at:04}.overlay.png"), wanted)
 
 
@@ -208,7 +216,7 @@ def test_a_sidecar_that_is_no_plain_json_stays(data):
 def test_json_that_was_cut_off_is_replaced(data):
     Path("in/0001.png.json").write_bytes(data)
     assert counts(run("detect in -o in")) == [3, 0, 0]
-    assert_array_equal(gputext.read_json("in/0001.png.json").mask, detect(numbered(1)).mask)
+    assert_array_equal(gputext.read_json("in/0001.png.json").mask, text_of(numbered(1)).mask)
 
 
 @pytest.mark.parametrize("name", ["images.parquet", "boxes.parquet/part.0.parquet"])
@@ -255,7 +263,7 @@ def test_a_changed_file_or_setting_is_redone():
     os.utime("in/a.bmp", ns=(status.st_atime_ns, status.st_mtime_ns))
     Path("in/book.tif").write_bytes(document([numbered(4), numbered(5)]))
     assert counts(run("detect in -o out")) == [3, 3, 0]
-    assert gputext.read_json("out/a.bmp.json") == detect("in/a.bmp", keep=["mask"])
+    assert gputext.read_json("out/a.bmp.json") == text_of("in/a.bmp", keep=["mask"])
     assert not any("p0003" in name for name in tree())
     for settings in ("--mode line", "--method classic", "--method classic --set scale=1"):
         assert counts(run(f"detect in -o out {settings}")) == [6, 0, 0]

@@ -13,7 +13,7 @@ import distributed
 import pytest
 from commands import check_tables, counts, run, tree
 from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin
-from pictures import document, encoded, fill, numbered
+from pictures import document, encoded, fill, numbered, text_of
 from shards import members, write_table, write_tar, write_zip
 
 import gputext
@@ -27,9 +27,14 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 
 @pytest.fixture(scope="module")
 def client():
-    # One retry rather than three, since each costs the start of a process.
+    settings = {
+        # One retry rather than three, since each costs the start of a process.
+        "distributed.scheduler.allowed-failures": 1,
+        # Else a killed worker that is slow to come back is closed for good, and a test hangs.
+        "distributed.deploy.lost-worker-timeout": "1h",
+    }
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        dask.config.set(settings),
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -50,6 +55,7 @@ def test_results_equal_the_local_ones(client, tmp_path, monkeypatch):
     sources = ["in", numbered(3), ("key", encoded(numbered(4)))]
     there, here = list(detect_many(sources, client=client)), list(detect_many(sources))
     assert there == here
+    assert all(len(result.lines) for result in here if not result.error)
     assert [(r.source, r.page) for r in there] == [(r.source, r.page) for r in here]
 
 
@@ -74,7 +80,7 @@ def test_the_command_line(client, tmp_path):
     paths = fill(tmp_path / "in", 3)
     line = f"detect {tmp_path}/in -o {tmp_path}/out --ink --scheduler {client.scheduler.address}"
     assert [counts(run(line)), counts(run(line))] == [[3, 0, 0], [0, 3, 0]]
-    assert gputext.read_json(tmp_path / "out/0002.png.json") == gputext.detect(paths[2])
+    assert gputext.read_json(tmp_path / "out/0002.png.json") == text_of(paths[2])
 
 
 def test_a_worker_reads_a_shard_itself(client, tmp_path, monkeypatch):
@@ -133,6 +139,7 @@ def test_a_worker_is_killed_in_mid_run(client, tmp_path):
     results = detect_many(tmp_path, client=client)
     first = next(results)
     os.kill(victim, signal.SIGKILL)
+    assert len(first.lines)
     assert [first, *results] == list(detect_many(tmp_path))
 
 

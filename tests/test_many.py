@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from pictures import document, encoded, fill, numbered, page, tiny
+from pictures import document, encoded, fill, numbered, page, text_of, tiny
 from PIL import Image, ImageSequence
 from pycocotools.coco import COCO
 
@@ -32,7 +32,7 @@ PICTURES = [numbered(number) for number in range(6)]
 
 @pytest.fixture(scope="module")
 def expected():
-    return [detect(picture) for picture in PICTURES]
+    return [text_of(picture) for picture in PICTURES]
 
 
 def our_threads():
@@ -74,7 +74,7 @@ def test_every_kind_of_item(tmp_path, expected):
 def test_a_stack():
     stack = np.stack([picture[:56, :260] for picture in PICTURES])
     options = {"method": "classic", "mode": "line", "max_side": 200, "keep": ["ink"]}
-    each = [detect(picture, **options) for picture in stack]
+    each = [text_of(picture, **options) for picture in stack]
     for batch in (stack, stack[..., None], stack[:, None]):
         assert list(detect_many(batch, **options)) == each
     with pytest.raises(ImageError, match="one image"):
@@ -106,7 +106,7 @@ def test_sources_that_reuse_or_close_what_they_gave():
     with tarfile.open(fileobj=shard, mode="r|") as tar:
         members = ((member.name, tar.extractfile(member)) for member in tar)
         for sources in (frames(), opened(), members, sequence):
-            assert list(detect_many(sources)) == list(map(detect, pictures))
+            assert list(detect_many(sources)) == list(map(text_of, pictures))
 
 
 @pytest.mark.parametrize("kind", ["TIFF", "PDF"])
@@ -114,7 +114,7 @@ def test_each_page_has_a_result(kind):
     file = document(PICTURES, kind, resolution=200)
     results = list(detect_many([file, PICTURES[0], file], workers=4))
     assert [result.page for result in results] == [*range(1, 7), None, *range(1, 7)]
-    assert results[:6] == results[7:] == [detect(file, page=number) for number in range(1, 7)]
+    assert results[:6] == results[7:] == [text_of(file, page=number) for number in range(1, 7)]
 
 
 def test_a_bad_file_costs_only_its_own_result(tmp_path, expected):

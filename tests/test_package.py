@@ -40,6 +40,7 @@ def install(what, source):
     installed = files_in(site / "gputext")
     assert installed == files_in(source / "gputext")
     assert {"py.typed", "backends/cupy/canvas.cuh", "backends/cupy/regions.cu"} <= installed
+    assert "methods/contrast/model.npz" in installed
     return site
 
 

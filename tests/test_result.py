@@ -18,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from memory import held_after
 from numpy.testing import assert_array_equal
-from pictures import encoded, numbered, page, tiny
+from pictures import encoded, numbered, page, text_of, tiny
 from PIL import Image
 from scipy import ndimage
 
@@ -87,6 +87,7 @@ def test_blank_images_have_no_text(method, shape):
         {"method": "best"},
         {"method": gputext.Classic},
         {"mode": "word"},
+        {"order": "columns"},
         {"backend": "gpu"},
         {"keep": ["masks"]},
         {"max_side": 0},
@@ -108,7 +109,7 @@ def test_boxes_are_indexed():
 
 
 def test_keeping_only_boxes():
-    whole, bare = detect(PAGE), detect(PAGE, keep=())
+    whole, bare = text_of(PAGE), detect(PAGE, keep=())
     assert (bare.chars, bare.coverage) == (whole.chars, whole.coverage)
     assert bare.coverage == pytest.approx(painted(whole.lines.xyxy, PAGE.shape).mean(), rel=0.1)
     for read in (lambda: bare.mask, bare.ink, bare.crops, bare.removal_mask):
@@ -123,7 +124,7 @@ def test_overlapping_boxes_count_once(boxes):
 
 
 def test_pickles_are_compact():
-    result = detect(encoded(np.pad(PAGE, 300, constant_values=255), dpi=(254, 254)))
+    result = text_of(encoded(np.pad(PAGE, 300, constant_values=255), dpi=(254, 254)))
     data = pickle.dumps(result)
     assert len(data) < result.mask.size / 3
     again = pickle.loads(data)
@@ -150,7 +151,7 @@ def test_max_side_keeps_the_inputs_coordinates(method, max_side):
 @pytest.mark.parametrize("method", METHODS)
 def test_regions_are_in_the_inputs_coordinates(method):
     assert detect(PAGE, method=method).regions is None
-    small = detect(PAGE, method=method, explain=True)
+    small = text_of(PAGE, method=method, explain=True)
     large = detect(PAGE.repeat(2, 0).repeat(2, 1), method=method, explain=True, max_side=280)
     assert_array_equal(large.regions["x1"], small.regions["x1"] * 2)
     assert_array_equal(large.regions["verdict"], small.regions["verdict"])
@@ -170,7 +171,7 @@ def test_shrinking_averages_by_area(height, width, side):
 
 @pytest.mark.parametrize("grow", [0, 1, 2, 5, 400])
 def test_removal_mask_grows_as_asked(grow):
-    result = detect(PAGE)
+    result = text_of(PAGE)
     assert_array_equal(result.removal_mask(grow), ndimage.maximum_filter(result.mask, 2 * grow + 1))
 
 
@@ -222,14 +223,14 @@ def test_device_results_stay_on_the_device(cupy):
 def test_many_threads():
     files = [encoded(numbered(number)) for number in range(16)]
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(detect, files)) == list(map(detect, files))
+        assert list(pool.map(detect, files)) == list(map(text_of, files))
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("start", ["spawn", *["fork"] * (sys.platform == "linux")])
 def test_worker_processes(start):
     file = encoded(PAGE)
-    expected = detect(file, backend="numpy")
+    expected = text_of(file, backend="numpy")
     with multiprocessing.get_context(start).Pool(1) as pool:
         assert pool.apply_async(detect, [file], {"backend": "numpy"}).get(120) == expected
 

@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from commands import check_tables, counts, rows, run, table, tree
-from pictures import encoded, fill, numbered, page
+from pictures import encoded, fill, numbered, page, text_of
 from PIL import Image
 from pycocotools.coco import COCO
 
 import gputext
-from gputext import detect, detect_many
+from gputext import detect_many
 from gputext.io import pieces
 
 OLD = Path(__file__).parent / "fixtures" / "0.1.0"
@@ -86,7 +86,7 @@ def test_files_follow_their_name_unless_it_is_taken():
     put("s/a.png"), put("s/sub/a.png", 1)
     run("detect s/sub -o out --ink")
     assert counts(run("detect s -o out")) == [1, 1, 0]
-    assert gputext.read_json("out/sub/a.png.json") == detect("s/sub/a.png")
+    assert gputext.read_json("out/sub/a.png.json") == text_of("s/sub/a.png")
     before = set(tree())
     assert "its output is taken" in run("detect s/sub -o out", 1).err
     assert set(tree()) == before
@@ -211,7 +211,7 @@ def test_a_search_finds_every_format_that_is_read():
         Path(name).touch()
     results = {os.path.basename(result.source): result for result in detect_many(".")}
     assert results.keys() == {*names, "a.psd", "a.qoi"}
-    assert all(results[name] == detect(picture) for name in names)
+    assert all(results[name] == text_of(picture) for name in names)
 
 
 @pytest.mark.parametrize("length", [244, 246, 247, 255])
@@ -222,7 +222,7 @@ def test_long_names(length):
     assert counts(run("detect in -o out --ink --overlay")) == [2, 0, 0]
     assert counts(run("detect in -o out --ink --overlay")) == [0, 2, 0]
     written = {each.source: each for each in map(gputext.read_json, Path("out").glob("*.json"))}
-    assert written == {name: detect(name) for name in names}
+    assert written == {name: text_of(name) for name in names}
     assert (f"{names[0][3:]}.json" in tree()) == (length <= 246)
 
 
@@ -266,7 +266,7 @@ def test_tables_of_0_1_0_become_one_table_with_new_rows(mode):
     put("more/b.png")
     assert counts(run(f"detect more -o out {mode}")) == [1, 0, 0]
     old = [gputext.read_json(path) for path in sorted(OLD.glob("written/*.*.json"))]
-    for name, wanted in gputext.to_dataframes([*old, detect("more/b.png")])._asdict().items():
+    for name, wanted in gputext.to_dataframes([*old, text_of("more/b.png")])._asdict().items():
         files = list(Path(f"out/{name}.parquet").iterdir())
         assert len({pq.read_schema(file).remove_metadata() for file in files}) == 1 < len(files)
         now, then = table(name), pd.read_parquet(OLD / f"written/{name}.parquet")

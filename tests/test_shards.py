@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 from commands import check_tables, counts, run, table, tree
 from numpy.testing import assert_array_equal
-from pictures import document, encoded, numbered, page
+from pictures import document, encoded, numbered, page, text_of
 from PIL import Image
 from pycocotools.coco import COCO
 from shards import WRITERS, members, write_table, write_tar, write_video, write_zip
@@ -36,7 +36,7 @@ def _in_a_new_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def expected():
-    return [detect(data) for _, data in FILES]
+    return [text_of(data) for _, data in FILES]
 
 
 @pytest.fixture
@@ -288,7 +288,7 @@ def test_the_command_writes_files_for_each_kind(expected):
     assert counts(run(line)) == [8, 0, 0]
     assert counts(run(f"{line} --tables")) == [0, 8, 0]
     for stem in ("a.tar.d/0001.png", "a.zip.d/0001.png", "a.parquet.d/00000001"):
-        assert gputext.read_json(f"{stem}.json") == detect(FILES[1][1], keep=["mask"])
+        assert gputext.read_json(f"{stem}.json") == text_of(FILES[1][1], keep=["mask"])
         wanted = gputext.plot.overlay(expected[1], FILES[1][1])
         assert_array_equal(Image.open(f"{stem}.overlay.png"), wanted)
     assert gputext.read_json("a.mp4.d/000001.000s.json").time == 1
