@@ -137,12 +137,14 @@ def test_the_parts_that_are_text_are_the_mask(degrees):
 
 
 def test_why_names_what_dropped_a_part_and_what_counted_against_it():
-    result = detect(PAGE, method=gputext.Contrast(min_score=1000), explain=True)
-    dropped = np.append(result.regions["verdict"], "")[result.stages[-1].regions] == "low score"
-    y, x = np.argwhere(dropped)[0]
+    ruled = PAGE.copy()
+    ruled[46:48] = 0
+    result = detect(ruled, method=gputext.Contrast(min_score=1000), explain=True)
+    verdicts = np.append(result.regions["verdict"], "")[result.stages[-1].regions]
+    y, x = np.argwhere((verdicts == "low score") | (verdicts == "stray"))[0]
     head, first, *rest = result.why(x, y).splitlines()
     assert "is not text" in head
-    assert re.match(r"- low score: \d+ < 1000 .*\(ink\)$", first)
+    assert re.match(rf"- {verdicts[y, x]}: -?\d+ < \d+ .*\(ink\)$", first)
     assert rest[0].startswith(("  For: ", "  Against: "))
 
 
