@@ -269,11 +269,11 @@ def test_progress(monkeypatch, terminal, progress, shown):
 def test_the_gpu_takes_batches(cupy, monkeypatch):
     batches, find = [], pipeline.find
 
-    def spy(arrays, **options):
+    def spy(arrays, *options):
         batches.append(len(arrays))
         if any(array.shape == (7, 7) for array in arrays):
             raise MemoryError
-        return find(arrays, **options)
+        return find(arrays, *options)
 
     pictures = [tiny(), tiny()[:, :60], 255 - tiny()]
     each = [detect(picture, method="classic", backend="numpy") for picture in pictures]

@@ -12,9 +12,12 @@ from uncompiled import Uncompiled, steps_in
 
 from gputext import Boxes, Classic, Contrast, layout, pipeline
 from gputext.backends import choose
+from gputext.backends.columns import MOST_ACTIVE, WEIGHT_BITS, Layer
+from gputext.backends.protocol import Network
 from gputext.found import Request
 from gputext.methods import classic, contrast
 from gputext.methods.contrast.model import shipped
+from gputext.methods.contrast.ribbons import Reading
 from gputext.methods.contrast.trees import LEAVES
 
 PACKAGES = {"contrast": contrast, "classic": classic}
@@ -54,6 +57,15 @@ def biased(**evidence):
     return Contrast(model=replace(model, trees=model.trees | trees), min_score=1)
 
 
+def seeing(*readings):
+    """The network says this of every bead."""
+    model = shipped()
+    layers, weights, biases = model.network
+    biases = biases.copy()
+    biases[layers[-1, Layer.biases] + np.array(readings)] = MOST_ACTIVE << WEIGHT_BITS
+    return Contrast(model=replace(model, network=Network(layers, weights, biases)), min_score=1)
+
+
 TRIALS = {
     "contrast": trials(Contrast(), Contrast(min_score=1000, min_contrast=30, max_gap=500)),
     "classic": trials(
@@ -64,6 +76,8 @@ TRIALS["contrast"]["rivals"] = Trial(
     biased(track=0, part=0), [sampler.crossword(), sampler.clutter(3), sampler.bent(-1)]
 )
 TRIALS["contrast"]["no ink"] = Trial(biased(track=0, part=-1), sampler.CROPS[:1])
+TRIALS["contrast"]["standing"] = Trial(seeing(Reading.standing, Reading.square), [sampler.COLUMNS])
+TRIALS["contrast"]["leftward"] = Trial(seeing(Reading.leftward), [sampler.ARABIC])
 TRIALS["classic"]["shapes"] = Trial(
     Classic(min_resistance=0, min_votes=4), [sampler.shapes(), sampler.clutter(3)]
 )
