@@ -35,7 +35,8 @@ KERNEL unite_touching(Labels labels, const bool* chosen, Sets sets) {
 }
 
 // A block a window. All its threads stop soon after one has found something.
-KERNEL search_windows(Labels labels, const bool* chosen, Table<Window> windows, volatile bool* out) {
+KERNEL search_windows(
+    Labels labels, const bool* chosen, Table<Window> windows, volatile bool* out) {
   const i64* window = windows[blockIdx.x];
   const Frame frame = labels.layers.frame(window[Window::plane]);
   const int x0 = max(window[Window::x0], 0LL), x1 = min(window[Window::x1], (i64)frame.width);

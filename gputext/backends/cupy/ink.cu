@@ -65,7 +65,8 @@ KERNEL sort_ink(Labels labels, const bool* kept, u8* kinds, Bits columns) {
   int met = 0;
   for (const Pixel pixel : tile) met |= kinds[pixel.at] = kind_of(labels, kept, pixel);
   const unsigned word = __ballot_sync(WARP, met & KEPT);
-  if (word && threadIdx.x == 0) atomicOr(columns.words + (tile.frame.index(tile.left, 0) >> 5), word);
+  if (word && threadIdx.x == 0)
+    atomicOr(columns.words + (tile.frame.index(tile.left, 0) >> 5), word);
 }
 
 // Whether a column is set, or lies in a gap of under `bridge` between such.

@@ -7,7 +7,8 @@ struct Range {
 };
 
 // The ranges of the windows around a lane's pixels, which share most of their rows.
-__device__ void find_ranges(const u8* pixels, Frame frame, Tile tile, Range (&ranges)[TILE_HEIGHT]) {
+__device__ void find_ranges(
+    const u8* pixels, Frame frame, Tile tile, Range (&ranges)[TILE_HEIGHT]) {
 #pragma unroll
   for (int row = -REACH; row < TILE_HEIGHT + REACH; ++row) {
     Range level;

@@ -8,7 +8,8 @@ KERNEL paint(Labels labels, const bool* chosen, const i64* starts, bool* mask) {
 
 // A lane takes two rows at a time, and pools their votes with the next lane's.
 KERNEL paint_halved(
-    Labels labels, const bool* chosen, i64 needed, const i64* starts, bool* mask, Table<Box> boxes) {
+    Labels labels, const bool* chosen, i64 needed, const i64* starts, bool* mask,
+    Table<Box> boxes) {
   const Tile tile = labels.layers.tile();
   for (int y = tile.top / 2; y < tile.end() / 2; ++y) {
     int own = NONE, votes = 0;

@@ -14,7 +14,7 @@ KERNEL mark_uniform_columns(Planes layers, const int* marks, bool* uniform) {
 __device__ bool is_within_one_region(Tile tile, const int* marks, const bool* eroded, int mark) {
   bool within = true;
   for (const Pixel pixel : tile)
-    within = within && eroded[pixel.at] && marks[pixel.at - 1] == mark && marks[pixel.at + 1] == mark;
+    within &= eroded[pixel.at] && marks[pixel.at - 1] == mark && marks[pixel.at + 1] == mark;
   return __all_sync(WARP, within);
 }
 
@@ -41,7 +41,8 @@ KERNEL measure_regions(
     i64* region = regions[mark - 1];
     if (pixel.y < *(volatile i64*)(region + Region::y0)) {  // true for at least one warp
       region[Region::plane] = tile.plane;
-      region[Region::layer] = wide ? ((const int*)layers.pixels)[pixel.at] : layers.pixels[pixel.at];
+      region[Region::layer] =
+          wide ? ((const int*)layers.pixels)[pixel.at] : layers.pixels[pixel.at];
     }
     take_in<Region>(region, pixel.x, pixel.y, pixel.x + peers.span(), pixel.y + 1);
     add_to(region + Region::area, peers.size());
