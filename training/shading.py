@@ -15,7 +15,7 @@ from gputext.methods.contrast.tracks import Track
 from gputext.metrics import match_pixels
 from training.cores import on_all_cores
 
-_STEPS = 32, 16
+_STEPS = 32, 32, 16
 
 
 def fit_shares(model: Model, sets: Sequence[list[Example]]) -> Model:

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -106,14 +106,24 @@ def _with_more_trees(model: Model, decision: str, examples: list[Example], seed:
     if len(lesson.answers) < 2 * _FEWEST_ROWS:
         return model
     start = evidence_of(model.trees[decision], lesson.measures)
-    trees, expected = boosting.grow(
-        lesson, _TREES, _RATE, start, seed=seed, min_data_in_leaf=_FEWEST_ROWS
-    )
+    options = {"objective": _steady_loss, "lambda_l2": 0, "min_data_in_leaf": _FEWEST_ROWS}
+    trees, expected = boosting.grow(lesson, _TREES, _RATE, start, seed=seed, **options)
     return replace(
         model,
         trees=model.trees | {decision: np.vstack([model.trees[decision], trees])},
         expected=model.expected | {decision: np.vstack([model.expected[decision], expected])},
     )
+
+
+def _steady_loss(log_odds: Array, data: Any) -> tuple[Array, Array]:
+    """The logistic loss's slope, and its greatest curvature in place of the true one.
+
+    LightGBM's own learns nothing if all answers are the same, and stalls where the shipped trees
+    are sure and wrong, since the true curvature is nearly 0 there.
+    """
+    weights = data.get_weight()
+    weights = np.ones(len(log_odds)) if weights is None else weights
+    return weights * (1 / (1 + np.exp(-log_odds)) - data.get_label()), weights / 4
 
 
 def _figures(model: Model, examples: list[Example], level: Level) -> dict[str, float]:
