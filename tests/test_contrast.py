@@ -276,7 +276,7 @@ def test_each_parameter_has_its_effect():
     found = detect(image, method=Contrast(**keen))
     assert len(found.lines) == 3
     assert len(detect(image, method=Contrast(**keen, max_gap=4000)).lines) == 2
-    assert len(detect(image, method=Contrast(**keen, min_score=950)).lines) == 0
+    assert len(detect(image, method=Contrast(**keen, min_score=1000)).lines) == 0
     thin = detect(image, method=Contrast(**keen, ink_threshold=700))
     assert 0 < thin.mask.sum() < found.mask.sum()
 
@@ -301,7 +301,7 @@ def test_a_lower_min_score_only_ever_adds_lines():
     image = np.hstack([skimage.data.page(), skimage.data.coins()[:191], skimage.data.brick()[:191]])
     found = [
         {*map(tuple, detect(image, method=Contrast(min_score=least)).lines.xyxy.tolist())}
-        for least in (990, 450, 150, 10)
+        for least in (990, 550, 150, 10)
     ]
     assert all(fewer <= more for fewer, more in itertools.pairwise(found))
     assert len(found[-1]) > len(found[1]) > 0

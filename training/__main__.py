@@ -36,6 +36,7 @@ class Images(NamedTuple):
     drawn: list[Example]
     cases: list[Example]
     crops: list[Example]
+    sideways: list[Example]
 
     def sources(self) -> list[Source]:
         """For the trees, which need fewer drawn images than the network does."""
@@ -85,7 +86,8 @@ def gather(data: Path, folder: Path, seed: int) -> Images:
     paths = (
         path for path in sorted(folder.glob("cases/images/*")) if not path.name.startswith(_TURNED)
     )
-    return Images(real, drawn, [*map(examples.load, paths)], crops)
+    sideways = map(examples.load, sorted(folder.glob("cases/images/sideways*")))
+    return Images(real, drawn, [*map(examples.load, paths)], crops, [*sideways])
 
 
 def fit_proposals(images: Images, seed: int) -> models.Model:
@@ -107,6 +109,9 @@ def fit_proposals(images: Images, seed: int) -> models.Model:
 def fit_lines(model: models.Model, images: Images, seed: int) -> models.Model:
     """The network is too sure of the images that it has seen, so these also see new copies."""
     sources, rng = images.sources(), np.random.default_rng(seed + 1)
+    # These count again: exact truth of the hardest kinds, and what is most easily confused.
+    again = images.cases + images.sideways + images.real["handwriting"] + images.crops[1::3]
+    sources.append(Source(again, 1.5))
     for name, use in examples.SETS.items():
         sources.append(
             Source([examples.changed(each, rng) for each in images.real[name]], use.weight)

@@ -39,10 +39,10 @@ PLANS = {
     "chain": Plan(24, 0.4, -EVEN),
     "join": Plan(40, 0.25),
     "track": Plan(40, 0.2, -EVEN, ("looks", "best_look")),
-    "part": Plan(48, 0.25, -EVIDENCE // 2),
+    "part": Plan(64, 0.25),
     "space": Plan(50, 0.25, rising=("gap", "of_narrow")),
-    "end": Plan(100, 0.12, rising=("gap", "pixels", "of_height")),
-    "line": Plan(200, 0.05, rising=("track", "looks", "best_look", "unshared", "best_neighbour")),
+    "end": Plan(150, 0.12, rising=("gap", "pixels", "of_height")),
+    "line": Plan(300, 0.05, rising=("track", "looks", "best_look", "unshared", "best_neighbour")),
     "page": Plan(30, 0.15, rising=("best", "total")),
 }
 

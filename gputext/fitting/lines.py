@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gputext.backends.columns import MARGIN, Region
+from gputext.backends.columns import CORE, MARGIN, Region
 from gputext.fitting.boosting import Lesson
 from gputext.fitting.labels import Example
 from gputext.fitting.truth import Bands, Match, Truth
@@ -17,7 +17,8 @@ from gputext.methods.contrast.work import Work
 from gputext.tables import NONE, Array, Table
 
 _PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
-_UNMASKED = 0.8  # the weight of a part that only a box speaks for
+_ERASING = 3  # how much worse it is to erase a mark than to keep a speck
+_UNMASKED = 2.5  # the weight of a part that only a box speaks for: photographs have few
 
 
 def joins(work: Work, example: Example) -> Lesson:
@@ -71,6 +72,13 @@ def parts(work: Work, example: Example) -> Lesson:
     )
     touches = measures[:, PartMeasure.under_ink] + measures[:, PartMeasure.over_ink] > 0
     ink = share >= np.where(touches & (measures[:, PartMeasure.layer] <= MARGIN), 0.3, 0.4)
+    # Whatever else it holds, a part with much of a letter in it must not be erased.
+    ink |= (
+        (measures[:, PartMeasure.layer] == CORE)
+        & (share * measures[:, PartMeasure.area] > 500)
+        & (share > 0.15)
+    )
+    weights *= np.where(ink & ~elsewhere, _ERASING, 1)
     large = np.sqrt(measures[:, PartMeasure.area].clip(300, 3000) / 300)
     return Lesson(measures, ink & ~elsewhere, weights * large)
 

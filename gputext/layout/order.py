@@ -27,7 +27,9 @@ from gputext.tables import (
 )
 
 _ALONG, _DOWN = 0, 1
-_CUTS = (_ALONG, _DOWN) * 3  # columns within rows within columns, and so on
+# Each cut's axis, and the heights of a line that a gap must have. The first parts only what lies
+# far apart, such as a page number. Then come columns within rows within columns, and so on.
+_CUTS = (_DOWN, 4), (_ALONG, 0), (_DOWN, 0), (_ALONG, 0), (_DOWN, 0), (_ALONG, 0), (_DOWN, 0)
 _REACH = 5  # heights from one line to the next in a stack: past the space between paragraphs
 _NEIGHBOURS = 12
 _ROW_BITS = 30
@@ -62,12 +64,14 @@ def reading_order(backend: Backend, text: Text, order: Order) -> tuple[Array, Ta
     backend.run(_start_box, count, frames, rows, boxes)
     backend.run(_grow_box, count, frames, stacks, boxes)
 
-    cuts = (_DOWN,) if rows else _CUTS
+    cuts = ((_DOWN, 0),) if rows else _CUTS
     keys, pieces = xp.empty(count, np.int64), xp.empty(count, np.int64)
-    backend.run(_key_image, count, boxes, stacks, cuts[0], keys)
-    for axis in cuts:
+    backend.run(_key_image, count, boxes, stacks, keys)
+    for axis, least in cuts:
         following = keys.copy()
-        backend.run(_cut_piece, count, backend.order(keys), keys, boxes, axis, pieces, following)
+        backend.run(
+            _cut_piece, count, backend.order(keys), keys, boxes, axis, least, pieces, following
+        )
         keys = following
     backend.run(_key_line, count, frames, stacks, pieces, rows, keys)
     return backend.order(keys), frames
@@ -187,9 +191,9 @@ def _grow_box(row: Whole, frames: Table, stacks: Array, boxes: Table) -> None:
         raise_to(box, Frame.bottom, frame[Frame.bottom])
 
 
-def _key_image(row: Whole, boxes: Table, stacks: Array, axis: Whole, keys: Array) -> None:
+def _key_image(row: Whole, boxes: Table, stacks: Array, keys: Array) -> None:
     box = boxes[row]
-    keys[row] = key_along(box[Frame.image], box[Frame.start + axis]) if stacks[row] == row else HUGE
+    keys[row] = key_along(box[Frame.image], box[Frame.top]) if stacks[row] == row else HUGE
 
 
 def _piece(key: Whole) -> Whole:
@@ -197,7 +201,14 @@ def _piece(key: Whole) -> Whole:
 
 
 def _cut_piece(
-    at: Whole, order: Array, keys: Array, boxes: Table, axis: Whole, pieces: Array, following: Array
+    at: Whole,
+    order: Array,
+    keys: Array,
+    boxes: Table,
+    axis: Whole,
+    least: Whole,
+    pieces: Array,
+    following: Array,
 ) -> None:
     """The first stack of each piece cuts it. A new piece is named by where it starts in `order`."""
     piece = _piece(keys[order[at]])
@@ -209,7 +220,7 @@ def _cut_piece(
         if _piece(keys[stack]) != piece:
             return
         box = boxes[stack]
-        if box[Frame.start + axis] >= reached:
+        if box[Frame.start + axis] >= reached + least * box[Frame.height]:
             name = index
         reached = max(reached, box[Frame.end + axis])
         pieces[stack], following[stack] = name, key_along(name, box[Frame.top - axis])

@@ -38,6 +38,7 @@ class Bead(Columns):
     look = "evidence that it is text"
     dark = "evidence that its ink is lower in that channel than its paper"
     run = "how many of its ribbon's beads look like text"
+    crosswise = "1 if its ribbon lies across the page's direction"
     strength = "its look and its ribbon's, by which rivals are settled"
 
 
@@ -140,9 +141,8 @@ def _make_bead(
     bead[Bead.channel], bead[Bead.run] = planes[chain[Chain.plane], Plane.channel], run
     bead[Bead.look] = evidence_in(reading, Reading.text)
     bead[Bead.dark] = evidence_in(reading, Reading.dark) * (1 if chain[Chain.layer] == DARK else -1)
-    # A long ribbon across the page is more often a column of figures than a line.
-    longest = _LONG if measures[rows[ribbon], ChainMeasure.askew] < _PARALLEL else _LONG // 4
-    bead[Bead.strength] = bead[Bead.look] + 2 * runs[ribbon, 1] + min(run, longest) * EVIDENCE // 2
+    bead[Bead.crosswise] = np.int64(measures[rows[ribbon], ChainMeasure.askew] > 2 * _PARALLEL)
+    bead[Bead.strength] = bead[Bead.look] + 2 * runs[ribbon, 1] + min(run, _LONG) * EVIDENCE // 2
 
     along, band, spot = chain_bands[rows[ribbon]], bands[row], spots[row]
     u, height = bead_middle(along, starts, ribbon, places[row]), along[Band.height]
@@ -177,5 +177,7 @@ def _face_rivals(row: Whole, rivals: Table, beads: Table, bands: Table, rivalrie
         stronger = strength > bead[Bead.strength] or (
             strength == bead[Bead.strength] and other < row
         )
+        # A column of figures can look like a line. Both stand, and their ink settles it.
+        stronger = stronger and beads[other, Bead.crosswise] <= bead[Bead.crosswise]
         if stronger and strength > strongest and 3 * abs(u) <= 2 * theirs[Band.length]:
             rivalry[Rivalry.beaten_by], strongest = other, strength

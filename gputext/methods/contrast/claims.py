@@ -29,6 +29,8 @@ class Share(Columns):
 
     claimed = "pixels"
     won = "pixels that no other line took"
+    parts = "how many"
+    lost = "how many of those another line took"
 
 
 class Claims(NamedTuple):
@@ -75,7 +77,7 @@ def _claim(
     # Within two tracks of one line, all parts must go to the same. So there the track alone counts.
     merit = (
         tracks[part[Part.band], Track.evidence]
-        + min(band[Band.length] // band[Band.height], _LONG) * EVIDENCE // 8
+        + min(band[Band.length] // band[Band.height], _LONG) * EVIDENCE // 16
     )
     if measures[row, PartMeasure.layer] == MARGIN or measures[row, PartMeasure.beyond] > 0:
         merit += min(evidence[row], _HOME) - 2 * _HOME
@@ -106,6 +108,8 @@ def _give_up(row: Whole, evidence: Array, claims: Table, parts: Table, shares: T
     part = parts[row]
     if evidence[row] >= 0:
         add_to(shares[part[Part.band]], Share.claimed, part[Part.area])
+        add_to(shares[part[Part.band]], Share.parts, 1)
+        add_to(shares[part[Part.band]], Share.lost, min(claims[row, Claim.lost_to], 1))
     if evidence[row] < 0 or claims[row, Claim.lost_to]:
         part[Part.band] = NONE
     else:

@@ -12,12 +12,13 @@ from gputext.methods.contrast.chains import Chain, Chains
 from gputext.methods.contrast.measures import JoinMeasure
 from gputext.methods.contrast.ribbons import Reading
 from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene, degrees_apart
-from gputext.methods.contrast.trees import weigh
+from gputext.methods.contrast.trees import EVIDENCE, weigh
 from gputext.tables import NONE, Array, Row, Table, Whole, likeness, percent
 
 NEIGHBOURS = 4
 
 _BEFORE, _AFTER = 0, 1
+_OPPOSED = 3 * EVIDENCE  # that one is dark and the other light
 _REACH = 4  # heights within which an end looks for more, at the usual `max_gap`
 
 
@@ -107,7 +108,8 @@ def _join_ends(
         own[JoinMeasure.open_end] = np.int64(
             direct[other, _BEFORE] == NONE or direct[other, _AFTER] == NONE
         )
-        evidence = weigh(trees, own)
+        # A strip shows either dark ink or light, so those are two tracks even if they are one line.
+        evidence = weigh(trees, own) if own[JoinMeasure.same_polarity] > -_OPPOSED else -1
         if ahead > 0 and direct[row, _AFTER] == NONE and evidence > best_after:
             after, best_after = other, evidence
         if ahead <= 0 and direct[row, _BEFORE] == NONE and evidence > best_before:

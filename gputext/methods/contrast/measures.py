@@ -235,6 +235,12 @@ class LineMeasure(Columns):
     best_neighbour = "how like text its best neighbour is"
     inside = "how like text a line that overlaps it is"
     rim = "whether it touches the image's border"
+    lost = "the share of its row's parts that better lines took"
+    stroke = "the width of its strokes beside its height"
+    widest_gap = "its widest gap"
+    of_image = "its height beside the image's"
+    page_tracks = "how much else on the page could be text"
+    polarity = "how surely it is dark on light, or light on dark"
 
 
 class PageMeasure(Columns):

@@ -58,7 +58,7 @@ class Contrast:
     """
 
     min_contrast: int = 16
-    min_score: int = 450
+    min_score: int = 550
     ink_threshold: int = 460
     max_gap: int = USUAL_MAX_GAP
     model: Any = None

@@ -16,10 +16,9 @@ from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, clam
 
 _BINS = 36  # in half a turn
 _FULL_VOICE = 2 * EVIDENCE  # so far above even odds, a track speaks for its page in full
-_UPRIGHT_VOTES = 12 * EVIDENCE  # that a page is the right way up, before any bead has voted
-_DOUBT = (
-    EVIDENCE // 2
-)  # for each height of text: an unknown script may always vote a little wrongly
+_UPRIGHT_VOTES = 20 * EVIDENCE  # that a page is the right way up, before any bead has voted
+# The same for each height of text, since an unfamiliar script may always vote a little wrongly.
+_DOUBT = EVIDENCE * 9 // 8
 _PAGE_VOTES = 16 * EVIDENCE  # that a track is written as its page is
 # A page is level if its skew is so small, and moves the ends of its lines by so little.
 _LEVEL, _DRIFT = DEGREE * 9 // 10, RADIAN // 6
@@ -181,7 +180,7 @@ def _turn_track(row: Whole, tracks: Table, bands: Table, scripts: Table, pages: 
     upright = cosine(band[Band.angle] - page[Page.rotation])
     standing = _is_column(track, band) and 2 * abs(upright) < ONE
     expected = cosine(band[Band.angle] - page[Page.rotation] - QUARTER) if standing else upright
-    votes = _PAGE_VOTES + 3 * _DOUBT * band[Band.length] // band[Band.height]
+    votes = _PAGE_VOTES + 2 * _DOUBT * band[Band.length] // band[Band.height]
     if track[Track.forward] + votes * expected // ONE < 0:
         reverse(band)
     leftward = track[Track.leftward] + (votes if page[Page.leftward] else -votes) // 2

@@ -71,27 +71,30 @@ def _find_spanner(
             return
         other = chain_of[others[slot]]
         # Only a longer chain spans another, so two never drop each other.
-        longer = bands[other, Band.length] > band[Band.length]
-        sure = (
-            chains[other, Chain.evidence] >= SURE
-            and measures[other, ChainMeasure.fullness] >= _FULL
-        )
-        if longer and sure and _spans(bands[other], band, weak):
+        if bands[other, Band.length] <= band[Band.length] or chains[other, Chain.evidence] < SURE:
+            continue
+        if measures[other, ChainMeasure.fullness] < _FULL:
+            continue
+        # A chain across the page may be a column of figures, which has no say over its cells.
+        of_its_pieces = weak and measures[other, ChainMeasure.askew] < _PARALLEL
+        if _lies_on(bands[other], band) if of_its_pieces else _spans(bands[other], band):
             chains[row, Chain.spanned], worthy[row] = other + 1, False
             return
 
 
-def _spans(longer: Row, shorter: Row, weak: bool) -> bool:
-    """A ribbon reaches past its chain's ends, so a little may stick out.
-
-    A weak chain on a sure line is made of that line's pieces, however it lies.
-    """
+def _lies_on(longer: Row, shorter: Row) -> bool:
+    """A weak chain on a sure line is made of that line's pieces, however it is turned."""
     u, v = locate(longer, shorter[Band.x], shorter[Band.y])
     height = longer[Band.height]
-    if weak and 2 * abs(v) < height and 2 * abs(u) < longer[Band.length]:
-        return shorter[Band.height] < 2 * height and shorter[Band.length] < 3 * height
+    small = shorter[Band.height] < 2 * height and shorter[Band.length] < 3 * height
+    return small and 2 * abs(v) < height and 2 * abs(u) < longer[Band.length]
+
+
+def _spans(longer: Row, shorter: Row) -> bool:
+    """A ribbon reaches past its chain's ends, so a little may stick out."""
+    u, v = locate(longer, shorter[Band.x], shorter[Band.y])
+    height = longer[Band.height]
     if 3 * abs(v) > height or likeness(height, shorter[Band.height]) < _ALIKE:
         return False
     parallel = degrees_apart(angle_at(longer, u), shorter[Band.angle]) < _PARALLEL
-    within = 2 * abs(u) + shorter[Band.length] <= longer[Band.length] + height
-    return within and (parallel or shorter[Band.length] < height)
+    return parallel and 2 * abs(u) + shorter[Band.length] <= longer[Band.length] + height

@@ -115,6 +115,7 @@ def _measure_look(
     own[LineMeasure.colour] = known[TrackMeasure.colour]
     own[LineMeasure.step_spread] = known[TrackMeasure.step_spread]
     own[LineMeasure.paper_spread] = known[TrackMeasure.paper_spread]
+    own[LineMeasure.polarity] = known[TrackMeasure.polarity]
     own[LineMeasure.sharpness] = known[TrackMeasure.sharpness]
 
 
@@ -134,8 +135,11 @@ def _measure_ink(
     line, own = lines[row], measures[row]
     strip, count = line[Line.band], line[Line.end] - line[Line.first]
     widths, heights, pieces, belonging = np.int64(0), np.int64(0), np.int64(0), np.int64(0)
+    widest = np.int64(0)
     for index in range(line[Line.first], line[Line.end]):
         glyph = glyphs[index]
+        if index > line[Line.first]:
+            widest = max(widest, glyph[Glyph.gap])
         widths += glyph[Glyph.u1] - glyph[Glyph.u0]
         heights += glyph[Glyph.v1] - glyph[Glyph.v0]
         pieces += glyph[Glyph.parts]
@@ -150,6 +154,9 @@ def _measure_ink(
     own[LineMeasure.belonging], own[LineMeasure.contrast] = belonging // pieces, contrasts[strip]
     own[LineMeasure.accepted] = percent(shares[strip, Share.claimed], litter[strip, Litter.core])
     own[LineMeasure.unshared] = percent(shares[strip, Share.won], shares[strip, Share.claimed])
+    own[LineMeasure.lost] = percent(shares[strip, Share.lost], shares[strip, Share.parts])
+    own[LineMeasure.stroke] = percent(line[Line.area] * pitch, 2 * line[Line.tops] * height)
+    own[LineMeasure.widest_gap] = percent(widest, height)
     own[LineMeasure.specks] = specks_along(litter[strip], strips[strip], grids[strip, Grid.size])
     own[LineMeasure.spill] = percent(litter[strip, Litter.margin], litter[strip, Litter.core])
 
@@ -180,6 +187,8 @@ def _score_line(
     own[LineMeasure.page_text] = (
         style[Style.weight] - weight_of(tracks[strip], track_bands[strip])
     ) // 16
+    own[LineMeasure.page_tracks] = style[Style.length] // 16
+    own[LineMeasure.of_image] = percent(own[LineMeasure.size], picture[Picture.height])
     own[LineMeasure.page_share] = percent(style[Style.weight], style[Style.length])
     own[LineMeasure.usual_size] = percent(
         own[LineMeasure.size] * style[Style.weight], style[Style.height]

@@ -17,13 +17,18 @@ from gputext.tables import Array, Columns, Row, Table, Whole, clamp, owner, perc
 FINE = 1 << FINE_BITS
 
 # In hundredths of a track's height.
-_REACH = 170  # past each end, for signs that did not look like text
-_MARGIN = 55  # above and below, for marks and tails
-_SHORT_REACH, _SHORT_MARGIN = 70, 30  # the same, for a track that is not surely text
+# A strip reaches past each end for signs, and above and below for marks and tails. It reaches
+# less far where it would find more clutter than text.
+_CLEAN_REACH, _SURE_REACH, _UNSURE_REACH = 300, 130, 70
+_SURE_MARGIN, _UNSURE_MARGIN = 55, 30
 _SLACK = 8  # by which the text may be taller than the network said
 _RULE_LENGTH = 200
 
 
+_CLEAN = 25  # the spread of the paper, in thousandths, under which it is clean
+_SMALL = (
+    12  # pixels of height; at twice that, uneven ink is no longer just the blur of thin strokes
+)
 _UNEVEN = 60  # the spread of the step, in thousandths, from which ink is wholly uneven
 _FINER = FINE_BITS - PIXEL_BITS
 
@@ -86,7 +91,12 @@ def _plan_strip(
     sizes: Table,
 ) -> None:
     strip, grid = strips[row], grids[row]
-    _lay_out(strip, grid, bands[row], tracks[row, Track.evidence] >= SURE)
+    sure, clean = (
+        tracks[row, Track.evidence] >= SURE,
+        measures[row, TrackMeasure.paper_spread] < _CLEAN,
+    )
+    reach = (_CLEAN_REACH if clean else _SURE_REACH) if sure else _UNSURE_REACH
+    _lay_out(strip, grid, bands[row], reach, _SURE_MARGIN if sure else _UNSURE_MARGIN)
     _choose_colours(strip, tracks[row])
     stroke = (tracks[row, Track.stroke] << _FINER) // (grid[Grid.pitch] // 16)
     _choose_shading(strip, grid[Grid.size], stroke, measures[row], shares, ink_threshold)
@@ -104,12 +114,12 @@ def _pitch(band: Row) -> Whole:
     return pitch * radius // (radius + 2 * band[Band.height]) if radius else pitch
 
 
-def _lay_out(strip: Row, grid: Row, band: Row, roomy: bool) -> None:
+def _lay_out(strip: Row, grid: Row, band: Row, along: Whole, across: Whole) -> None:
     pitch = _pitch(band)
     size = max((band[Band.height] << _FINER) // pitch, 1)
     length = max((band[Band.length] << _FINER) // pitch, 1)
-    reach = size * (_REACH if roomy else _SHORT_REACH) // 100 + 2
-    margin = size * (_MARGIN if roomy else _SHORT_MARGIN) // 100 + 2
+    reach = size * along // 100 + 2
+    margin = size * across // 100 + 2
     slack = size * _SLACK // 100 + 1
     strip[Strip.image] = band[Band.image]
     strip[Strip.level] = np.int64(band[Band.angle] == 0 and band[Band.radius] == 0)
@@ -155,6 +165,7 @@ def _choose_shading(
     strip[Strip.least_share] = shares[InkShare.least]
     # Real ink is uneven, and is seen to end nearer the paper than halfway from its darkest.
     fall = shares[InkShare.uneven] * min(measures[TrackMeasure.step_spread], _UNEVEN) // _UNEVEN
+    fall = fall * clamp(size - _SMALL, 0, _SMALL) // _SMALL
     strip[Strip.threshold] = max(ink_threshold * (256 - fall) // 1000, 1)
     strip[Strip.rule_length] = size * _RULE_LENGTH // 100 + 4
 
