@@ -38,7 +38,7 @@ PLANS = {
     "link": Plan(12, 0.5),
     "chain": Plan(24, 0.4, -EVEN),
     "join": Plan(40, 0.25),
-    "track": Plan(40, 0.2, -EVEN, ("looks", "best_look")),
+    "track": Plan(80, 0.15, -EVEN, ("looks", "best_look")),
     "part": Plan(64, 0.25),
     "space": Plan(50, 0.25, rising=("gap", "of_narrow")),
     "end": Plan(150, 0.12, rising=("gap", "pixels", "of_height")),

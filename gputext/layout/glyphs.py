@@ -11,7 +11,6 @@ from gputext.backends.protocol import Backend
 from gputext.layout.bands import PIXEL
 from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole, ratio
 
-
 NO_GLYPH, HALF_CHAR, NEW_CHAR, NEW_WORD, NEW_LINE = range(5)  # what a glyph begins
 
 _OVERHANG = 5  # kerned letters may share this fraction of their width, and still be two

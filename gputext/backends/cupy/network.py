@@ -11,7 +11,6 @@ from gputext.backends.cupy.pyramid import Pyramids
 from gputext.backends.protocol import Network
 from gputext.tables import Array, Row, Table
 
-
 _GROUP = 16  # outputs that one thread works out
 
 _kernels = Kernels("network.cu")

@@ -47,6 +47,7 @@ class Rivalry(Columns):
 
     beaten_by = "the row of a stronger bead in its place, or NONE"
     echoes = "how many other ribbons saw the same line there"
+    crossed = "the best look of a bead that lies across it, or 0"
 
 
 class Beads(NamedTuple):
@@ -171,9 +172,11 @@ def _face_rivals(row: Whole, rivals: Table, beads: Table, bands: Table, rivalrie
         u, v = locate(theirs, band[Band.x], band[Band.y])
         if 2 * abs(v) > max(band[Band.height], theirs[Band.height]):
             continue
-        rivalry[Rivalry.echoes] += np.int64(
-            degrees_apart(band[Band.angle], theirs[Band.angle]) < _PARALLEL
-        )
+        apart = degrees_apart(band[Band.angle], theirs[Band.angle])
+        if apart < _PARALLEL:
+            rivalry[Rivalry.echoes] += 1
+        elif apart > 2 * _PARALLEL:
+            rivalry[Rivalry.crossed] = max(rivalry[Rivalry.crossed], beads[other, Bead.look])
         stronger = strength > bead[Bead.strength] or (
             strength == bead[Bead.strength] and other < row
         )

@@ -14,7 +14,7 @@ from gputext.methods.contrast.scene import Scene
 from gputext.methods.contrast.strips import Cuts, Grid, in_band
 from gputext.methods.contrast.tracks import Track
 from gputext.methods.contrast.trees import EVIDENCE, weigh
-from gputext.tables import HUGE, Array, Columns, Row, Table, Whole, add_to, percent, ratio
+from gputext.tables import HUGE, Array, Columns, Row, Table, Whole, add_to, percent, raise_to, ratio
 
 NOT_WEIGHED = -HUGE  # the evidence of a part that plainly lies in the next line
 
@@ -52,18 +52,28 @@ def judge_parts(scene: Scene, rows: Rows, cuts: Cuts, profiles: Profiles) -> Par
         backend.table(len(cuts.table), Litter),
     )
     pieces = cuts.regions, cuts.inks, cuts.grids
-    backend.run(_make_part, count, *pieces, parts.table, parts.litter)
+    nearest = backend.xp.empty(count, np.int64)
+    backend.run(_make_part, count, *pieces, *profiles, parts.table, parts.litter, nearest)
     if scene.mode == "char":
         backend.run(_judge_piece_of_char, count, *pieces[:2], cuts.contrasts, *parts[2:])
         return parts
     strips = cuts.table, cuts.contrasts, *rows[:3]
     judging = scene.cropped, scene.fitted.trees["part"]
-    backend.run(_judge_part, count, *pieces, *strips, *profiles, *judging, *parts)
+    backend.run(_judge_part, count, *pieces, *strips, profiles.glances, nearest, *judging, *parts)
     return parts
 
 
 def _make_part(
-    row: Whole, regions: Table, inks: Table, grids: Table, parts: Table, litter: Table
+    row: Whole,
+    regions: Table,
+    inks: Table,
+    grids: Table,
+    glances: Table,
+    keys: Array,
+    order: Array,
+    parts: Table,
+    litter: Table,
+    nearest: Array,
 ) -> None:
     region, ink, part = regions[row], inks[row], parts[row]
     strip, area = region[Region.plane], region[Region.area]
@@ -74,7 +84,9 @@ def _make_part(
     for corner in range(4):
         part[Part.x0 + corner] = ink[Ink.x0 + corner]
     sums, size = litter[strip], grids[strip, Grid.size]
+    nearest[row] = glance_at(glances, keys, order, strip, (u0 + u1) >> 1)
     if region[Region.layer] == CORE:
+        raise_to(glances[nearest[row]], Glance.peak, ink[Ink.peak])
         add_to(sums, Litter.core, area)
         add_to(sums, Litter.pieces, 1)
         add_to(sums, Litter.tops, ink[Ink.tops])
@@ -107,8 +119,7 @@ def _judge_part(
     bands: Table,
     track_measures: Table,
     glances: Table,
-    keys: Array,
-    order: Array,
+    nearest: Array,
     cropped: Whole,
     trees: Array,
     parts: Table,
@@ -129,7 +140,8 @@ def _judge_part(
     _measure_shape(own, region, ink, size, litter[index])
     _measure_tone(own, region, ink, contrasts[index])
     _measure_line(own, strip, size, litter[index], tracks[index], track_measures[index])
-    glance = glances[glance_at(glances, keys, order, index, (part[Part.u0] + part[Part.u1]) >> 1)]
+    glance = glances[nearest[row]]
+    own[PartMeasure.among_ink] = percent(ink[Ink.peak], max(glance[Glance.peak], ink[Ink.peak]))
     _measure_place(own, part, bands[index], glance)
     own[PartMeasure.runs_on] = np.int64(
         region[Region.x0] == 0 or region[Region.x1] == strip[Strip.width]

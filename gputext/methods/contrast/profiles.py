@@ -22,6 +22,7 @@ class Glance(Columns):
     length = "256ths of a pixel"
     height = "256ths of a pixel"
     look = "evidence that it is text"
+    peak = "the greatest depth of the ink at it; filled in with the parts"
 
 
 class Profiles(NamedTuple):

@@ -135,6 +135,7 @@ def _add_bead(own: Row, band: Row, bead: Row, shape: Row, rivalry: Row) -> None:
     own[TrackMeasure.wobble] += percent(
         abs(shape[Band.height] - band[Band.height]), band[Band.height]
     )
+    own[TrackMeasure.crossed] += rivalry[Rivalry.crossed]
     own[TrackMeasure.polarity] += abs(bead[Bead.dark])
 
 
@@ -144,6 +145,7 @@ def _add_chain(own: Row, chain: Row, measures: Row) -> None:
     own[TrackMeasure.step] += chain[Chain.step]
     own[TrackMeasure.step_spread] += measures[ChainMeasure.step_spread]
     own[TrackMeasure.paper_spread] += measures[ChainMeasure.paper_spread]
+    own[TrackMeasure.askew] += measures[ChainMeasure.askew]
     own[TrackMeasure.sharpness] += measures[ChainMeasure.sharpness]
 
 

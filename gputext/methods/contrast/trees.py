@@ -15,8 +15,9 @@ MEASURE_BITS = 8
 EVIDENCE = 256  # for odds of e to 1
 
 _SUREST = 8 * EVIDENCE
-# In thousandths, for each evidence from -_SUREST on.
-CHANCES = np.rint(1000 / (1 + np.exp(-np.arange(-_SUREST, _SUREST + 1) / EVIDENCE))).astype(int)
+# In thousandths, for each evidence from -_SUREST on. Nothing is ever certain.
+_ODDS = np.exp(np.arange(-_SUREST, _SUREST + 1) / EVIDENCE)
+CHANCES = np.rint(1000 * _ODDS / (1 + _ODDS)).astype(np.int64).clip(1, 999)
 
 
 def weigh(trees: Array, measures: Row) -> Whole:
