@@ -1,4 +1,4 @@
-"""Samples the ribbons, and runs the network along all of them at once, in a launch for each layer."""
+"""Samples the ribbons, and runs the network along all of them at once, a launch for each layer."""
 
 from typing import Any, NamedTuple
 

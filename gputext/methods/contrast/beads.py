@@ -8,7 +8,6 @@ from gputext.backends.columns import DARK, Picture, Plane
 from gputext.layout.bands import PIXEL, Band, crop, locate, place
 from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.chains import Chain, Chains
-from gputext.methods.contrast.measures import ChainMeasure
 from gputext.methods.contrast.ribbons import (
     BEADS_PAST_END,
     UNIT,
@@ -25,7 +24,7 @@ LEAST_LOOK = -EVIDENCE // 2  # a little under even odds: later stages see more, 
 _LEAST_WITHIN = -3 * EVIDENCE  # the same, within a chain that looks like text as a whole
 _RIVALS = 6
 _LONG = 12  # beads of text in a ribbon, past which it gains no more strength
-_PARALLEL = 25  # degrees
+_PARALLEL, _ACROSS = 25, 50  # degrees
 
 
 class Bead(Columns):
@@ -38,7 +37,6 @@ class Bead(Columns):
     look = "evidence that it is text"
     dark = "evidence that its ink is lower in that channel than its paper"
     run = "how many of its ribbon's beads look like text"
-    crosswise = "1 if its ribbon lies across the page's direction"
     strength = "its look and its ribbon's, by which rivals are settled"
 
 
@@ -70,7 +68,7 @@ def find_beads(scene: Scene, chains: Chains, ribbons: Ribbons) -> Beads:
     table, bands, spots, rivalries = (
         backend.table(len(places), columns) for columns in (Bead, Band, Spot, Rivalry)
     )
-    sources = chains.table, chains.measures, scene.pyramids.planes
+    sources = chains.table, scene.pyramids.planes
     backend.run(_make_bead, len(places), places, *read, *sources, runs, table, bands, spots)
     rivals = nearest(backend, spots, _RIVALS)
     backend.run(_face_rivals, len(places), rivals, table, bands, rivalries)
@@ -129,7 +127,6 @@ def _make_bead(
     readings: Array,
     chain_bands: Table,
     chains: Table,
-    measures: Table,
     planes: Table,
     runs: Table,
     beads: Table,
@@ -142,7 +139,6 @@ def _make_bead(
     bead[Bead.channel], bead[Bead.run] = planes[chain[Chain.plane], Plane.channel], run
     bead[Bead.look] = evidence_in(reading, Reading.text)
     bead[Bead.dark] = evidence_in(reading, Reading.dark) * (1 if chain[Chain.layer] == DARK else -1)
-    bead[Bead.crosswise] = np.int64(measures[rows[ribbon], ChainMeasure.askew] > 2 * _PARALLEL)
     bead[Bead.strength] = bead[Bead.look] + 2 * runs[ribbon, 1] + min(run, _LONG) * EVIDENCE // 2
 
     along, band, spot = chain_bands[rows[ribbon]], bands[row], spots[row]
@@ -173,14 +169,11 @@ def _face_rivals(row: Whole, rivals: Table, beads: Table, bands: Table, rivalrie
         if 2 * abs(v) > max(band[Band.height], theirs[Band.height]):
             continue
         apart = degrees_apart(band[Band.angle], theirs[Band.angle])
-        if apart < _PARALLEL:
-            rivalry[Rivalry.echoes] += 1
-        elif apart > 2 * _PARALLEL:
+        if apart > _ACROSS:  # a column of figures can look like a line; whole tracks tell better
             rivalry[Rivalry.crossed] = max(rivalry[Rivalry.crossed], beads[other, Bead.look])
-        stronger = strength > bead[Bead.strength] or (
-            strength == bead[Bead.strength] and other < row
-        )
-        # A column of figures can look like a line. Both stand, and their ink settles it.
-        stronger = stronger and beads[other, Bead.crosswise] <= bead[Bead.crosswise]
+            continue
+        rivalry[Rivalry.echoes] += np.int64(apart < _PARALLEL)
+        own = bead[Bead.strength]
+        stronger = strength > own or (strength == own and other < row)
         if stronger and strength > strongest and 3 * abs(u) <= 2 * theirs[Band.length]:
             rivalry[Rivalry.beaten_by], strongest = other, strength
