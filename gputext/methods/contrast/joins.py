@@ -109,7 +109,9 @@ def _join_ends(
             direct[other, _BEFORE] == NONE or direct[other, _AFTER] == NONE
         )
         # A strip shows either dark ink or light, so those are two tracks even if they are one line.
-        evidence = weigh(trees, own) if own[JoinMeasure.same_polarity] > -_OPPOSED else -1
+        if own[JoinMeasure.same_polarity] <= -_OPPOSED:
+            continue
+        evidence = weigh(trees, own)
         if ahead > 0 and direct[row, _AFTER] == NONE and evidence > best_after:
             after, best_after = other, evidence
         if ahead <= 0 and direct[row, _BEFORE] == NONE and evidence > best_before:
