@@ -25,7 +25,9 @@ intrinsic: Callable[..., Any] = extending.intrinsic
 
 @functools.cache
 def _announce() -> None:
-    logger.warning("Compiling gputext for this CPU. This takes some seconds, the first time only.")
+    logger.warning(
+        "Compiling gputext for this CPU. This takes about a minute, the first time only."
+    )
 
 
 def kernel(function: Callable[..., Any]) -> Any:
