@@ -23,6 +23,7 @@ from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole, clamp,
 LEAST_LOOK = -EVIDENCE // 2  # a little under even odds: later stages see more, and may still refuse
 _LEAST_WITHIN = -3 * EVIDENCE  # the same, within a chain that looks like text as a whole
 _RIVALS = 6
+_RIVAL_REACH = 60  # hundredths of a bead's height within which it looks for rivals
 _LONG = 12  # beads of text in a ribbon, past which it gains no more strength
 _PARALLEL, _ACROSS = 25, 50  # degrees
 
@@ -151,8 +152,8 @@ def _make_bead(
     spot[Spot.group], spot[Spot.x], spot[Spot.y] = band[Band.image], band[Band.x], band[Band.y]
     spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // 2, 2 * size
     spot[Spot.angle] = band[Band.angle]
-    spot[Spot.along] = size * 3 // 5
-    spot[Spot.across] = size * 3 // 5
+    reach = size * _RIVAL_REACH // 100
+    spot[Spot.along], spot[Spot.across] = reach, reach
 
 
 def _face_rivals(row: Whole, rivals: Table, beads: Table, bands: Table, rivalries: Table) -> None:

@@ -20,6 +20,7 @@ NEIGHBOURS = 4
 _BEFORE, _AFTER = 0, 1
 _OPPOSED = 3 * EVIDENCE  # that one is dark and the other light
 _REACH = 4  # heights within which an end looks for more, at the usual `max_gap`
+_RIBBON_DRIFT, _FORK_DRIFT = 25, 20  # hundredths of a height that a bead may lie off another's line
 
 
 class Joins(NamedTuple):
@@ -42,6 +43,11 @@ def join_beads(scene: Scene, chains: Chains, beads: Beads, max_gap: int) -> Join
     return Joins(neighbours, measures, chosen)
 
 
+def _lies_in_line(band: Row, other: Row, drift: Whole) -> bool:
+    _, v = locate(band, other[Band.x], other[Band.y])
+    return 100 * abs(v) < drift * min(band[Band.height], other[Band.height])
+
+
 def _next_on_ribbon(
     row: Whole, other: Whole, beads: Table, bands: Table, rivalries: Table
 ) -> Whole:
@@ -51,10 +57,7 @@ def _next_on_ribbon(
     adjacent = beads[other, Bead.place] - beads[row, Bead.place] == other - row
     if not adjacent or beads[other, Bead.ribbon] != beads[row, Bead.ribbon]:
         return np.int64(NONE)
-    _, v = locate(
-        bands[min(row, other)], bands[max(row, other), Band.x], bands[max(row, other), Band.y]
-    )
-    in_line = 4 * abs(v) < min(bands[row, Band.height], bands[other, Band.height])
+    in_line = _lies_in_line(bands[min(row, other)], bands[max(row, other)], _RIBBON_DRIFT)
     return other if in_line and rivalries[other, Rivalry.beaten_by] == NONE else NONE
 
 
@@ -126,8 +129,7 @@ def _avoid_forks(row: Whole, wishes: Table, bands: Table, chosen: Table) -> None
         chosen[row, side] = other
         if other == NONE:
             continue
-        _, v = locate(bands[other], bands[row, Band.x], bands[row, Band.y])
-        in_line = 5 * abs(v) < min(bands[row, Band.height], bands[other, Band.height])
+        in_line = _lies_in_line(bands[other], bands[row], _FORK_DRIFT)
         if not (in_line or wishes[other, _BEFORE] == row or wishes[other, _AFTER] == row):
             chosen[row, side] = NONE
 
