@@ -120,7 +120,7 @@ def any_network(rng, xp):
     for width, height, stride, outputs in [
         (4, 4, 2, 16),
         (3, 3, 2, 32),
-        (2, 5, 2, 48),
+        (2, 5, 2, 112),
         (5, 1, 1, 16),
     ]:
         weights = rng.integers(-MOST_ACTIVE, MOST_ACTIVE, (outputs, width, height, inputs))
@@ -132,9 +132,7 @@ def any_network(rng, xp):
             "biases": sum(row[Layer.outputs] for row in layers),
         }
         layers.append(row_of(sizes | firsts | {"rows": rows, "inputs": inputs}, Layer))
-        packed.append(
-            weights.reshape(outputs // 16, 16, width, -1, 2).transpose(0, 2, 3, 1, 4).ravel()
-        )
+        packed.append(weights.reshape(outputs, -1, 2).transpose(1, 0, 2).ravel())
         rows, inputs = (rows - height) // stride + 1, outputs
     biases = np.concatenate([biases for _, biases, _ in convolutions])
     tables = xp.asarray(np.concatenate(packed), np.int16), xp.asarray(biases, np.int32)
@@ -162,7 +160,7 @@ def test_sample_beads(engine):
 def test_read_ribbons(engine):
     rng, up = np.random.default_rng(0), engine.xp.asarray
     convolutions, network = any_network(rng, engine.xp)
-    starts = np.cumsum([0, 5, 1, 30, 2])
+    starts = np.cumsum([0, 5, 1, 60, 2, *[1] * 50])
     ribbons = rng.integers(-127, 128, (starts[-1], BEAD_COLUMNS, RIBBON_ROWS), np.int8)
     wanted = [reference.read_ribbon(convolutions, ribbons[a:b]) for a, b in pairwise(starts)]
     found = host(engine.contrast.read_ribbons(network, up(ribbons), up(starts)))

@@ -9,12 +9,11 @@ from PIL import Image, ImageDraw
 from typer.testing import CliRunner
 
 import gputext
-from gputext import Contrast
+from gputext import Contrast, trees
 from gputext.cli import app
 from gputext.errors import FormatError, LabelError
 from gputext.fitting import boosting, labels
 from gputext.fitting.teaching import evidence_of
-from gputext.methods.contrast import trees
 from gputext.methods.contrast.model import shipped
 
 WORDS = [

@@ -18,7 +18,7 @@ from gputext.found import Request
 from gputext.methods import classic, contrast
 from gputext.methods.contrast.model import shipped
 from gputext.methods.contrast.ribbons import Reading
-from gputext.methods.contrast.trees import LEAVES
+from gputext.trees import LEAVES
 
 PACKAGES = {"contrast": contrast, "classic": classic}
 

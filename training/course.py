@@ -15,7 +15,7 @@ from gputext.fitting.teaching import evidence_of, lesson_from, work_until
 from gputext.methods.contrast.measures import DECISIONS
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.scene import EVEN
-from gputext.methods.contrast.trees import LEAVES
+from gputext.trees import LEAVES
 from training import readings
 from training.cores import on_all_cores
 from training.examples import changed

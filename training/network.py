@@ -96,8 +96,8 @@ def _in_integers(net: nn.Sequential) -> Network:
         firsts = sum(map(len, weights)), sum(map(len, biases))
         layers.append((width, height, stride, rows, inputs, outputs, *firsts))
         scaled = (conv.weight.detach().numpy() * one / unit).round().clip(-MOST_ACTIVE, MOST_ACTIVE)
-        in_pairs = scaled.transpose(0, 2, 3, 1).reshape(outputs // 16, 16, width, -1, 2)
-        weights.append(in_pairs.transpose(0, 2, 3, 1, 4).ravel())
+        in_pairs = scaled.transpose(0, 2, 3, 1).reshape(outputs, -1, 2)
+        weights.append(in_pairs.transpose(1, 0, 2).ravel())
         biases.append((conv.bias.detach().numpy() * one).round() + (1 << (WEIGHT_BITS - 1)))
         rows, unit = (rows - height) // stride + 1, UNIT
     assert (rows, np.prod([layer[2] for layer in layers])) == (1, BEAD_COLUMNS)

@@ -13,6 +13,7 @@ FINE_BITS = 16  # a strip's columns are placed in 65,536ths of a pixel
 
 RIBBON_ROWS = 24
 BEAD_COLUMNS = 8  # of a ribbon, for each row that the network gives
+FARTHEST_READ = 2  # beads that a layer of the network may read past a ribbon's end
 WEIGHT_BITS = 9  # a weight of the network is in 512ths
 MOST_ACTIVE = 2047  # with weights no larger, no sum of the network overflows 32 bits
 
@@ -113,8 +114,8 @@ class Patch(Columns):
     plane = "row of its plane"
     x = "of its first sample"
     y = "of its first sample"
-    dx = "from one column to the next"
-    dy = "from one column to the next"
+    dx = "from one column to the next; up to 1,024 pixels"
+    dy = "the same"
     middle = "the grey level that becomes 0"
     gain = "by which values are stretched, in 256ths; from -2,047 to 2,047"
 

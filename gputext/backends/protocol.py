@@ -31,8 +31,8 @@ class Groups(NamedTuple):
 class Network(NamedTuple):
     """`layers` is a table of `Layer`, on the host; the others lie where the backend works.
 
-    A layer's int16 `weights` have the shape (outputs / 16, width, height * inputs / 2, 16, 2): for
-    16 outputs at a time, each pair of neighbouring inputs. `biases` are int32.
+    A layer's int16 `weights` have the shape (width, height * inputs / 2, outputs, 2): each output
+    has those of two neighbouring inputs together. `biases` are int32.
     """
 
     layers: Table
@@ -190,6 +190,9 @@ class Backend(Protocol):
 
         The arguments are integers and C-contiguous arrays.
         """
+
+    def weigh(self, trees: Array, measures: Table, asked: Array) -> Array:
+        """What `trees.weigh` gives for each row that is `asked`, a bool; else `NOT_WEIGHED`."""
 
     def chosen(self, flags: Array) -> Array:
         """The rows whose flag, a bool, is set. One sync."""

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gputext.extras import require
-from gputext.methods.contrast.trees import DEPTH, EVIDENCE, LEAVES, MEASURE_BITS
 from gputext.tables import Array
+from gputext.trees import DEPTH, EVIDENCE, LEAVES, MEASURE_BITS
 
 _LARGEST = (1 << (31 - MEASURE_BITS)) - 1  # of a threshold
 

@@ -12,9 +12,9 @@ from gputext.layout.lines import Line
 from gputext.methods.contrast.explanation import strip_pixels
 from gputext.methods.contrast.gaps import NARROWEST_END
 from gputext.methods.contrast.measures import GapMeasure, PartMeasure, TrackMeasure
-from gputext.methods.contrast.parts import NOT_WEIGHED
 from gputext.methods.contrast.work import Work
 from gputext.tables import NONE, Array, Table
+from gputext.trees import NOT_WEIGHED
 
 _PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
 _ERASING = 3  # how much worse it is to erase a mark than to keep a speck

@@ -11,9 +11,8 @@ from gputext.fitting.labels import Example
 from gputext.found import Request
 from gputext.methods.contrast.method import Contrast
 from gputext.methods.contrast.model import Model
-from gputext.methods.contrast.trees import weigh
 from gputext.methods.contrast.work import Work
-from gputext.tables import Array, Table, Whole
+from gputext.tables import Array, Table
 
 _TEACHERS: dict[str, Callable[[Work, Example], Lesson]] = {
     "letter": proposals.letters,
@@ -43,10 +42,4 @@ def lesson_from(model: Model, decision: str, example: Example) -> Lesson:
 
 
 def evidence_of(trees: Array, measures: Table) -> Array:
-    evidence = np.empty(len(measures), np.int64)
-    choose("numpy").run(_weigh_row, len(measures), trees, measures.astype(np.int64), evidence)
-    return evidence
-
-
-def _weigh_row(row: Whole, trees: Array, measures: Table, evidence: Array) -> None:
-    evidence[row] = weigh(trees, measures[row])
+    return choose("numpy").weigh(trees, measures.astype(np.int64), np.ones(len(measures), bool))

@@ -4,10 +4,11 @@ import numpy as np
 
 from gputext.backends.protocol import Backend
 from gputext.layout.angles import ONE_BITS, cosine, sine
-from gputext.tables import NONE, Array, Columns, Row, Span, Table, Whole
+from gputext.tables import HUGE, NONE, Array, Columns, Row, Span, Table, Whole
 
 _WHOLE = 256 << 32  # a window's half side, as a distance before it is shifted
 _CELL_BITS = 1  # a cell's side is 1 to 2 times the size of its spots
+_BUCKETS = 8  # for each spot, at the least: most cells that are searched are empty
 _ROW_BITS = 32
 _SCATTER = 2_654_435_761  # spreads the grid's rows over the buckets
 
@@ -33,7 +34,7 @@ def nearest(backend: Backend, spots: Table, count: int) -> Table:
 
     Distance is counted from the spot itself, as a share of the window's sides.
     """
-    buckets = 2 << len(spots).bit_length()
+    buckets = _BUCKETS << len(spots).bit_length()
     bucket_of = backend.xp.empty(len(spots), np.int64)
     backend.run(_file_spot, len(spots), spots, buckets, bucket_of)
     rows, starts = backend.group(bucket_of, buckets)
@@ -66,12 +67,18 @@ def _file_spot(row: Whole, spots: Table, buckets: Whole, bucket_of: Array) -> No
 
 
 def _search_window(row: Whole, spots: Table, rows: Array, starts: Array, found: Table) -> None:
-    own, best = spots[row], found[row]
+    best = found[row]
     for slot in range(len(best)):
-        best[slot] = NONE
-    if own[Spot.group] == NONE or own[Spot.most] == 0:
-        return
-    filed = starts[len(starts) - 1]
+        best[slot] = HUGE
+    if spots[row, Spot.group] != NONE and spots[row, Spot.most] != 0:
+        _search_cells(row, spots, rows, starts, best)
+    for slot in range(len(best)):
+        best[slot] = NONE if best[slot] == HUGE else best[slot] & ((1 << _ROW_BITS) - 1)
+
+
+def _search_cells(row: Whole, spots: Table, rows: Array, starts: Array, best: Row) -> None:
+    """Keep `best` sorted. Each entry has the distance in its high bits, and the row in its low."""
+    own, filed = spots[row], starts[len(starts) - 1]
     cos, sin = cosine(own[Spot.angle]), sine(own[Spot.angle])
     x = own[Spot.x] + ((own[Spot.ahead] * cos) >> ONE_BITS)
     y = own[Spot.y] + ((own[Spot.ahead] * sin) >> ONE_BITS)
@@ -87,11 +94,9 @@ def _search_window(row: Whole, spots: Table, rows: Array, starts: Array, found: 
             for index in range(start, end):
                 other = rows[index if index < filed else index - filed]
                 cell = spots[other, Spot.cell]
-                if cell >= first and cell <= last and other != row:
-                    _consider(own, spots[other], other, aim, best)
-    for slot in range(len(best)):
-        if best[slot] != NONE:
-            best[slot] &= (1 << _ROW_BITS) - 1
+                seen, distance = _compare(own, spots[other], aim)
+                if seen & (cell >= first) & (cell <= last) & (other != row):
+                    _insert(best, (distance << _ROW_BITS) | other)
 
 
 def _filed_between(starts: Array, first: Whole, last: Whole) -> Span:
@@ -104,23 +109,19 @@ def _filed_between(starts: Array, first: Whole, last: Whole) -> Span:
     return starts[low], starts[buckets] + starts[high - buckets]
 
 
-def _consider(own: Row, other: Row, row: Whole, aim: tuple[Whole, ...], best: Row) -> None:
-    """Keep `best` sorted. Each entry has the distance in its high bits, and the row in its low."""
+def _compare(own: Row, other: Row, aim: tuple[Whole, ...]) -> tuple[bool, Whole]:
+    """Whether a spot finds another, and how far that is. Branches here would be misguessed."""
     cos, sin, per_along, per_across = aim
     dx, dy = other[Spot.x] - own[Spot.x], other[Spot.y] - own[Spot.y]
     along, across = (dx * cos + dy * sin) >> ONE_BITS, (dy * cos - dx * sin) >> ONE_BITS
-    if abs(along - own[Spot.ahead]) > own[Spot.along] or abs(across) > own[Spot.across]:
-        return
-    if other[Spot.size] < own[Spot.least] or other[Spot.size] > own[Spot.most]:
-        return
-    if other[Spot.group] != own[Spot.group]:
-        return
+    inside = (abs(along - own[Spot.ahead]) <= own[Spot.along]) & (abs(across) <= own[Spot.across])
+    sized = (other[Spot.size] >= own[Spot.least]) & (other[Spot.size] <= own[Spot.most])
+    found = inside & sized & (other[Spot.group] == own[Spot.group])
     along, across = (along * per_along) >> 32, (across * per_across) >> 32
-    entry = ((along * along + across * across) << _ROW_BITS) | row
+    return found, along * along + across * across
+
+
+def _insert(best: Row, entry: Whole) -> None:
     for slot in range(len(best)):
         held = best[slot]
-        if held == NONE:
-            best[slot] = entry
-            return
-        if entry < held:
-            best[slot], entry = entry, held
+        best[slot], entry = min(held, entry), max(held, entry)

@@ -19,6 +19,7 @@ from gputext.backends.cupy import (
     steps,
     strips,
     transfers,
+    weighing,
 )
 from gputext.backends.cupy.packing import Packing
 from gputext.backends.cupy.planes import from_arrays, to_arrays
@@ -66,6 +67,7 @@ class CupyBackend:
     download = staticmethod(transfers.download)
     pack = staticmethod(Packing)
     run = staticmethod(steps.run)
+    weigh = staticmethod(weighing.weigh)
     chosen = staticmethod(scans.chosen)
     starts = staticmethod(scans.starts)
     order = staticmethod(sets.order)

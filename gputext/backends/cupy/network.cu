@@ -31,14 +31,14 @@ __device__ void convolve(i64 count, Pass pass, const Value* source, short* targe
 
   int sums[GROUP];
   for (int k = 0; k < GROUP; ++k) sums[k] = pass.biases[layer[Layer::biases] + output + k];
-  const Weights* weights =
-      (const Weights*)(pass.weights + layer[Layer::weights] + output * width * pairs * 2);
+  const Weights* weights = (const Weights*)(pass.weights + layer[Layer::weights] + 2 * output);
+  const int groups = layer[Layer::outputs] / GROUP;
   for (int x = 0; x < width; ++x) {
     const i64 column = middle + x - (width - 1) / 2;
     if (column < first || column >= end) continue;
     const Value* values = source + (column * layer[Layer::rows] + top) * inputs;
     for (int pair = 0; pair < pairs; ++pair) {
-      const Weights own = weights[x * pairs + pair];
+      const Weights own = weights[(x * pairs + pair) * groups];
       const int one = values[2 * pair], other = values[2 * pair + 1];
       for (int k = 0; k < GROUP; ++k) sums[k] += one * own.of[k][0] + other * own.of[k][1];
     }

@@ -19,6 +19,7 @@ from gputext.backends.numpy import (
     sets,
     steps,
     strips,
+    weighing,
 )
 from gputext.backends.numpy.planes import from_arrays, to_arrays
 from gputext.backends.protocol import ClassicPixels, ContrastPixels
@@ -62,6 +63,7 @@ class NumpyBackend:
     load = staticmethod(images.load)
     download = staticmethod(images.download)
     run = staticmethod(steps.run)
+    weigh = staticmethod(weighing.weigh)
     group = staticmethod(sets.group)
     starts = staticmethod(sets.starts)
     join = staticmethod(sets.join)

@@ -8,10 +8,13 @@ import functools
 import hashlib
 from collections.abc import Callable, Iterator
 from enum import EnumMeta
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from numba.core.caching import FunctionCache
+
+_GROUNDWORK = "jit.py", "lowering.py", "vectors.py"  # these shape all machine code
 
 
 def keep_on_disk(compiled: Any) -> None:
@@ -30,8 +33,14 @@ def used_by(function: Callable[..., Any]) -> dict[str, Any]:
 class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Not sooner: a function may use others that are defined after it.
-        self._cache_file._source_stamp = _fingerprint(self._py_func)
+        self._cache_file._source_stamp = _fingerprint(self._py_func), _groundwork()
         return super().load_overload(sig, target_context)
+
+
+@functools.cache
+def _groundwork() -> str:
+    files = (Path(__file__).with_name(name) for name in _GROUNDWORK)
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
 
 @functools.cache
@@ -47,7 +56,8 @@ def _fingerprint(function: FunctionType) -> str:
 def _describe(value: Any) -> Any:
     value = getattr(value, "__wrapped__", value)
     if isinstance(value, FunctionType):
-        return _fingerprint(value)
+        is_groundwork = value.__module__ == f"{__package__}.vectors"
+        return value.__name__ if is_groundwork else _fingerprint(value)
     if isinstance(value, EnumMeta):
         return list(value.__members__)
     return value.__name__ if isinstance(value, ModuleType) else repr(value)

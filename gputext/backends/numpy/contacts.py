@@ -10,8 +10,6 @@ from gputext.backends.numpy.regions import Runs
 from gputext.backends.numpy.sets import flatten, starts, unite
 from gputext.tables import Array, Table
 
-u = np.uint64
-
 
 def border_pixels(runs: Runs, count: int) -> Array:
     out = np.zeros(count, np.int64)
@@ -61,10 +59,10 @@ def _count_border(
 def _note(a: int, b: int, recent: Array, pairs: Array, count: int) -> int:
     """Add a pair, unless it is one of the last two that its later region was in."""
     low, high = min(a, b), max(a, b)
-    if (low == high) | (recent[u(high), 0] == low) | (recent[u(high), 1] == low):
+    if (low == high) | (recent[high, 0] == low) | (recent[high, 1] == low):
         return count
-    recent[u(high), 0], recent[u(high), 1] = low, recent[u(high), 0]
-    pairs[u(count), 0], pairs[u(count), 1] = low, high
+    recent[high, 0], recent[high, 1] = low, recent[high, 0]
+    pairs[count, 0], pairs[count, 1] = low, high
     return count + 1
 
 
@@ -78,14 +76,14 @@ def _find_contacts(
             first = rows[row]
             above = rows[row - 1] if y else first
             for run in range(first, rows[row + 1]):
-                own = region[u(run)]
-                if run > first and x1[u(run - 1)] == x0[u(run)]:
-                    count = _note(own, region[u(run - 1)], recent, pairs, count)
-                while above < first and x1[u(above)] < x0[u(run)]:
+                own = region[run]
+                if run > first and x1[run - 1] == x0[run]:
+                    count = _note(own, region[run - 1], recent, pairs, count)
+                while above < first and x1[above] < x0[run]:
                     above += 1
                 other = above
-                while other < first and x0[u(other)] <= x1[u(run)]:
-                    count = _note(own, region[u(other)], recent, pairs, count)
+                while other < first and x0[other] <= x1[run]:
+                    count = _note(own, region[other], recent, pairs, count)
                     other += 1
             row += 1
     return count
@@ -95,7 +93,7 @@ def _find_contacts(
 def _join_chosen(pairs: Array, chosen: Array, parent: Array) -> None:
     for pair in range(len(pairs)):
         a, b = np.int64(pairs[pair, 0]), np.int64(pairs[pair, 1])
-        if chosen[u(a)] & chosen[u(b)]:
+        if chosen[a] & chosen[b]:
             unite(parent, a, b)
     flatten(parent)
 
@@ -121,11 +119,11 @@ def _search_rows(
             run, beyond = rows[row], rows[row + 1]
             while run < beyond:
                 middle = (run + beyond) >> 1
-                if x1[u(middle)] <= left:
+                if x1[middle] <= left:
                     run = middle + 1
                 else:
                     beyond = middle
-            while run < rows[row + 1] and x0[u(run)] < right:
-                out[window] |= chosen[u(region[u(run)])] and region[u(run)] != own
+            while run < rows[row + 1] and x0[run] < right:
+                out[window] |= chosen[region[run]] and region[run] != own
                 run += 1
             row += 1

@@ -3,15 +3,27 @@
 import numpy as np
 
 from gputext.backends.columns import Ink, Strip
-from gputext.backends.numpy.jit import LANES, inner, kernel
+from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.regions import Runs
 from gputext.backends.numpy.strips import Strips, source_of
-from gputext.backends.numpy.windows import OR, box_filter, fill
+from gputext.backends.numpy.vectors import (
+    LANES,
+    bits,
+    cast,
+    counting,
+    greatest,
+    load,
+    store,
+    total,
+    where,
+)
+from gputext.backends.numpy.windows import fill, store_first
+from gputext.backends.numpy.words import count_bits, first_bits, lowest_bit
 from gputext.found import raster_starts
 from gputext.tables import HUGE, Array, Row, Table
 
 _KEPT, _STRAY = 1, 2
-u8, u16, i64, u = np.uint8, np.uint16, np.int64, np.uint64
+_SHORT = 16  # lanes, which most runs fit in
 
 
 def measure_parts(strips: Strips, runs: Runs, count: int) -> Table:
@@ -23,18 +35,18 @@ def measure_parts(strips: Strips, runs: Runs, count: int) -> Table:
 
 def paint_mask(strips: Strips, runs: Runs, kept: Array) -> Array:
     starts = raster_starts(strips.shapes.tolist())
-    mask = np.zeros(starts[-1], bool)
+    mask = np.zeros(starts[-1] + LANES, np.uint8)
     _paint_mask(*strips[:3], *runs[1:], kept, starts, mask)
-    return mask
+    return mask[:-LANES].view(bool)
 
 
 def paint_ink(strips: Strips, runs: Runs, kept: Array) -> Array:
     starts = raster_starts(strips.shapes.tolist())
-    ink = np.full(starts[-1], 255, np.uint8)
+    ink = np.full(starts[-1] + LANES, 255, np.uint8)
     _, stride, _, height = strips.frames.T
-    scratch = np.empty((3, (stride * (height + 2)).max(initial=0) + LANES), np.uint8)
+    scratch = np.empty((2, (stride * (height + 3)).max(initial=0) + LANES), np.uint8)
     _paint_ink(*strips[:4], strips.shade, *runs[1:], kept, starts, ink, scratch)
-    return ink
+    return ink[:-LANES]
 
 
 @kernel
@@ -56,33 +68,35 @@ def _measure(
         first, level = strips[index, Strip.first], strips[index, Strip.level]
         for y in range(height):
             origin = start + y * stride
-            for run in range(u(rows[row]), u(rows[row + 1])):
-                own, left, right = sums[u(region[run])], int(x0[run]), int(x1[run])
+            for run in range(rows[row], rows[row + 1]):
+                own, left, right = sums[region[run]], np.int64(x0[run]), np.int64(x1[run])
                 _add_run(own, depth, layers, origin + left, origin + right, stride)
-                for x in range(left, right, max(right - left - 1, 1) if level else 1):
-                    across, down = source_of(columns[u(first + x)], y)
-                    own[Ink.x0] = min(own[Ink.x0], across)
-                    own[Ink.x1] = max(own[Ink.x1], across + 1)
-                    own[Ink.y0], own[Ink.y1] = min(own[Ink.y0], down), max(own[Ink.y1], down + 1)
+                _take_in(own, columns[first + left], y)
+                _take_in(own, columns[first + right - 1], y)
+                for x in range(left + 1, left if level else right - 1):
+                    _take_in(own, columns[first + x], y)
             row += 1
 
 
 @inner
+def _take_in(own: Row, column: Row, y: int) -> None:
+    across, down = source_of(column, y)
+    own[Ink.x0], own[Ink.x1] = min(own[Ink.x0], across), max(own[Ink.x1], across + 1)
+    own[Ink.y0], own[Ink.y1] = min(own[Ink.y0], down), max(own[Ink.y1], down + 1)
+
+
+@inner
 def _add_run(own: Row, depth: Array, layers: Array, start: int, end: int, stride: int) -> None:
-    layer, at = layers[u(start)], start
-    peak = total = tops = under_ink = over_ink = 0
-    while at < end:  # runs are short, and a `for` would be prepared for long ones
-        above, below = layers[u(at - stride)], layers[u(at + stride)]
-        peak, total = max(peak, depth[u(at)]), total + depth[u(at)]
-        tops += above != layer
-        under_ink += (above != layer) & (above != 0)
-        over_ink += (below != layer) & (below != 0)
-        at += 1
-    own[Ink.peak] = max(own[Ink.peak], peak)
-    own[Ink.depth] += total
-    own[Ink.tops] += tops
-    own[Ink.under_ink] += under_ink
-    own[Ink.over_ink] += over_ink
+    layer = layers[start]
+    for at in range(start, end, _SHORT):
+        inside = counting(np.uint8, _SHORT) < min(end - at, _SHORT)
+        above, below = load(layers, at - stride, _SHORT), load(layers, at + stride, _SHORT)
+        depths, tops = where(inside, load(depth, at, _SHORT), 0), inside & (above != layer)
+        own[Ink.peak] = max(own[Ink.peak], greatest(depths))
+        own[Ink.depth] += total(cast(depths, np.uint32))
+        own[Ink.tops] += count_bits(bits(tops))
+        own[Ink.under_ink] += count_bits(bits(tops & (above != 0)))
+        own[Ink.over_ink] += count_bits(bits(inside & (below != layer) & (below != 0)))
 
 
 @kernel
@@ -103,11 +117,16 @@ def _paint_mask(
         strip = strips[index]
         origin, width = starts[strip[Strip.image]], shapes[strip[Strip.image], 1]
         for y in range(strip[Strip.height]):
-            for run in range(u(rows[row]), u(rows[row + 1])):
-                if kept[u(region[run])]:
-                    for x in range(x0[run], x1[run]):
-                        across, down = source_of(columns[u(strip[Strip.first] + x)], y)
-                        mask[u(origin + down * width + across)] = True
+            for run in range(rows[row], rows[row + 1]):
+                if not kept[region[run]]:
+                    continue
+                if strip[Strip.level]:
+                    across, down = source_of(columns[strip[Strip.first] + x0[run]], y)
+                    fill(mask, origin + down * width + across, x1[run] - x0[run], 1)
+                    continue
+                for x in range(x0[run], x1[run]):
+                    across, down = source_of(columns[strip[Strip.first] + x], y)
+                    mask[origin + down * width + across] = 1
             row += 1
 
 
@@ -127,48 +146,72 @@ def _paint_ink(
     ink: Array,
     scratch: Array,
 ) -> None:
-    kinds, nearby, in_line = scratch[0], scratch[1], scratch[2]
-    row = 0
+    """`kinds` is laid out as a strip is, with a margin."""
+    kinds, in_line, row = scratch[0], scratch[1], 0
     for index in range(len(strips)):
-        strip = strips[index]
+        strip, own = strips[index], columns[strips[index, Strip.first] :]
         start, stride, width, height = frames[index]
-        fill(kinds, 0, width * height, 0)
+        fill(kinds, 0, stride * (height + 3), 0)
         fill(in_line, 0, width, 0)
         for y in range(height):
-            for run in range(u(rows[row]), u(rows[row + 1])):
-                for x in range(x0[run], x1[run]):
-                    kinds[u(y * width + x)] = _KEPT if kept[u(region[run])] else _STRAY
-                    in_line[u(x)] |= kept[u(region[run])]
+            for run in range(rows[row], rows[row + 1]):
+                kind = _KEPT if kept[region[run]] else _STRAY
+                fill(kinds, (y + 1) * stride + 1 + x0[run], x1[run] - x0[run], kind)
             row += 1
+        for x in range(0, width, LANES):
+            found = load(in_line, x, LANES)
+            for y in range(height):
+                found = found | load(kinds, (y + 1) * stride + 1 + x, LANES)
+            store(in_line, x, found & _KEPT)
         _bridge(in_line, width, strip[Strip.bridge])
-        wide = box_filter(kinds, width, width, height, i64(1), i64(1), OR, nearby)
         origin, across = starts[strip[Strip.image]], shapes[strip[Strip.image], 1]
         for y in range(height):
-            tones = kinds[y * width :]
-            _tone(strip, y, shade[start + y * stride :], nearby[y * wide :], in_line, tones)
-            for x in range(width):
-                if tones[u(x)]:
-                    left, top = source_of(columns[u(strip[Strip.first] + x)], y)
-                    at = u(origin + top * across + left)
-                    ink[at] = min(ink[at], u8(~tones[u(x)]))
+            for x in range(0, width, LANES):
+                shades = load(shade, start + y * stride + x, LANES)
+                tones = _tones(
+                    strip,
+                    y,
+                    shades,
+                    kinds,
+                    (y + 1) * stride + 1 + x,
+                    stride,
+                    load(in_line, x, LANES),
+                )
+                shown = bits(tones != 0) & first_bits(width - x)
+                left, top = source_of(own[x], y)
+                if shown and strip[Strip.level] and left >= 0:
+                    at = origin + top * across + left
+                    store_first(ink, at, width - x, min(load(ink, at, LANES), tones ^ 255))
+                    continue
+                store(in_line, stride, tones ^ 255)
+                while shown:
+                    left, top = source_of(own[x + lowest_bit(shown)], y)
+                    at = origin + top * across + left
+                    ink[at] = min(ink[at], in_line[stride + lowest_bit(shown)])
+                    shown &= shown - 1
 
 
 @inner
 def _bridge(in_line: Array, width: int, bridge: int) -> None:
     after = -bridge
     for x in range(width):
-        if in_line[u(x)]:
+        if in_line[x]:
             if 0 < x - after < bridge:
                 fill(in_line, after, x - after, 1)
             after = x + 1
 
 
 @inner
-def _tone(strip: Row, y: int, shade: Array, near: Array, in_line: Array, kinds: Array) -> None:
-    """Replace the kind of each pixel of a row by how dark it is shown."""
-    faint, gain = u8(strip[Strip.faint]), u16(strip[Strip.gain])
-    in_core = strip[Strip.core0] <= y < strip[Strip.core1]
-    for i in range(u(strip[Strip.width])):
-        alone = in_core & (near[i] == 0) & (in_line[i] != 0) & (shade[i] >= faint)
-        shown = ((kinds[i] != _STRAY) & (near[i] & u8(_KEPT) != 0)) | alone
-        kinds[i] = u8(min(u16(u16(shade[i] * gain) >> 4), u16(255))) if shown else u8(0)
+def _tones(
+    strip: Row, y: int, shades: Array, kinds: Array, at: int, stride: int, in_line: Array
+) -> Array:
+    """How dark some pixels of a row are shown. Their kinds start `at` an index."""
+    own = near = load(kinds, at, LANES)
+    for dy in range(-1, 2):
+        for dx in range(-1, 2):
+            near = near | load(kinds, at + dy * stride + dx, LANES)
+    shown = (own != _STRAY) & ((near & _KEPT) != 0)
+    if strip[Strip.core0] <= y < strip[Strip.core1]:
+        shown = shown | ((near == 0) & (in_line != 0) & (shades >= strip[Strip.faint]))
+    darkened = min((cast(shades, np.uint16) * strip[Strip.gain]) >> 4, 255)
+    return where(shown, cast(darkened, np.uint8), 0)

@@ -1,4 +1,4 @@
-"""How the loops are compiled, and the vector and bit instructions that Numba lacks."""
+"""How the loops are compiled."""
 
 import functools
 import logging
@@ -6,21 +6,24 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from llvmlite import ir
-from numba import extending, types
+from numba import extending
 from numba.core import event
 
 from gputext.backends.numpy.caching import keep_on_disk
-
-LANES = 64
+from gputext.backends.numpy.lowering import Pipeline
 
 logger = logging.getLogger(__name__)
 
 # Numba's own annotations leave out some options, and count an intrinsic's first parameter.
 _njit: Callable[..., Any] = numba.njit
-# No loop allocates, so none needs to count references.
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-intrinsic: Callable[..., Any] = extending.intrinsic
+intrinsic: Callable[..., Any] = extending.intrinsic(prefer_literal=True)
+
+OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": Pipeline,
+    "_nrt": False,  # no loop allocates, so none needs to count references
+}
 
 
 @functools.cache
@@ -38,7 +41,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 # For loops that only other loops call: leaving out the Python wrapper halves the time to compile.
-inner: Callable[..., Any] = _njit(no_cpython_wrapper=True, **OPTIONS)
+inner: Callable[..., Any] = _njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)
 
 
 class _Announcer(event.Listener):
@@ -53,50 +56,3 @@ class _Announcer(event.Listener):
 
 
 event.register("numba:compile", _Announcer())
-
-
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
-    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
-
-
-@intrinsic
-def equal_lanes(_: Any, pixels: Any, i: Any, j: Any) -> Any:
-    """Bit k says whether `pixels[i + k] == pixels[j + k]`, for 64 pixels."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        a, b = (
-            builder.load(_address(context, builder, pixels, args[0], index), align=1)
-            for index in args[1:]
-        )
-        return builder.bitcast(builder.icmp_unsigned("==", a, b), ir.IntType(LANES))
-
-    return types.int64(pixels, types.int64, types.int64), build
-
-
-@intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(*args)
-
-
-@intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], ir.IntType(1)(0))
-
-    return types.int64(types.int64), build
-
-
-@intrinsic
-def highest_bit(_: Any, bits: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.sub(args[0].type(LANES - 1), builder.ctlz(args[0], ir.IntType(1)(0)))
-
-    return types.int64(types.int64), build
-
-
-@inner
-def first_lanes(count: int) -> int:
-    """A word with its lowest `count` bits set, or all of them."""
-    return -1 if count >= LANES else (1 << count) - 1

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from gputext.backends.numpy.images import Images
+from gputext.backends.numpy.images import Images, flat
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.planes import Planes, allocate
+from gputext.backends.numpy.vectors import LANES, cast, every, interleave, load, quotient, store
+from gputext.backends.numpy.windows import fill
 from gputext.backends.protocol import LEVELS
 from gputext.tables import Array
 
-u = np.uint64
+_TRIPLES = 3 * LANES
 
 
 def grey(images: Images) -> Planes:
@@ -18,9 +20,7 @@ def grey(images: Images) -> Planes:
         if array.ndim == 2:
             planes.view(index)[...] = array
         else:
-            rgb = array.reshape(-1)
-            rgb.flags.writeable = False  # Numba would compile writable arrays a second time
-            _weigh(rgb, planes.pixels, *planes.frames[index].tolist())
+            _weigh(flat(array), planes.pixels, *planes.frames[index].tolist())
     return planes
 
 
@@ -39,16 +39,25 @@ def look_up(grey: Planes, enlarge: bool, tables: Array) -> Planes:
 
 
 def _rows(grey: Planes) -> Array:
-    return np.empty((2, 2 * grey.frames[:, 2].max() + 2), np.uint16)
+    return np.empty((2, 2 * (grey.frames[:, 2].max() + LANES + 1)), np.uint16)
 
 
 @kernel
 def _weigh(rgb: Array, pixels: Array, start: int, stride: int, width: int, height: int) -> None:
     for y in range(height):
         source, target = rgb[3 * y * width :], pixels[start + y * stride :]
-        for x in range(width):
-            total = 299 * source[3 * x] + 587 * source[3 * x + 1] + 114 * source[3 * x + 2]
-            target[x] = np.uint32(total + 500) // np.uint32(1000)
+        for x in range(0, width if width >= LANES else 0, LANES):
+            at = min(x, width - LANES)  # the last vector overlaps the one before
+            own = cast(load(source, 3 * at, _TRIPLES), np.uint32)
+            total = _weighed(every(own, 3, 0), every(own, 3, 1), every(own, 3, 2))
+            store(target, at, quotient(total, 1000))
+        for x in range(width if width < LANES else 0):
+            target[x] = _weighed(source[3 * x], source[3 * x + 1], source[3 * x + 2]) // 1000
+
+
+@inner
+def _weighed(red: Array, green: Array, blue: Array) -> Array:
+    return red * 299 + green * 587 + blue * 114 + 500
 
 
 @inner
@@ -56,18 +65,21 @@ def _sample_row(
     pixels: Array, frame: Array, shift: int, y: int, blend: Array, samples: Array
 ) -> None:
     start, stride, width, height = frame[0], frame[1], frame[2], frame[3]
-    near = pixels[start + (y >> shift) * stride :]
+    near = start + (y >> shift) * stride
     if not shift:
-        for x in range(width):
-            samples[x] = 16 * near[x]
+        for x in range(0, width, LANES):
+            store(samples, x, cast(load(pixels, near + x, LANES), np.uint16) * 16)
         return
-    far = pixels[start + min(max((y >> 1) + 2 * (y & 1) - 1, 0), height - 1) * stride :]
-    for x in range(width):
-        blend[x + 1] = 3 * near[x] + far[x]
+    far = start + min(max((y >> 1) + 2 * (y & 1) - 1, 0), height - 1) * stride
+    for x in range(0, width, LANES):
+        own = cast(load(pixels, near + x, LANES), np.uint16)
+        store(blend, x + 1, own * 3 + cast(load(pixels, far + x, LANES), np.uint16))
     blend[0], blend[width + 1] = blend[1], blend[width]
-    for x in range(width):
-        samples[2 * x] = 3 * blend[x + 1] + blend[x]
-        samples[2 * x + 1] = 3 * blend[x + 1] + blend[x + 2]
+    for x in range(0, width, LANES):
+        own = load(blend, x + 1, LANES) * 3
+        store(
+            samples, 2 * x, interleave(own + load(blend, x, LANES), own + load(blend, x + 2, LANES))
+        )
 
 
 @kernel
@@ -81,16 +93,15 @@ def _count(
     out: Array,
 ) -> None:
     for plane in range(len(frames)):
-        for level in range(len(counts)):
-            counts[level] = 0
+        fill(counts, 0, len(counts), 0)
         width = frames[plane, 2] << shift
         for y in range(frames[plane, 3] << shift):
             _sample_row(pixels, frames[plane], shift, y, blend, samples)
             for x in range(0, width & ~3, 4):
                 for lane in range(4):
-                    counts[u(lane * LEVELS + samples[u(x + lane)])] += 1
+                    counts[lane * LEVELS + samples[x + lane]] += 1
             for x in range(width & ~3, width):
-                counts[samples[u(x)]] += 1
+                counts[samples[x]] += 1
         for level in range(LEVELS):
             out[plane, level] = 0
             for lane in range(4):

@@ -1,34 +1,47 @@
-"""Runs the network along each ribbon, in 16-bit integers."""
+"""Runs the network along the ribbons, in 16-bit integers.
 
-from typing import Any
+A few ribbons at a time pass through all the layers. They lie end to end, with blank beads between.
+"""
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from gputext.backends.columns import BEAD_COLUMNS, MOST_ACTIVE, RIBBON_ROWS, WEIGHT_BITS, Layer
-from gputext.backends.numpy.jit import inner, intrinsic, kernel
+from gputext.backends.columns import (
+    BEAD_COLUMNS,
+    FARTHEST_READ,
+    MOST_ACTIVE,
+    RIBBON_ROWS,
+    WEIGHT_BITS,
+    Layer,
+)
+from gputext.backends.numpy.jit import inner, kernel
+from gputext.backends.numpy.vectors import HAS_WIDE_REGISTERS, LANES, cast, every, load, store, tile
 from gputext.backends.numpy.windows import copy, fill
 from gputext.backends.protocol import Network
 from gputext.tables import Array, Row, Table
 
-_CHANNELS = 16  # outputs in a vector
-_PLACES = 8  # vectors that are summed at once, to hide the time that each multiplication takes
-_PAD = 1024  # zeros before and after a ribbon's values: more than any layer reads past its ends
+_PLACES = 4  # whose outputs are worked out together, so that each weight is loaded less often
+_BEADS = 48  # that are taken together. More would not stay in the cache
 _WIDEST = 1024  # the most values that any layer has for a bead
-
-_I16, _I32 = ir.IntType(16), ir.IntType(32)
-_SUMS, _PAIRS = ir.VectorType(_I32, _CHANNELS), ir.VectorType(_I16, 2 * _CHANNELS)
+_SAMPLES = BEAD_COLUMNS * RIBBON_ROWS
+_READ, _WRITE = 0, 1
 
 
 def read_ribbons(network: Network, ribbons: Array, starts: Array) -> Array:
     out = np.empty((len(ribbons), network.layers[-1, Layer.outputs]), np.int16)
-    longest = int((starts[1:] - starts[:-1]).max(initial=0))
-    scratch = np.empty((2, (longest + 1) * _WIDEST + 2 * _PAD), np.int16)
-    places = np.empty(_PLACES, np.int64)
-    _read(*network, ribbons.reshape(-1), starts, out.reshape(-1), scratch, places)
+    beads = _BEADS + _longest(starts)
+    size = (beads + FARTHEST_READ * (_BEADS + 1)) * _WIDEST
+    scratch = np.empty(len(network.weights) + 2 * size + LANES, np.int16)
+    places = np.empty((2, beads * _SAMPLES + _PLACES), np.int64)
+    _read(*network, ribbons, starts, out.reshape(-1), scratch, size, places)
     return out
+
+
+@kernel
+def _longest(starts: Array) -> int:
+    longest = 0
+    for ribbon in range(len(starts) - 1):
+        longest = max(longest, starts[ribbon + 1] - starts[ribbon])
+    return longest
 
 
 @kernel
@@ -40,110 +53,115 @@ def _read(
     starts: Array,
     out: Array,
     scratch: Array,
+    size: int,
     places: Array,
 ) -> None:
-    for ribbon in range(len(starts) - 1):
-        first, beads = starts[ribbon], starts[ribbon + 1] - starts[ribbon]
-        source, target = scratch[0], scratch[1]
-        columns = beads * BEAD_COLUMNS
-        copy(ribbons, first * BEAD_COLUMNS * RIBBON_ROWS, source, _PAD, columns * RIBBON_ROWS)
-        for index in range(len(layers)):
-            layer = layers[index]
-            fill(source, 0, _PAD, 0)
-            fill(source, _PAD + columns * layer[Layer.rows] * layer[Layer.inputs], _PAD, 0)
-            columns //= layer[Layer.stride]
-            least = -MOST_ACTIVE if index == len(layers) - 1 else 0
-            _convolve(layer, weights, biases, source, columns, least, target, places)
-            source, target = target, source
-        outputs = layers[-1, Layer.outputs]
-        copy(source, _PAD, out, first * outputs, beads * outputs)
+    # The weights are copied so that no load of them straddles two lines of the cache.
+    room = scratch[-np.int64(scratch.ctypes.data) % LANES // 2 :]
+    source, target, aligned = room[:size], room[size : 2 * size], room[2 * size :]
+    copy(weights, 0, aligned, 0, len(weights))
+    end = 0
+    while end < len(starts) - 1:
+        first, end = end, end + 1
+        while end < len(starts) - 1 and starts[end] - starts[first] < _BEADS:
+            end += 1
+        own = starts[first : end + 1]
+        _read_together((layers, aligned, biases), ribbons, own, out, source, target, places)
 
 
 @inner
-def _convolve(
-    layer: Row,
-    weights: Array,
-    biases: Array,
+def _read_together(
+    network: tuple[Array, ...],
+    ribbons: Array,
+    starts: Array,
+    out: Array,
     source: Array,
-    columns: int,
-    least: int,
     target: Array,
     places: Array,
 ) -> None:
-    width, stride, outputs = layer[Layer.width], layer[Layer.stride], layer[Layer.outputs]
-    column_size, pairs = layer[Layer.rows] * layer[Layer.inputs], layer[Layer.height]
-    pairs = (pairs * layer[Layer.inputs]) >> 1
-    rows = (layer[Layer.rows] - layer[Layer.height]) // stride + 1
-    column = row = 0
-    for first in range(0, columns * rows, _PLACES):
-        for k in range(_PLACES):  # past the last place, it is done again and lands in the padding
-            left = min(column, columns - 1) * stride - ((width - 1) >> 1)
-            places[k] = _PAD + left * column_size + row * stride * layer[Layer.inputs]
-            column, row = (column, row + 1) if row + 1 < rows else (column + 1, 0)
-        for channel in range(0, outputs, _CHANNELS):
-            _multiply(
-                source,
-                places,
-                weights[layer[Layer.weights] + channel * width * pairs * 2 :],
-                biases[layer[Layer.biases] + channel :],
-                target[_PAD + first * outputs + channel :],
-                (width, pairs, column_size, outputs, least),
-            )
+    layers, columns, size = network[0], np.int64(BEAD_COLUMNS), np.int64(_SAMPLES)
+    for ribbon in range(len(starts) - 1):
+        for bead in range(starts[ribbon], starts[ribbon + 1]):
+            slot = _slot(starts, ribbon) + bead - starts[ribbon]
+            store(source, slot * _SAMPLES, load(ribbons, bead * _SAMPLES, _SAMPLES))
+    for index in range(len(layers)):
+        layer, is_last = layers[index], index == len(layers) - 1
+        for ribbon in range(len(starts)):
+            fill(source, (_slot(starts, ribbon) - FARTHEST_READ) * size, FARTHEST_READ * size, 0)
+        columns //= layer[Layer.stride]
+        count, size = _list_places(layer, starts, columns, is_last, places)
+        written, least = (out, -MOST_ACTIVE) if is_last else (target, 0)
+        task, done = (network, layer, source, places, count, written, np.int64(least)), np.int64(0)
+        while done < layer[Layer.outputs]:
+            rest = layer[Layer.outputs] - done
+            if HAS_WIDE_REGISTERS and rest >= 64:
+                done += _convolve(task, done, 64, 128)
+            elif HAS_WIDE_REGISTERS and rest >= 32:
+                done += _convolve(task, done, 32, 64)
+            else:
+                done += _convolve(task, done, 16, 32)
+        source, target = target, source
 
 
-@intrinsic
-def _multiply(
-    _: Any, source: Any, places: Any, weights: Any, biases: Any, target: Any, sizes: Any
-) -> Any:
-    """Work out 16 outputs at each of the `places`. LLVM turns `_dot` into one instruction."""
-    kinds = source, places, weights, biases, target
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values, starts, factors, offsets, out = (
-            context.make_array(kind)(context, builder, array).data
-            for kind, array in zip(kinds, args, strict=False)
-        )
-        width, pairs, column_size, outputs, least = cgutils.unpack_tuple(builder, args[-1])
-        whole = width.type
-
-        def at(data: Any, index: Any, kind: Any) -> Any:
-            return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
-
-        bias = builder.load(at(offsets, whole(0), _SUMS), align=4)
-        sums = [cgutils.alloca_once_value(builder, bias) for _ in range(_PLACES)]
-        origins = [
-            builder.gep(values, [builder.load(builder.gep(starts, [whole(k)]))])
-            for k in range(_PLACES)
-        ]
-        with cgutils.for_range(builder, width) as x, cgutils.for_range(builder, pairs) as pair:
-            tap = builder.add(builder.mul(x.index, pairs), pair.index)
-            factor = builder.load(at(factors, builder.mul(tap, whole(32)), _PAIRS), align=2)
-            step = builder.add(builder.mul(x.index, column_size), builder.shl(pair.index, whole(1)))
-            for origin, total in zip(origins, sums, strict=True):
-                both = _spread(builder, builder.load(at(origin, step, _I32), align=2))
-                product = _dot(builder, builder.bitcast(both, _PAIRS), factor)
-                builder.store(builder.add(builder.load(total), product), total)
-
-        low, high = _spread(builder, builder.trunc(least, _I32)), _SUMS([MOST_ACTIVE] * _CHANNELS)
-        words = ir.VectorType(_I16, _CHANNELS)
-        for k, total in enumerate(sums):
-            value = builder.ashr(builder.load(total), _SUMS([WEIGHT_BITS] * _CHANNELS))
-            value = builder.select(builder.icmp_signed("<", value, low), low, value)
-            value = builder.select(builder.icmp_signed(">", value, high), high, value)
-            place = at(out, builder.mul(outputs, whole(k)), words)
-            builder.store(builder.trunc(value, words), place, align=2)
-
-    return types.none(*kinds, types.UniTuple(types.int64, 5)), build
+@inner
+def _slot(starts: Array, ribbon: int) -> int:
+    """How many beads, real and blank, lie before a ribbon."""
+    return starts[ribbon] - starts[0] + FARTHEST_READ * (ribbon + 1)
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    one = builder.insert_element(_SUMS(None), value, _I32(0))
-    return builder.shuffle_vector(one, one, _SUMS([0] * _CHANNELS))
+@inner
+def _list_places(
+    layer: Row, starts: Array, columns: int, is_last: bool, places: Array
+) -> tuple[int, int]:
+    """Note where each place is read and written. Give their count, and the outputs for a bead."""
+    stride, inputs, outputs = layer[Layer.stride], layer[Layer.inputs], layer[Layer.outputs]
+    height, reach = layer[Layer.rows], (layer[Layer.width] - 1) >> 1
+    rows, count = (height - layer[Layer.height]) // stride + 1, 0
+    for ribbon in range(len(starts) - 1):
+        slot, beads = _slot(starts, ribbon), starts[ribbon + 1] - starts[ribbon]
+        written = (starts[ribbon] if is_last else slot) * columns * rows * outputs
+        for column in range(slot * columns, (slot + beads) * columns):
+            for row in range(rows):
+                places[_READ, count] = ((column * stride - reach) * height + row * stride) * inputs
+                places[_WRITE, count] = written
+                count, written = count + 1, written + outputs
+    for spare in range(count, count + _PLACES):  # these do the first place again
+        places[_READ, spare], places[_WRITE, spare] = places[_READ, 0], places[_WRITE, 0]
+    return count, columns * rows * outputs
 
 
-def _dot(builder: Any, a: Any, b: Any) -> Any:
-    """The products of two vectors of pairs, with each pair summed."""
-    wide = ir.VectorType(_I32, 2 * _CHANNELS)
-    products = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
-    even, odd = (_SUMS(list(range(half, 2 * _CHANNELS, 2))) for half in (0, 1))
-    return builder.add(*(builder.shuffle_vector(products, products, pick) for pick in (even, odd)))
+@inner
+def _convolve(task: tuple, done: int, outputs: int, factors: int) -> int:
+    """Work out the next `outputs` at all places, and give how many. Each has two `factors`."""
+    (_, weights, biases), layer, source, places, count, target, least = task
+    column_size = layer[Layer.rows] * layer[Layer.inputs]
+    pairs, step = (layer[Layer.height] * layer[Layer.inputs]) >> 1, 2 * layer[Layer.outputs]
+    reads, writes = places[_READ], places[_WRITE]
+    for first in range(0, count, _PLACES):
+        a = b = c = d = load(biases, layer[Layer.biases] + done, outputs)
+        weight = layer[Layer.weights] + 2 * done
+        for column in range(layer[Layer.width]):
+            for pair in range(pairs):
+                own, at = load(weights, weight, factors), column * column_size + 2 * pair
+                a = a + _dot(own, tile(load(source, reads[first] + at, 2), outputs))
+                b = b + _dot(own, tile(load(source, reads[first + 1] + at, 2), outputs))
+                c = c + _dot(own, tile(load(source, reads[first + 2] + at, 2), outputs))
+                d = d + _dot(own, tile(load(source, reads[first + 3] + at, 2), outputs))
+                weight += step
+        store(target, writes[first] + done, _activate(a, least))
+        store(target, writes[first + 1] + done, _activate(b, least))
+        store(target, writes[first + 2] + done, _activate(c, least))
+        store(target, writes[first + 3] + done, _activate(d, least))
+    return outputs
+
+
+@inner
+def _dot(weights: Array, values: Array) -> Array:
+    """The products of each pair, summed. LLVM makes one instruction of this."""
+    products = cast(weights, np.int32) * cast(values, np.int32)
+    return every(products, 2, 0) + every(products, 2, 1)
+
+
+@inner
+def _activate(sums: Array, least: int) -> Array:
+    return min(max(sums >> WEIGHT_BITS, least), MOST_ACTIVE)

@@ -3,17 +3,18 @@
 import numpy as np
 
 from gputext.backends.columns import DARK, Outline, Region, Sides
-from gputext.backends.numpy.jit import LANES, count_bits, equal_lanes, first_lanes, inner, kernel
+from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.pyramid import Pyramids
 from gputext.backends.numpy.regions import Runs
+from gputext.backends.numpy.vectors import LANES, bits, load, store, where
+from gputext.backends.numpy.words import count_bits, first_bits
 from gputext.tables import Array, Row, Table
-
-i64, u = np.int64, np.uint64
 
 
 def side_sums(pyramids: Pyramids, runs: Runs, count: int) -> Table:
     sums = np.zeros((count, len(Sides)), np.int64)
-    _sum_sides(pyramids.pixels, *runs.layers, *runs[1:], sums)
+    steps = np.empty((2, pyramids.frames[:, 2].max() + LANES), np.uint8)
+    _sum_sides(pyramids.pixels, *runs.layers, *runs[1:], sums, steps)
     return sums
 
 
@@ -26,18 +27,6 @@ def outline_sums(pyramids: Pyramids, runs: Runs, regions: Table, rows: Array) ->
     return sums
 
 
-@inner
-def _flip(layer: int) -> int:
-    """What inverts a light region's pixels. An `if` here would often be misguessed."""
-    return (DARK - layer) & 255
-
-
-@inner
-def _ink_and_paper(pixels: Array, at: int, outwards: int, flip: int) -> tuple[int, int]:
-    ink = min(pixels[u(at)] ^ flip, pixels[u(at - outwards)] ^ flip)
-    return ink, max(pixels[u(at + outwards)] ^ flip, pixels[u(at + 2 * outwards)] ^ flip)
-
-
 @kernel
 def _sum_sides(
     pixels: Array,
@@ -48,22 +37,39 @@ def _sum_sides(
     x1: Array,
     region: Array,
     sums: Table,
+    steps: Array,
 ) -> None:
-    row = 0
+    """It is quicker to work out a row's steps for all its pixels than for its runs' ends alone."""
+    lefts, rights, row = steps[0], steps[1], 0
     for plane in range(len(frames)):
         start, stride, width, height = frames[plane]
         for origin in range(start, start + height * stride, stride):
-            for run in range(u(rows[row]), u(rows[row + 1])):
-                first, last, own = origin + x0[run], origin + x1[run] - 1, sums[u(region[run])]
-                flip = _flip(layers[u(first)])
-                ink, paper = _ink_and_paper(pixels, first, i64(-1), flip)
-                left = max(paper - ink, 0) * (x0[run] > 0)
-                ink, paper = _ink_and_paper(pixels, last, i64(1), flip)
-                right = max(paper - ink, 0) * (x1[run] < width)
-                own[Sides.count] += i64(x0[run] > 0) + i64(x1[run] < width)
+            first, end = rows[row], rows[row + 1]
+            row += 1
+            if first == end:
+                continue
+            for x in range(x0[first], x1[end - 1], LANES):
+                dark = load(layers, origin + x, LANES) == DARK
+                store(lefts, x, _steps(pixels, origin + x, -1, dark))
+                store(rights, x, _steps(pixels, origin + x, 1, dark))
+            lefts[0] = rights[width - 1] = 0
+            for run in range(first, end):
+                left, right = np.int64(lefts[x0[run]]), np.int64(rights[x1[run] - 1])
+                own = sums[region[run]]
+                own[Sides.count] += 2
                 own[Sides.step] += left + right
                 own[Sides.step2] += left * left + right * right
-            row += 1
+            sums[region[first], Sides.count] -= x0[first] == 0
+            sums[region[end - 1], Sides.count] -= x1[end - 1] == width
+
+
+@inner
+def _steps(pixels: Array, at: int, outwards: int, dark: Array) -> Array:
+    own, behind = load(pixels, at, LANES), load(pixels, at - outwards, LANES)
+    near, far = load(pixels, at + outwards, LANES), load(pixels, at + 2 * outwards, LANES)
+    high = where(dark, max(near, far), max(own, behind))
+    low = where(dark, min(own, behind), min(near, far))
+    return max(high, low) - low
 
 
 @kernel
@@ -86,28 +92,31 @@ def _sum_outlines(
         start, stride, width, height = frames[plane]
         for y in range(height):
             origin, count = start + y * stride, 0
-            for run in range(u(rows[row]), u(rows[row + 1])):
-                chosen[u(count)] = run
-                count += slot[u(region[run])] >= 0
+            for run in range(rows[row], rows[row + 1]):
+                chosen[count] = run
+                count += slot[region[run]] >= 0
             row += 1
-            for k in range(u(count)):
-                picked = u(chosen[k])
-                box, own = regions[u(region[picked])], sums[u(slot[u(region[picked])])]
-                left, right, flip = i64(x0[picked]), i64(x1[picked]), _flip(box[Region.layer])
+            for k in range(count):
+                picked = chosen[k]
+                box, own = regions[region[picked]], sums[slot[region[picked]]]
+                left, right = x0[picked], x1[picked]
+                flip = (DARK - box[Region.layer]) & 255  # inverts a light region's pixels
                 if left > 0:
-                    _add_end(own, pixels, origin + left, i64(-1), flip)
+                    _add_end(own, pixels, origin + left, -1, flip)
                 if right < width:
-                    _add_end(own, pixels, origin + right - 1, i64(1), flip)
+                    _add_end(own, pixels, origin + right - 1, 1, flip)
                 for at in range(origin + left, origin + right, LANES):
-                    bare = ~equal_lanes(layers, at, at - stride) & first_lanes(origin + right - at)
-                    own[Outline.tops] += count_bits(bare)
+                    bare = bits(load(layers, at - stride, LANES) != box[Region.layer])
+                    own[Outline.tops] += count_bits(bare & first_bits(origin + right - at))
                 _add_moments(own, left - box[Region.x0], right - left, y - box[Region.y0])
 
 
 @inner
 def _add_end(own: Row, pixels: Array, at: int, outwards: int, flip: int) -> None:
-    ink, paper = _ink_and_paper(pixels, at, outwards, flip)
-    own[Outline.sharp] += abs(i64(pixels[u(at)]) - i64(pixels[u(at + outwards)]))
+    last, outside = pixels[at] ^ flip, pixels[at + outwards] ^ flip
+    ink = min(last, pixels[at - outwards] ^ flip)
+    paper = max(outside, pixels[at + 2 * outwards] ^ flip)
+    own[Outline.sharp] += abs(last - outside)
     own[Outline.ink] += ink
     own[Outline.ink2] += ink * ink
     own[Outline.paper] += paper

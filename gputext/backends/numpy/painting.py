@@ -3,19 +3,12 @@
 import numpy as np
 
 from gputext.backends.columns import Box
-from gputext.backends.numpy.jit import (
-    count_bits,
-    first_lanes,
-    highest_bit,
-    inner,
-    kernel,
-    lowest_bit,
-)
+from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.regions import Runs
+from gputext.backends.numpy.words import count_bits, first_bits, highest_bit, lowest_bit
 from gputext.found import raster_starts
 from gputext.tables import Array, Table
 
-u = np.uint64
 _EVEN = 0x5555_5555_5555_5555
 
 
@@ -54,16 +47,16 @@ def _paint(
         for y in range(frames[plane, 3]):
             origin = starts[plane] + y * frames[plane, 2]
             for run in range(rows[row], rows[row + 1]):
-                if chosen[u(region[u(run)])]:
-                    for at in range(origin + x0[u(run)], origin + x1[u(run)]):
-                        mask[u(at)] = True
+                if chosen[region[run]]:
+                    for at in range(origin + x0[run], origin + x1[run]):
+                        mask[at] = True
             row += 1
 
 
 @inner
 def _span(word: int, left: int, right: int) -> int:
     """The bits of one word of a row that lie from `left` to `right`."""
-    return first_lanes(right - 64 * word) & -1 << max(left - 64 * word, 0)
+    return first_bits(right - 64 * word) & -1 << max(left - 64 * word, 0)
 
 
 @inner
@@ -111,25 +104,25 @@ def _paint_halved(
         for y in range(frames[plane, 3] >> 1):
             row, count = row + 2, 0
             for run in range(rows[row], rows[row + 2]):
-                picked[u(count)] = run
-                count += chosen[u(region[u(run)])]
+                picked[count] = run
+                count += chosen[region[run]]
             for at in range(count):
                 run = picked[at]
                 left, right = np.int64(x0[run]), np.int64(x1[run])
                 for word in range(left >> 6, (right + 63) >> 6):
-                    bits[u(run >= rows[row + 1]), u(word)] |= _span(word, left, right)
+                    bits[np.int64(run >= rows[row + 1]), word] |= _span(word, left, right)
             origin = starts[plane] + y * (frames[plane, 2] >> 1)
             for word in range((frames[plane, 2] + 63) >> 6 if count else 0):
                 bits[2, word] = text = _vote(bits[0, word], bits[1, word], votes)
                 bits[0, word] = bits[1, word] = 0
                 while text:
-                    mask[u(origin + 32 * word + (lowest_bit(text) >> 1))] = True
+                    mask[origin + 32 * word + (lowest_bit(text) >> 1)] = True
                     text &= text - 1
             for at in range(count):
                 run = picked[at]
-                left, right, r = np.int64(x0[run]) & ~1, np.int64(x1[run]), u(region[run])
+                left, right, r = np.int64(x0[run]) & ~1, np.int64(x1[run]), region[run]
                 for word in range(left >> 6, (right + 63) >> 6):
-                    text = bits[2, u(word)] & _span(word, left, right)
+                    text = bits[2, word] & _span(word, left, right)
                     if text:
-                        bits[2, u(word)] ^= text  # so that the run below does not count them again
+                        bits[2, word] ^= text  # so that the run below does not count them again
                         _add_row(boxes[r], 32 * word, y, text)

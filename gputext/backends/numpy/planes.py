@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gputext.backends.numpy.jit import LANES
+from gputext.backends.numpy.vectors import LANES
 from gputext.tables import Array
 
 MARGIN = 3  # around each plane, so that a loop may look past the edge without a test

@@ -6,15 +6,15 @@ import numpy as np
 
 from gputext.backends.columns import Picture, Plane, plan_pyramids
 from gputext.backends.numpy.images import Images, flat
-from gputext.backends.numpy.jit import LANES, equal_lanes, inner, kernel
-from gputext.backends.numpy.lanes import colour_lanes, grey_lanes, halve_lanes
+from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.planes import MARGIN, allocate
+from gputext.backends.numpy.vectors import LANES, bits, cast, every, load, store
 from gputext.backends.numpy.windows import copy
 from gputext.tables import Array, Row, Table
 
 _RED_AND_GREEN = int("011" * (LANES // 3), 2)  # the lanes of whole pixels that a next must equal
-_BLOCKS = 6 * LANES  # bytes of RGB in a row that make one vector of colour
-u = np.uint64
+# The bytes of a row that make one vector: of grey, of a halved plane, and of colour.
+_TRIPLES, _PAIRS, _BLOCKS = 3 * LANES, 2 * LANES, 6 * LANES
 
 
 class Pyramids(NamedTuple):
@@ -42,7 +42,7 @@ def _has_colour(rgb: Array) -> bool:
     """Grey scans often come as RGB, and their colour planes would be work for nothing."""
     at = 0
     while at + LANES < len(rgb):
-        if ~equal_lanes(rgb, at, at + 1) & _RED_AND_GREEN:
+        if bits(load(rgb, at, LANES) != load(rgb, at + 1, LANES)) & _RED_AND_GREEN:
             return True
         at += LANES - 1
     for i in range(at, len(rgb), 3):  # noqa: SIM110
@@ -75,12 +75,23 @@ def _take_grey(source: Array, plane: Row, pixels: Array, scratch: Array) -> None
             continue
         for x in range(0, width, LANES):
             at = 3 * (y * width + x)
-            if at + 3 * LANES <= len(source):
-                grey_lanes(source, at, pixels, origin + x)
+            if at + _TRIPLES <= len(source):
+                store(pixels, origin + x, _grey(load(source, at, _TRIPLES)))
             else:  # a vector would read past the caller's array
-                for i in range(len(source) - at):
-                    scratch[i] = source[at + i]
-                grey_lanes(scratch, 0, pixels, origin + x)
+                copy(source, at, scratch, 0, len(source) - at)
+                store(pixels, origin + x, _grey(load(scratch, 0, _TRIPLES)))
+
+
+@inner
+def _grey(rgb: Array) -> Array:
+    red, green, blue = _channels(rgb)
+    return (red * 77 + green * 150 + blue * 29 + 128) >> 8
+
+
+@inner
+def _channels(rgb: Array) -> tuple[Array, Array, Array]:
+    red, green, blue = every(rgb, 3, 0), every(rgb, 3, 1), every(rgb, 3, 2)
+    return cast(red, np.uint16), cast(green, np.uint16), cast(blue, np.uint16)
 
 
 @inner
@@ -92,16 +103,31 @@ def _take_colours(
         upper, lower = 2 * y * row_bytes, min(2 * y + 1, height - 1) * row_bytes
         for x in range(0, red[Plane.width], LANES):
             at, left = y * red[Plane.stride] + x, 6 * x
-            targets = red[Plane.start] + at, blue[Plane.start] + at
             if left + _BLOCKS <= row_bytes:
-                colour_lanes(rgb, (upper + left, lower + left), pixels, targets)
-                continue
-            rest = row_bytes - left
-            copy(rgb, upper + left, scratch, 0, rest)
-            copy(rgb, lower + left, scratch, _BLOCKS, rest)
-            for i in range(rest, rest + 3):  # an odd last pixel counts twice
-                scratch[i], scratch[_BLOCKS + i] = scratch[i - 3], scratch[_BLOCKS + i - 3]
-            colour_lanes(scratch, (0, _BLOCKS), pixels, targets)
+                top, bottom = load(rgb, upper + left, _BLOCKS), load(rgb, lower + left, _BLOCKS)
+            else:
+                rest = row_bytes - left
+                copy(rgb, upper + left, scratch, 0, rest)
+                copy(rgb, lower + left, scratch, _BLOCKS, rest)
+                for i in range(rest, rest + 3):  # an odd last pixel counts twice
+                    scratch[i], scratch[_BLOCKS + i] = scratch[i - 3], scratch[_BLOCKS + i - 3]
+                top, bottom = load(scratch, 0, _BLOCKS), load(scratch, _BLOCKS, _BLOCKS)
+            red_green, blue_yellow = _colours(top, bottom)
+            store(pixels, red[Plane.start] + at, red_green)
+            store(pixels, blue[Plane.start] + at, blue_yellow)
+
+
+@inner
+def _colours(top: Array, bottom: Array) -> tuple[Array, Array]:
+    upper, lower = _channels(top), _channels(bottom)
+    red, green = _add_pairs(upper[0] + lower[0]), _add_pairs(upper[1] + lower[1])
+    blue = _add_pairs(upper[2] + lower[2])
+    return (red - green + 1024) >> 3, (blue * 2 - red - green + 2048) >> 4
+
+
+@inner
+def _add_pairs(values: Array) -> Array:
+    return every(values, 2, 0) + every(values, 2, 1)
 
 
 @inner
@@ -110,7 +136,9 @@ def _halve(above: Row, plane: Row, pixels: Array) -> None:
         source = above[Plane.start] + 2 * y * above[Plane.stride]
         origin = plane[Plane.start] + y * plane[Plane.stride]
         for x in range(0, plane[Plane.width], LANES):
-            halve_lanes(pixels, source + 2 * x, source + 2 * x + above[Plane.stride], origin + x)
+            top = cast(load(pixels, source + 2 * x, _PAIRS), np.uint16)
+            bottom = cast(load(pixels, source + above[Plane.stride] + 2 * x, _PAIRS), np.uint16)
+            store(pixels, origin + x, (_add_pairs(top + bottom) + 2) >> 2)
 
 
 @inner
@@ -119,8 +147,8 @@ def _repeat_edges(plane: Row, pixels: Array) -> None:
     last = start + (plane[Plane.height] - 1) * stride
     for origin in range(start, last + 1, stride):
         for x in range(MARGIN):
-            pixels[u(origin - 1 - x)] = pixels[u(origin)]
-            pixels[u(origin + width + x)] = pixels[u(origin + width - 1)]
+            pixels[origin - 1 - x] = pixels[origin]
+            pixels[origin + width + x] = pixels[origin + width - 1]
     for y in range(1, MARGIN + 1):
         copy(pixels, start - MARGIN, pixels, start - MARGIN - y * stride, stride)
         copy(pixels, last - MARGIN, pixels, last - MARGIN + y * stride, stride)

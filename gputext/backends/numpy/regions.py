@@ -1,24 +1,22 @@
-"""Labels and measures regions on runs: a row's stretches of one non-zero value."""
+"""Labels and measures regions on runs: a row's stretches of one non-zero value.
+
+Branches that depend on the picture are often misguessed, so rows are read as words of bits. A
+*tally* has a row for each word: its bits, and how many were set before it.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gputext.backends.columns import Region
-from gputext.backends.numpy.jit import (
-    LANES,
-    count_bits,
-    equal_lanes,
-    first_lanes,
-    inner,
-    kernel,
-    lowest_bit,
-)
+from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.planes import Planes
 from gputext.backends.numpy.sets import unite
-from gputext.tables import Array, Table
+from gputext.backends.numpy.vectors import LANES, bits, load
+from gputext.backends.numpy.words import count_bits, first_bits, lowest_bit
+from gputext.tables import HUGE, Array, Table
 
-u = np.uint64  # an unsigned index spares Numba the test for a negative one
+_AT_ONCE = 8  # bits that are listed before it is asked whether there are more
 
 
 class Runs(NamedTuple):
@@ -32,21 +30,14 @@ class Runs(NamedTuple):
 
 
 def label(layers: Planes) -> tuple[Runs, Table]:
-    room = _count_changes(*layers) + 2
-    rows = np.empty(layers.frames[:, 3].sum() + 1, np.int64)
-    x0, x1, region = np.empty((3, room), np.int32)
-    count = _connect(*layers, rows, x0, x1, np.empty(room, layers.pixels.dtype), region)
-    columns = np.empty((count, len(Region)), np.int64)
-    _measure(
-        *layers,
-        rows,
-        x0,
-        x1,
-        region,
-        columns,
-        np.empty(layers.frames[:, 2].max(initial=0) // LANES + 2, np.int64),
-    )
-    return Runs(layers, rows, x0, x1, region), columns
+    runs, height, width = _count_runs(*layers)
+    rows = np.empty(height + 1, np.int64)
+    x0, x1, region, eroded = np.empty((4, runs + _AT_ONCE), np.int32)
+    scratch = np.empty((3, width // LANES + 1, 2), np.int64), np.empty(width + _AT_ONCE, np.int32)
+    count = _connect(*layers, rows, x0, x1, region, eroded, *scratch)
+    table = np.zeros((count, len(Region)), np.int64)
+    _measure(*layers, rows, x0, x1, region, eroded, table)
+    return Runs(layers, rows, x0, x1, region), table
 
 
 def region_maps(runs: Runs) -> list[Array]:
@@ -64,65 +55,128 @@ def region_maps(runs: Runs) -> list[Array]:
 
 
 @kernel
-def _count_changes(pixels: Array, frames: Array) -> int:
-    count = 0
+def _count_runs(pixels: Array, frames: Array) -> tuple[int, int, int]:
+    """Also give the number of rows, and the greatest width."""
+    runs = rows = widest = 0
     for plane in range(len(frames)):
-        start = frames[plane, 0]
-        for at in range(start, start + frames[plane, 1] * frames[plane, 3], LANES):
-            count += count_bits(~equal_lanes(pixels, at, at - 1))
-    return count
+        start, stride, width, height = frames[plane]
+        rows, widest = rows + height, max(widest, width)
+        for at in range(start, start + stride * height, LANES):
+            own = load(pixels, at, LANES)
+            runs += count_bits(bits((own != 0) & (own != load(pixels, at - 1, LANES))))
+    return runs, rows, widest
 
 
 @kernel
 def _connect(
-    pixels: Array, frames: Array, rows: Array, x0: Array, x1: Array, value: Array, region: Array
+    pixels: Array,
+    frames: Array,
+    rows: Array,
+    x0: Array,
+    x1: Array,
+    parent: Array,
+    eroded: Array,
+    tallies: Array,
+    forks: Array,
 ) -> int:
-    """Find the runs and number their regions; return how many regions there are."""
-    count = row = rows[0] = 0
+    """Find the runs, and leave the number of each one's region in `parent`. Count the regions."""
+    begun, above, inner_pixels = tallies[0], tallies[1], tallies[2]
+    row = rows[0] = 0
     for plane in range(len(frames)):
         start, stride, width, height = frames[plane]
-        for y in range(height):
-            origin, first, left, layer = start + y * stride, count, 0, 0
-            for x in range(0, width + 1, LANES):
-                at = origin + x
-                changes = ~equal_lanes(pixels, at, at - 1) & first_lanes(width + 1 - x)
-                while changes:
-                    right = x + lowest_bit(changes)
-                    changes &= changes - 1
-                    x0[u(count)], x1[u(count)], value[u(count)] = left, right, layer
-                    count += layer != 0
-                    left, layer = right, pixels[u(origin + right)]
-            above = rows[row - 1] if y else first
-            for run in range(first, count):
-                region[u(run)] = parent = run
-                while above < first and x1[u(above)] < x0[u(run)]:
-                    above += 1
-                other = above
-                while other < first and x0[u(other)] <= x1[u(run)]:
-                    if value[u(other)] == value[u(run)]:
-                        if parent == run:
-                            region[u(run)] = parent = region[u(other)]
-                        elif region[u(other)] != parent:
-                            unite(region, parent, other)
-                    other += 1
+        for origin in range(start, start + height * stride, stride):
+            first = rows[row]
+            end, contacts = _scan(
+                pixels, origin, stride, width, first, x0, x1, begun, inner_pixels, forks
+            )
+            for run in range(first, end):
+                left = x0[run]
+                eroded[run] = _before(inner_pixels, x1[run]) - _before(inner_pixels, left)
+                at = origin + left
+                straight = pixels[at - stride] == pixels[at]
+                joined = straight | (pixels[at - stride - 1] == pixels[at])
+                parent[run] = run
+                other = _before(above, left + straight) - 1
+                parent[run] = parent[run + joined * (other - run)]
+            for contact in range(contacts):
+                x = forks[contact]
+                run, other = _before(begun, x + 1) - 1, _before(above, x + 1)
+                if parent[run] == run:
+                    parent[run] = parent[other]
+                elif parent[run] != parent[other]:
+                    unite(parent, run, other)
+            begun, above = above, begun
             row += 1
-            rows[row] = count
+            rows[row] = end
     regions = 0
-    for run in range(count):  # a run's parent comes before it, so is numbered already
-        parent = region[u(run)]
-        region[u(run)] = regions if parent == run else region[u(parent)]
-        regions += parent == run
+    for run in range(rows[row]):  # a run's parent comes before it, so is numbered already
+        before = parent[run]
+        parent[run] = regions
+        parent[run] = parent[before]
+        regions += before == run
     return regions
 
 
 @inner
-def _erode_row(pixels: Array, origin: int, stride: int, width: int, bits: Array) -> None:
-    for x in range(0, width, LANES):
-        at, same = origin + x, -1
-        for dy in (-stride, 0, stride):
-            for dx in (-1, 0, 1):
-                same &= equal_lanes(pixels, at, at + dy + dx)
-        bits[u(x >> 6)] = same
+def _scan(
+    pixels: Array,
+    origin: int,
+    stride: int,
+    width: int,
+    first: int,
+    x0: Array,
+    x1: Array,
+    begun: Array,
+    inner_pixels: Array,
+    forks: Array,
+) -> tuple[int, int]:
+    """List a row's runs, and the `forks`: pixels after which a run of their value begins above.
+
+    Tally the runs' first pixels, and those that erosion leaves. Give the ends of both lists.
+    """
+    starts, ends, contacts, kept = first, first, 0, 0
+    for word in range(width // LANES + 1):
+        x = word * LANES
+        at, own = origin + x, load(pixels, origin + x, LANES)
+        filled = bits(own != 0) & first_bits(width - x)
+        begun[word, 0], begun[word, 1] = 0, starts
+        inner_pixels[word, 0], inner_pixels[word, 1] = 0, kept
+        if not filled:
+            continue
+        left, right = _equal(own, pixels, at - 1), _equal(own, pixels, at + 1)
+        up, up_right = _equal(own, pixels, at - stride), _equal(own, pixels, at - stride + 1)
+        inside = filled & left & right & up & up_right & _equal(own, pixels, at - stride - 1)
+        for dx in range(-1, 2):
+            inside &= _equal(own, pixels, at + stride + dx)
+        begun[word, 0], inner_pixels[word, 0] = filled & ~left, inside
+        kept += count_bits(inside)
+        starts = _list(filled & ~left, x, x0, starts)
+        ends = _list(filled & ~right, x + 1, x1, ends)
+        contacts = _list(filled & up_right & ~up, x, forks, contacts)
+    return starts, contacts
+
+
+@inner
+def _equal(own: Array, pixels: Array, at: int) -> int:
+    return bits(own == load(pixels, at, LANES))
+
+
+@inner
+def _list(word: int, x: int, out: Array, at: int) -> int:
+    """Write where the bits are, from `at` on, and give the new end. What follows it is spoilt."""
+    end = at + count_bits(word)
+    while True:
+        for slot in range(_AT_ONCE):
+            out[at + slot] = x + lowest_bit(word)
+            word &= word - 1
+        at += _AT_ONCE
+        if at >= end:
+            return end
+
+
+@inner
+def _before(tally: Array, x: int) -> int:
+    return tally[x >> 6, 1] + count_bits(tally[x >> 6, 0] & ((1 << (x & 63)) - 1))
 
 
 @kernel
@@ -133,33 +187,24 @@ def _measure(
     x0: Array,
     x1: Array,
     region: Array,
-    out: Array,
-    bits: Array,
+    eroded: Array,
+    table: Table,
 ) -> None:
-    row = seen = 0
+    for own in range(len(table)):
+        table[own, Region.x0] = table[own, Region.y0] = HUGE
+    row = 0
     for plane in range(len(frames)):
-        start, stride, width, height = frames[plane]
+        start, stride, _, height = frames[plane]
         for y in range(height):
-            origin = start + y * stride
-            if rows[row] < rows[row + 1]:
-                _erode_row(pixels, origin, stride, width, bits)
             for run in range(rows[row], rows[row + 1]):
-                left, right, own = x0[u(run)], x1[u(run)], out[u(region[u(run)])]
-                if region[u(run)] == seen:
-                    seen += 1
-                    own[Region.plane], own[Region.layer] = plane, pixels[origin + left]
-                    own[Region.x0], own[Region.y0], own[Region.x1] = left, y, right
-                    own[Region.area] = own[Region.eroded] = own[Region.runs] = 0
-                x, eroded = np.int64(left), 0
-                while x < right:
-                    eroded += count_bits(
-                        bits[u(x >> 6)] & first_lanes(right - (x & ~63)) & -1 << (x & 63)
-                    )
-                    x = (x | 63) + 1
-                own[Region.x0] = min(own[Region.x0], left)
-                own[Region.x1] = max(own[Region.x1], right)
-                own[Region.y1] = y + 1
-                own[Region.area] += right - left
-                own[Region.eroded] += eroded
-                own[Region.runs] += 1
+                left, right, sums = x0[run], x1[run], table[region[run]]
+                sums[Region.plane], sums[Region.layer] = plane, pixels[start + y * stride + left]
+                sums[Region.x0], sums[Region.y0] = (
+                    min(sums[Region.x0], left),
+                    min(sums[Region.y0], y),
+                )
+                sums[Region.x1], sums[Region.y1] = max(sums[Region.x1], right), y + 1
+                sums[Region.area] += right - left
+                sums[Region.eroded] += eroded[run]
+                sums[Region.runs] += 1
             row += 1

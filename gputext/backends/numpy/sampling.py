@@ -1,110 +1,96 @@
-"""Samples the beads of the ribbons from the planes, a column at a time in vector instructions."""
-
-from typing import Any
+"""Samples the beads of the ribbons from the planes."""
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
 from gputext.backends.columns import BEAD_COLUMNS, FINE_BITS, RIBBON_ROWS, Patch, Plane
-from gputext.backends.numpy.jit import intrinsic, kernel
+from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.pyramid import Pyramids
-from gputext.tables import Array, Table
+from gputext.backends.numpy.vectors import cast, every, load, store
+from gputext.tables import Array, Row, Table
 
-_BYTES, _WORDS, _LONGS, _FLAGS = (
-    ir.VectorType(ir.IntType(bits), RIBBON_ROWS) for bits in (8, 32, 64, 1)
-)
+_SAMPLES = BEAD_COLUMNS * RIBBON_ROWS
+_AT_ONCE = 32
+_FAR = 1 << 30  # past any sample, and yet safe in 32 bits
+_PAIRS = 2 * _AT_ONCE
+# Each sample's column and row.
+_GRID = np.indices((BEAD_COLUMNS, RIBBON_ROWS), np.int32).reshape(2, -1)
 
 
 def sample_beads(pyramids: Pyramids, patches: Table) -> Array:
     values = np.empty((len(patches), BEAD_COLUMNS, RIBBON_ROWS), np.int8)
-    _sample(pyramids.pixels, pyramids.planes, patches, values)
+    scratch = np.empty((3, _SAMPLES), np.int32), np.empty((2, 2 * _SAMPLES), np.uint8)
+    _sample(pyramids.pixels, pyramids.planes, patches, _GRID, values, *scratch)
     return values
 
 
 @kernel
-def _sample(pixels: Array, planes: Table, patches: Table, values: Array) -> None:
+def _sample(
+    pixels: Array,
+    planes: Table,
+    patches: Table,
+    grid: Array,
+    values: Array,
+    places: Array,
+    corners: Array,
+) -> None:
+    """Only the pixels are fetched one by one, which is quicker than a CPU's gather instructions."""
+    offsets, upper, lower = places[0], corners[0], corners[1]
     for bead in range(len(patches)):
         patch = patches[bead]
-        plane, dx, dy = planes[patch[Patch.plane]], patch[Patch.dx], patch[Patch.dy]
-        right = max(256 * (plane[Plane.width] - 1) - 1, 0)
-        bottom = max(256 * (plane[Plane.height] - 1) - 1, 0)
-        for column in range(BEAD_COLUMNS):
-            _sample_column(
-                pixels[plane[Plane.start] :],
-                values[bead, column],
-                (patch[Patch.x] + column * dx, -dy, right),
-                (patch[Patch.y] + column * dy, dx, bottom),
-                (plane[Plane.stride], 256 * patch[Patch.middle], patch[Patch.gain]),
-            )
+        plane = planes[patch[Patch.plane]]
+        origin = _place_samples(patch, plane, grid, places)
+        below = origin + plane[Plane.stride]
+        for sample in range(_SAMPLES):
+            offset = offsets[sample]
+            store(upper, 2 * sample, load(pixels, origin + offset, 2))
+            store(lower, 2 * sample, load(pixels, below + offset, 2))
+        for at in range(0, _SAMPLES, _AT_ONCE):
+            right, down = load(places[1], at, _AT_ONCE), load(places[2], at, _AT_ONCE)
+            top, bottom = _between(upper, at, right), _between(lower, at, right)
+            value = top + ((down * (bottom - top)) >> 8) - 256 * patch[Patch.middle]
+            stretched = (value * patch[Patch.gain]) >> 16
+            store(values, bead * _SAMPLES + at, min(max(stretched, -127), 127))
 
 
-@intrinsic
-def _sample_column(_: Any, pixels: Any, out: Any, across: Any, down: Any, rest: Any) -> Any:
-    """Each axis is a first place, a step and a limit. `rest` is stride, middle and gain."""
+@inner
+def _place_samples(patch: Row, plane: Row, grid: Array, places: Array) -> int:
+    """Note each sample's pixel, and its 256ths of the way to the next across and down.
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        source = context.make_array(pixels)(context, builder, args[0]).data
-        target = context.make_array(out)(context, builder, args[1]).data
-        x_axis, y_axis, (stride, middle, gain) = (
-            [_spread(builder, value) for value in cgutils.unpack_tuple(builder, each)]
-            for each in args[2:]
+    Pixels are counted from one near the first, which is returned, so that 32 bits are enough.
+    """
+    dx, dy = patch[Patch.dx], patch[Patch.dy]
+    left, x_axis = _axis(patch[Patch.x], plane[Plane.width])
+    top, y_axis = _axis(patch[Patch.y], plane[Plane.height])
+    for at in range(0, _SAMPLES, _AT_ONCE):
+        column, row = load(grid[0], at, _AT_ONCE), load(grid[1], at, _AT_ONCE)
+        across, down = (
+            _along(x_axis, column * dx - row * dy),
+            _along(y_axis, column * dy + row * dx),
         )
-        (column, right), (row, lower) = _places(builder, *x_axis), _places(builder, *y_axis)
-        origin = _spread(builder, builder.ptrtoint(source, _LONGS.element))
-        at = builder.add(origin, builder.add(builder.mul(row, stride), column))
-        top, bottom = (_between(builder, each, right) for each in (at, builder.add(at, stride)))
-        rise = builder.ashr(builder.mul(lower, builder.sub(bottom, top)), _all(_WORDS, 8))
-        value = builder.sub(builder.add(top, rise), builder.trunc(middle, _WORDS))
-        value = builder.ashr(builder.mul(value, builder.trunc(gain, _WORDS)), _all(_WORDS, 16))
-        value = builder.trunc(_clamp(builder, value, _all(_WORDS, -127), _all(_WORDS, 127)), _BYTES)
-        builder.store(value, builder.bitcast(target, _BYTES.as_pointer()), align=1)
-
-    three = types.UniTuple(types.int64, 3)
-    return types.none(pixels, out, three, three, three), build
+        store(places[0], at, (down >> 8) * plane[Plane.stride] + (across >> 8))
+        store(places[1], at, across & 255)
+        store(places[2], at, down & 255)
+    return plane[Plane.start] + top * plane[Plane.stride] + left
 
 
-def _all(kind: Any, value: int) -> Any:
-    return kind([value] * RIBBON_ROWS)
+@inner
+def _axis(first: int, size: int) -> tuple[int, tuple[int, ...]]:
+    """The pixel nearest to the first sample, and what `_along` needs to count from there."""
+    near, last = min(max(first >> FINE_BITS, 0), size - 1), max(256 * (size - 1) - 1, 0)
+    start = min(max((first >> 8) - 256 * near, -_FAR), _FAR)
+    return near, (first & 255, start, max(-256 * near, -_FAR), min(last - 256 * near, _FAR))
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    one = builder.insert_element(_LONGS(None), value, _WORDS.element(0))
-    return builder.shuffle_vector(one, one, _all(_WORDS, 0))
+@inner
+def _along(axis: tuple[int, ...], fine: Array) -> Array:
+    """In 256ths of a pixel, the places that lie so far from the first sample."""
+    fraction, start, least, most = axis
+    return min(max(((fine + fraction) >> 8) + start, least), most)
 
 
-def _clamp(builder: Any, value: Any, low: Any, high: Any) -> Any:
-    value = builder.select(builder.icmp_signed("<", value, low), low, value)
-    return builder.select(builder.icmp_signed(">", value, high), high, value)
-
-
-def _places(builder: Any, first: Any, step: Any, limit: Any) -> tuple[Any, Any]:
-    """Each sample's pixel along one axis, and its 256ths of the way to the next."""
-    fine = builder.add(first, builder.mul(step, _LONGS(list(range(RIBBON_ROWS)))))
-    place = _clamp(builder, builder.ashr(fine, _all(_LONGS, FINE_BITS - 8)), _all(_LONGS, 0), limit)
-    return builder.lshr(place, _all(_LONGS, 8)), builder.and_(
-        builder.trunc(place, _WORDS), _all(_WORDS, 255)
-    )
-
-
-def _between(builder: Any, addresses: Any, share: Any) -> Any:
-    """In 256ths, the values between the pixels at some addresses and those after them."""
-    pointers = ir.VectorType(_WORDS.element.as_pointer(), RIBBON_ROWS)
-    kind = ir.FunctionType(_WORDS, [pointers, _WORDS.element, _FLAGS, _WORDS])
-    name = f"llvm.masked.gather.v{RIBBON_ROWS}i32.v{RIBBON_ROWS}p0"
-    gather = cgutils.get_or_insert_function(builder.module, kind, name)
-    words = builder.call(
-        gather,
-        [
-            builder.inttoptr(addresses, pointers),
-            _WORDS.element(1),
-            _all(_FLAGS, 1),
-            _all(_WORDS, 0),
-        ],
-    )
-    left = builder.and_(words, _all(_WORDS, 255))
-    right = builder.and_(builder.lshr(words, _all(_WORDS, 8)), _all(_WORDS, 255))
-    return builder.add(
-        builder.shl(left, _all(_WORDS, 8)), builder.mul(share, builder.sub(right, left))
-    )
+@inner
+def _between(pairs: Array, at: int, share: Array) -> Array:
+    """In 256ths, the values between pairs of pixels."""
+    both = cast(load(pairs, 2 * at, _PAIRS), np.uint16)
+    left, right = every(both, 2, 0), every(both, 2, 1)
+    return cast((left << 8) + cast(share, np.uint16) * (right - left), np.int32)

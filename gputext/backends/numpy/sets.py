@@ -49,17 +49,16 @@ def _join(links: Table, parent: Array) -> None:
 
 @inner
 def find(parent: Array, member: int) -> int:
-    at = np.uint64(member)
-    while parent[at] != np.int64(at):
-        parent[at] = parent[np.uint64(parent[at])]
-        at = np.uint64(parent[at])
-    return np.int64(at)  # type: ignore[return-value]
+    while parent[member] != member:
+        parent[member] = parent[parent[member]]
+        member = parent[member]
+    return member
 
 
 @inner
 def unite(parent: Array, a: int, b: int) -> None:
     a, b = find(parent, a), find(parent, b)
-    parent[np.uint64(max(a, b))] = min(a, b)
+    parent[max(a, b)] = min(a, b)
 
 
 @inner

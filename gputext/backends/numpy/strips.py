@@ -6,12 +6,14 @@ import numpy as np
 
 from gputext.backends.columns import CORE, FINE_BITS, MARGIN, RULED, Column, Strip
 from gputext.backends.numpy.images import Images, flat
-from gputext.backends.numpy.jit import LANES, inner, kernel
+from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.planes import Planes, allocate
-from gputext.backends.numpy.windows import MAX, MIN, box_filter, fill
+from gputext.backends.numpy.vectors import LANES, cast, every, load, quotient, store
+from gputext.backends.numpy.windows import MAX, MIN, box_filter, fill, store_first
 from gputext.tables import Array, Row, Table
 
-u8, i32, u = np.uint8, np.int32, np.uint64
+_AT_ONCE = 32
+_TRIPLES = 3 * _AT_ONCE
 _ALL_INK, _HAS_RUN = 1, 2  # what is noted of a column
 
 
@@ -34,7 +36,7 @@ def cut_strips(
     for image, array in enumerate(images.arrays):
         _sample(flat(array), image, *cut[:-1])
     pad = 2 * strips[:, Strip.paper_radius : Strip.letter_radius + 1].max(axis=1)
-    scratch = np.empty((4, ((width + pad) * (height + pad)).max(initial=0) + LANES), np.uint8)
+    scratch = np.empty((4, ((width + pad + LANES) * (height + pad + 1)).max(initial=0)), np.uint8)
     contrasts = np.empty(len(strips), np.int64)
     _separate(*cut, layers.pixels, contrasts, scratch)
     return cut, layers, contrasts
@@ -69,8 +71,9 @@ def _sample(
             left, top = source_of(own[0], np.int64(0))
             first = min(max(-left, 0), strip[Strip.width])
             end = max(min(shapes[image, 1] - left, strip[Strip.width]), first)
+            end = end if end - first >= _AT_ONCE else first
             coloured = len(source) > shapes[image, 0] * shapes[image, 1]
-            for y in range(strip[Strip.height]):
+            for y in range(strip[Strip.height] if end > first else 0):
                 at = min(max(top + y, 0), shapes[image, 0] - 1) * shapes[image, 1] + left + first
                 _mix_row(
                     source, coloured, at, end - first, strip, out[start + y * stride + first :]
@@ -94,30 +97,31 @@ def _mix_column(
         left, down = x >> FINE_BITS, y >> FINE_BITS
         if leaves:
             left, down = min(max(left, 0), across - 1), min(max(down, 0), rows - 1)
-        at = u(down * across + left)
+        at = down * across + left
         if coloured:
-            at *= u(3)
-            value = red * source[at] + green * source[at + u(1)] + blue * source[at + u(2)]
+            at *= 3
+            value = red * source[at] + green * source[at + 1] + blue * source[at + 2]
         else:
             value = (red + green + blue) * source[at]
-        out[u(top + row * stride)] = min(max((value + offset) >> 8, 0), 255)
+        out[top + row * stride] = min(max((value + offset) >> 8, 0), 255)
         x, y, row = x + dx, y + dy, row + 1
 
 
 @inner
 def _mix_row(source: Array, coloured: bool, at: int, width: int, strip: Row, out: Array) -> None:
-    """What `_mix_column` does, in a form that compiles to vector instructions."""
-    red, green, blue = i32(strip[Strip.red]), i32(strip[Strip.green]), i32(strip[Strip.blue])
-    offset = i32(strip[Strip.offset])
-    if not coloured:
-        for x in range(u(width)):
-            value = i32(i32(red + green + blue) * source[u(at) + x] + offset)
-            out[x] = min(max(i32(value >> 8), i32(0)), i32(255))
-        return
-    for x in range(u(width)):
-        i = u(3) * (u(at) + x)
-        value = i32(red * source[i] + green * source[i + u(1)] + blue * source[i + u(2)] + offset)
-        out[x] = min(max(i32(value >> 8), i32(0)), i32(255))
+    """What `_mix_column` does, for a row that is no shorter than a vector."""
+    red, green, blue = strip[Strip.red], strip[Strip.green], strip[Strip.blue]
+    for step in range(0, width, _AT_ONCE):
+        x = min(step, width - _AT_ONCE)  # the last vector overlaps the one before
+        if coloured:
+            rgb = load(source, 3 * (at + x), _TRIPLES)
+            value = (
+                cast(every(rgb, 3, 0), np.int32) * red + cast(every(rgb, 3, 1), np.int32) * green
+            )
+            value = value + cast(every(rgb, 3, 2), np.int32) * blue
+        else:
+            value = cast(load(source, at + x, _AT_ONCE), np.int32) * (red + green + blue)
+        store(out, x, min(max((value + strip[Strip.offset]) >> 8, 0), 255))
 
 
 @kernel
@@ -146,9 +150,11 @@ def _subtract_from_paper(strip: Row, values: Array, stride: int, scratch: Array)
     wide = box_filter(values, stride, width, height, radius, radius, MAX, scratch[0])
     box_filter(scratch[0], wide, width, height, radius, radius, MIN, scratch[1])
     for y in range(height):
-        row, paper = values[y * stride :], scratch[1][y * wide :]
-        for x in range(u(width)):
-            row[x] = paper[x] - row[x]
+        for x in range(0, width, LANES):
+            paper = load(scratch[1], y * wide + x, LANES) ^ MIN
+            store_first(
+                values, y * stride + x, width - x, paper - load(values, y * stride + x, LANES)
+            )
 
 
 @inner
@@ -157,17 +163,17 @@ def _clear_outside(strip: Row, columns: Table, shape: Array, depth: Array, strid
     for x in range(strip[Strip.width]):
         column, first, last = columns[strip[Strip.first] + x], 0, strip[Strip.height] - 1
         while first <= last and _outside(column, first, shape):
-            depth[u(first * stride + x)] = 0
+            depth[first * stride + x] = 0
             first += 1
         while first <= last and _outside(column, last, shape):
-            depth[u(last * stride + x)] = 0
+            depth[last * stride + x] = 0
             last -= 1
 
 
 @inner
 def _outside(column: Row, row: int, shape: Array) -> np.bool_:
     x, y = source_of(column, row)
-    return (u(x) >= u(shape[1])) | (u(y) >= u(shape[0]))
+    return (min(x, y) < 0) | (x >= shape[1]) | (y >= shape[0])
 
 
 @inner
@@ -175,30 +181,31 @@ def _shade(strip: Row, depth: Array, shade: Array, stride: int, scratch: Array) 
     """Fill in the shades, and give the strip's contrast."""
     width, height, reach = strip[Strip.width], strip[Strip.height], strip[Strip.letter_radius]
     peaks, raised, least, darkest = scratch[0], scratch[1], scratch[2], scratch[3]
-    fill(peaks, 0, width, 0)
-    for y in range(strip[Strip.core0], strip[Strip.core1]):
-        row = depth[y * stride :]
-        for x in range(u(width)):
-            peaks[x] = max(peaks[x], row[x])
+    for x in range(0, width, LANES):
+        peak = load(depth, strip[Strip.core0] * stride + x, LANES)
+        for y in range(strip[Strip.core0], strip[Strip.core1]):
+            peak = max(peak, load(depth, y * stride + x, LANES))
+        store(peaks, x, peak)
     one, none = np.int64(1), np.int64(0)  # not literals, for each of which Numba compiles anew
     box_filter(peaks, width, width, one, reach, none, MAX, raised)
     box_filter(raised, width, width, one, reach, none, MIN, least)
     total = 0
     for x in range(strip[Strip.start], strip[Strip.end]):
-        total += least[u(x)]
+        total += least[x] ^ MIN
     contrast = total // (strip[Strip.end] - strip[Strip.start])
     floor, share = max((contrast * strip[Strip.least_share]) >> 8, 1), strip[Strip.near_share]
-    for x in range(u(width)):
-        least[x] = max((least[x] * share) >> 8, floor)
+    for x in range(0, width, LANES):
+        ink = cast(load(least, x, LANES) ^ MIN, np.uint16)
+        store(least, x, max((ink * share) >> 8, floor))
 
     radius = strip[Strip.ink_radius]
     wide = box_filter(depth, stride, width, height, radius, radius, MAX, darkest)
     for y in range(height):
-        deep, near, out = depth[y * stride :], darkest[y * wide :], shade[y * stride :]
-        for x in range(u(width)):
-            # Quotients this small round down in floats just as they do in integers.
-            span = np.float32(max(near[x], least[x]))
-            out[x] = i32(np.float32(deep[x]) * np.float32(255) / span)
+        for x in range(0, width, LANES):
+            span = max(load(darkest, y * wide + x, LANES), load(least, x, LANES))
+            deep = cast(load(depth, y * stride + x, LANES), np.uint16) * 255
+            shades = cast(quotient(deep, cast(span, np.uint16)), np.uint8)
+            store_first(shade, y * stride + x, width - x, shades)
     return contrast
 
 
@@ -206,20 +213,20 @@ def _shade(strip: Row, depth: Array, shade: Array, stride: int, scratch: Array) 
 def _cut_layers(
     strip: Row, shade: Array, layers: Array, start: int, stride: int, notes: Array
 ) -> None:
-    width, height, threshold = strip[Strip.width], strip[Strip.height], u8(strip[Strip.threshold])
+    width, height, threshold = strip[Strip.width], strip[Strip.height], strip[Strip.threshold]
     fill(notes, 0, width, _ALL_INK)
     for y in range(height):
-        origin, layer = start + y * stride, u8(_zone(strip, y))
-        values, row = shade[origin:], layers[origin:]
-        for x in range(u(width)):
-            row[x] = layer if values[x] >= threshold else u8(0)
-            notes[x] &= u8(_HAS_RUN) | u8(values[x] >= threshold)
+        origin, layer = start + y * stride, _zone(strip, y)
+        for x in range(0, width, LANES):
+            ink = load(shade, origin + x, LANES) >= threshold
+            store_first(layers, origin + x, width - x, cast(ink, np.uint8) * layer)
+            store(notes, x, load(notes, x, LANES) & (cast(ink, np.uint8) | _HAS_RUN))
         _mark_runs(layers, origin, width, strip[Strip.rule_length], notes)
     for x in range(width):
-        if notes[u(x)] & _ALL_INK:
+        if notes[x] & _ALL_INK:
             for y in range(height):
-                layers[u(start + y * stride + x)] = RULED
-        elif notes[u(x)]:
+                layers[start + y * stride + x] = RULED
+        elif notes[x]:
             _restore_crossings(strip, layers, start + x, stride)
 
 
@@ -232,14 +239,14 @@ def _zone(strip: Row, y: int) -> int:
 def _mark_runs(layers: Array, origin: int, width: int, length: int, notes: Array) -> None:
     for x in range(0, width, length):  # no run that is long enough lies between two of these
         left = right = x
-        if 0 < layers[u(origin + x)] < RULED:
-            while layers[u(origin + left - 1)]:
+        if 0 < layers[origin + x] < RULED:
+            while layers[origin + left - 1]:
                 left -= 1
-            while layers[u(origin + right)]:
+            while layers[origin + right]:
                 right += 1
         for k in range(left, right if right - left >= length else left):
-            layers[u(origin + k)] = RULED
-            notes[u(k)] |= _HAS_RUN
+            layers[origin + k] = RULED
+            notes[k] |= _HAS_RUN
 
 
 @inner
@@ -248,9 +255,9 @@ def _restore_crossings(strip: Row, layers: Array, top: int, stride: int) -> None
     y = 0
     while y < strip[Strip.height]:
         end = y
-        while layers[u(top + end * stride)] == RULED:
+        while layers[top + end * stride] == RULED:
             end += 1
-        if end > y and layers[u(top + (y - 1) * stride)] and layers[u(top + end * stride)]:
+        if end > y and layers[top + (y - 1) * stride] and layers[top + end * stride]:
             for k in range(y, end):
-                layers[u(top + k * stride)] = _zone(strip, k)
+                layers[top + k * stride] = _zone(strip, k)
         y = end + 1

@@ -17,8 +17,8 @@ from gputext.methods.contrast.ribbons import (
     bead_middle,
 )
 from gputext.methods.contrast.scene import Scene, degrees_apart
-from gputext.methods.contrast.trees import EVIDENCE
 from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole, clamp, owner, ratio
+from gputext.trees import EVIDENCE
 
 LEAST_LOOK = -EVIDENCE // 2  # a little under even odds: later stages see more, and may still refuse
 _LEAST_WITHIN = -3 * EVIDENCE  # the same, within a chain that looks like text as a whole

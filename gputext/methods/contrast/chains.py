@@ -12,8 +12,8 @@ from gputext.methods.contrast.letters import Letter, Letters
 from gputext.methods.contrast.links import Grain, Links
 from gputext.methods.contrast.measures import ChainMeasure, LetterMeasure
 from gputext.methods.contrast.scene import Scene, degrees_apart, pixel_at
-from gputext.methods.contrast.trees import EVIDENCE, weigh
 from gputext.tables import Array, Columns, Row, Span, Table, Whole, copy_row, percent
+from gputext.trees import EVIDENCE
 
 _LEVEL_VOTES = 24 * EVIDENCE  # a page is level until a few sure links say otherwise
 _CROSSWISE = 30  # degrees from the page's direction, past which a chain may be a table's column
@@ -60,20 +60,11 @@ def find_chains(scene: Scene, letters: Letters, links: Links) -> Chains:
     )
     backend.run(_take_out, count, letters.bands, rows, of_letter, links.grain, bands, spans)
     pixels = scene.pyramids.pixels, scene.pyramids.planes
-    judging = scene.fitted.trees["chain"], scene.least_evidence
-    outputs = table, bands, measures, worthy
-    backend.run(
-        _judge_chain,
-        2 * count,
-        spans,
-        *members,
-        letters.measures,
-        links.grain,
-        *pixels,
-        *judging,
-        *outputs,
-    )
-    return Chains(*outputs, of_letter)
+    about = letters.measures, links.grain, *pixels
+    backend.run(_measure_chain, 2 * count, spans, *members, *about, table, bands, measures, worthy)
+    evidence = backend.weigh(scene.fitted.trees["chain"], measures, worthy)
+    backend.run(_judge_chain, 2 * count, evidence, scene.least_evidence, table, worthy)
+    return Chains(table, bands, measures, worthy, of_letter)
 
 
 def _page_direction(grain: Row) -> Whole:
@@ -133,7 +124,7 @@ def _take_out(
         spans[own, 0], spans[own, 1] = at, at + 1
 
 
-def _judge_chain(
+def _measure_chain(
     row: Whole,
     spans: Table,
     letters: Table,
@@ -143,8 +134,6 @@ def _judge_chain(
     grain: Table,
     pixels: Array,
     planes: Table,
-    trees: Array,
-    least: Whole,
     chains: Table,
     bands: Table,
     measures: Table,
@@ -165,8 +154,12 @@ def _judge_chain(
     below = _clutter(chain, band, pixels, plane, band[Band.height] * 3 // 4)
     own[ChainMeasure.calm_margin] = min(above, below)
     own[ChainMeasure.busy_margin] = max(above, below)
-    chain[Chain.evidence] = weigh(trees, own)
-    worthy[row] = chain[Chain.evidence] >= least
+    worthy[row] = True
+
+
+def _judge_chain(row: Whole, evidence: Array, least: Whole, chains: Table, worthy: Array) -> None:
+    if worthy[row]:
+        chains[row, Chain.evidence], worthy[row] = evidence[row], evidence[row] >= least
 
 
 def _measure_band(own: Row, band: Row, plane: Row, grain: Row) -> None:

@@ -11,8 +11,8 @@ from gputext.methods.contrast.orientation import Rows
 from gputext.methods.contrast.parts import Parts
 from gputext.methods.contrast.scene import Scene
 from gputext.methods.contrast.tracks import Track
-from gputext.methods.contrast.trees import EVIDENCE
 from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, raise_to
+from gputext.trees import EVIDENCE
 
 _RIVALS = 6
 _HOME = 3 * EVIDENCE  # what a claim gains if the part lies within the line, not beside or past it

@@ -7,11 +7,11 @@ from gputext.found import INK, Explanation, Stage
 from gputext.methods.contrast.fates import Fate, progress, trace
 from gputext.methods.contrast.measures import DECISIONS
 from gputext.methods.contrast.model import Model
-from gputext.methods.contrast.trees import credit
 from gputext.methods.contrast.verdicts import Verdict
 from gputext.methods.contrast.work import Work
 from gputext.methods.rules import spelled_out
 from gputext.tables import NONE, Array, Table, on_host
+from gputext.trees import credit
 
 _NAMED = 2  # measures that are named on each side
 

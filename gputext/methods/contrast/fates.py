@@ -12,13 +12,13 @@ from gputext.methods.contrast.chains import Chain
 from gputext.methods.contrast.claims import Claim
 from gputext.methods.contrast.letters import Letter, first_failure
 from gputext.methods.contrast.measures import ChainMeasure
-from gputext.methods.contrast.parts import NOT_WEIGHED
 from gputext.methods.contrast.ribbons import Reading, bead_length
 from gputext.methods.contrast.tracks import Track
 from gputext.methods.contrast.verdicts import Verdict
 from gputext.methods.contrast.work import Work
 from gputext.methods.rules import TEXT
 from gputext.tables import NONE, Array, Columns, Table, Whole, clamp, on_host
+from gputext.trees import NOT_WEIGHED
 
 
 class Fate(Columns):

@@ -9,8 +9,8 @@ from gputext.methods.contrast.orientation import Rows
 from gputext.methods.contrast.profiles import Glance, Profiles, beyond, glance_at
 from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene
 from gputext.methods.contrast.tracks import Track
-from gputext.methods.contrast.trees import weigh
 from gputext.tables import Array, Row, Table, Whole, percent
+from gputext.trees import weigh
 
 # In hundredths of the glyphs' size: narrower gaps are not even asked about.
 NARROWEST_SPACE, NARROWEST_END = 10, 40

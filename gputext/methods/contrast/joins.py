@@ -12,8 +12,8 @@ from gputext.methods.contrast.chains import Chain, Chains
 from gputext.methods.contrast.measures import JoinMeasure
 from gputext.methods.contrast.ribbons import Reading
 from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene, degrees_apart
-from gputext.methods.contrast.trees import EVIDENCE, weigh
 from gputext.tables import NONE, Array, Row, Table, Whole, likeness, percent
+from gputext.trees import EVIDENCE, weigh
 
 NEIGHBOURS = 4
 

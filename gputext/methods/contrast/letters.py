@@ -10,7 +10,6 @@ from gputext.layout.angles import direction
 from gputext.layout.bands import PIXEL, Band, distance
 from gputext.methods.contrast.measures import LetterMeasure
 from gputext.methods.contrast.scene import Scene
-from gputext.methods.contrast.trees import weigh
 from gputext.methods.contrast.verdicts import Verdict
 from gputext.methods.rules import TEXT
 from gputext.tables import Array, Columns, Row, Table, Whole, percent, ratio, square_root
@@ -54,12 +53,14 @@ def find_letters(scene: Scene, min_contrast: int, explain: bool) -> Letters:
     backend.run(_screen_region, len(regions), regions, sides, min_contrast, passed)
     rows = backend.chosen(passed)
     outlines = backend.contrast.outline_sums(pyramids, labels, regions, rows)
-    tables = [backend.table(len(rows), columns) for columns in (Letter, Band, LetterMeasure)]
-    trees = scene.fitted.trees["letter"]
-    backend.run(
-        _judge_letter, len(rows), rows, regions, sides, outlines, pyramids.planes, trees, *tables
+    table, bands, measures = (
+        backend.table(len(rows), each) for each in (Letter, Band, LetterMeasure)
     )
-    return Letters(labels if explain else None, regions, sides, rows, *tables)
+    sums = regions, sides, outlines
+    backend.run(_measure_letter, len(rows), rows, *sums, pyramids.planes, table, bands, measures)
+    asked = backend.xp.ones(len(rows), bool)
+    table[:, Letter.evidence] = backend.weigh(scene.fitted.trees["letter"], measures, asked)
+    return Letters(labels if explain else None, regions, sides, rows, table, bands, measures)
 
 
 def first_failure(region: Row, sides: Row, min_contrast: Whole) -> tuple[Whole, Whole, Whole]:
@@ -99,14 +100,13 @@ def _spread(squares: Whole, total: Whole, count: Whole, steps: Whole) -> Whole:
     return ratio(max(count * squares - total * total, 0), steps * steps, 1000)
 
 
-def _judge_letter(
+def _measure_letter(
     row: Whole,
     rows: Array,
     regions: Table,
     sides: Table,
     outlines: Table,
     planes: Table,
-    trees: Array,
     letters: Table,
     bands: Table,
     measures: Table,
@@ -117,7 +117,6 @@ def _judge_letter(
     _measure_shape(measures[row], region, outlines[row], bands[row], plane)
     _measure_edge(measures[row], region, sides[rows[row]], outlines[row])
     letter[Letter.plane], letter[Letter.layer] = region[Region.plane], region[Region.layer]
-    letter[Letter.evidence] = weigh(trees, measures[row])
 
 
 def _fit_ellipse(band: Row, region: Row, outline: Row, plane: Row) -> None:

@@ -10,12 +10,13 @@ from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.letters import Letter, Letters
 from gputext.methods.contrast.measures import LetterMeasure, LinkMeasure
 from gputext.methods.contrast.scene import EVEN, Scene, degrees_apart
-from gputext.methods.contrast.trees import EVIDENCE, weigh
 from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, clamp, likeness, percent
+from gputext.trees import EVIDENCE
 
 NEIGHBOURS = 4
 
 _REACH = 2  # a letter's lengths within which it looks for others
+_OPPOSITE = 60  # the least `_opposition` of a letter's two neighbours in a line
 _SUREST = 3 * EVIDENCE  # no link has a louder vote on the page's direction
 
 
@@ -41,11 +42,13 @@ def link_letters(scene: Scene, letters: Letters) -> Links:
     backend.run(_spot_letter, count, letters.table, letters.bands, scene.least_evidence, spots)
     neighbours = nearest(backend, spots, NEIGHBOURS)
     measures = xp.empty((count, NEIGHBOURS, len(LinkMeasure)), np.int64)
-    evidence = xp.empty((count, NEIGHBOURS), np.int64)
-    wishes, chosen = xp.empty((2, count, 2), np.int64)
+    asked = xp.empty((count, NEIGHBOURS), bool)
     about = letters.table, letters.bands, letters.measures
-    trees = scene.fitted.trees["link"]
-    backend.run(_weigh_links, count, neighbours, *about, trees, measures, evidence, wishes)
+    backend.run(_measure_links, count, neighbours, *about, measures, asked)
+    pairs = measures.reshape(-1, len(LinkMeasure)), asked.reshape(-1)
+    evidence = backend.weigh(scene.fitted.trees["link"], *pairs).reshape(count, NEIGHBOURS)
+    wishes, chosen = xp.empty((2, count, 2), np.int64)
+    backend.run(_wish, count, neighbours, evidence, letters.bands, wishes)
     grain = backend.table(len(scene.images.shapes), Grain)
     backend.run(_keep_mutual, count, neighbours, evidence, wishes, *about[:2], chosen, grain)
     return Links(neighbours, measures, chosen, grain)
@@ -60,33 +63,46 @@ def _spot_letter(row: Whole, letters: Table, bands: Table, least: Whole, spots: 
     spot[Spot.along], spot[Spot.across] = _REACH * size, _REACH * size
 
 
-def _weigh_links(
+def _measure_links(
     row: Whole,
     neighbours: Table,
     letters: Table,
     bands: Table,
     looks: Table,
-    trees: Array,
     measures: Array,
-    evidence: Table,
-    wishes: Table,
+    asked: Array,
 ) -> None:
-    """Wish for the best neighbour, and for the best on the other side. Each is a slot, or NONE."""
+    others = neighbours[row]
+    for slot in range(NEIGHBOURS):
+        asked[row, slot] = others[slot] != NONE
+        if others[slot] != NONE:
+            _measure_places(measures[row, slot], bands, row, others, slot)
+            _measure_likeness(measures[row, slot], letters, looks, row, others[slot])
+            _note_opposites(measures[row], bands, row, others, slot)
+
+
+def _note_opposites(measures: Table, bands: Table, row: Whole, others: Row, slot: Whole) -> None:
+    """Compare a neighbour with each that came before it."""
+    own = measures[slot]
+    own[LinkMeasure.opposite] = -100
+    for before in range(slot):
+        theirs = measures[before]
+        opposed = _opposition(bands[row], bands[others[slot]], bands[others[before]])
+        own[LinkMeasure.opposite] = max(own[LinkMeasure.opposite], opposed)
+        theirs[LinkMeasure.opposite] = max(theirs[LinkMeasure.opposite], opposed)
+
+
+def _wish(row: Whole, neighbours: Table, evidence: Table, bands: Table, wishes: Table) -> None:
+    """For the best neighbour, and for the best on the other side. Each is a slot, or NONE."""
     others, weights = neighbours[row], evidence[row]
     first, second = np.int64(NONE), np.int64(NONE)
     for slot in range(NEIGHBOURS):
-        weights[slot] = -1
-        if others[slot] != NONE:
-            own = measures[row, slot]
-            _measure_places(own, bands, row, others, slot)
-            _measure_likeness(own, letters, looks, row, others[slot])
-            weights[slot] = weigh(trees, own)
         if weights[slot] >= 0 and (first == NONE or weights[slot] > weights[max(first, 0)]):
             first = np.int64(slot)
     for slot in range(NEIGHBOURS):
         if weights[slot] < 0:
             continue
-        opposed = _opposition(bands[row], bands[others[first]], bands[others[slot]]) > 60
+        opposed = _opposition(bands[row], bands[others[first]], bands[others[slot]]) > _OPPOSITE
         if opposed and (second == NONE or weights[slot] > weights[max(second, 0)]):
             second = np.int64(slot)
     wishes[row, 0], wishes[row, 1] = first, second
@@ -114,11 +130,6 @@ def _measure_places(own: Row, bands: Table, row: Whole, others: Row, slot: Whole
     own[LinkMeasure.narrow] = percent(min(width, other_width), size)
     own[LinkMeasure.wide] = percent(max(width, other_width), size)
     own[LinkMeasure.slope], own[LinkMeasure.size] = degrees_apart(angle, 0), size
-    own[LinkMeasure.opposite] = -100
-    for third in range(NEIGHBOURS):
-        if others[third] != NONE and third != slot:
-            opposed = _opposition(band, other, bands[others[third]])
-            own[LinkMeasure.opposite] = max(own[LinkMeasure.opposite], opposed)
 
 
 def _measure_likeness(own: Row, letters: Table, looks: Table, row: Whole, other: Whole) -> None:

@@ -13,8 +13,8 @@ import numpy as np
 from gputext.backends.protocol import Backend, Network
 from gputext.errors import FormatError
 from gputext.methods.contrast.measures import DECISIONS, InkShare
-from gputext.methods.contrast.trees import CHANCES, LEAVES, MEASURE_BITS
 from gputext.tables import Array
+from gputext.trees import CHANCES, LEAVES, MEASURE_BITS
 
 FORMAT = 1
 

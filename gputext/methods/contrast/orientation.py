@@ -11,8 +11,8 @@ from gputext.layout.lines import Page, Script
 from gputext.methods.contrast.measures import TrackMeasure
 from gputext.methods.contrast.scene import EVEN, Scene
 from gputext.methods.contrast.tracks import Track, Tracks
-from gputext.methods.contrast.trees import EVIDENCE
 from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, clamp, copy_row, percent
+from gputext.trees import EVIDENCE
 
 _BINS = 36  # in half a turn
 _FULL_VOICE = 2 * EVIDENCE  # so far above even odds, a track speaks for its page in full

@@ -13,10 +13,8 @@ from gputext.methods.contrast.profiles import Glance, Profiles, beyond, glance_a
 from gputext.methods.contrast.scene import Scene
 from gputext.methods.contrast.strips import Cuts, Grid, in_band
 from gputext.methods.contrast.tracks import Track
-from gputext.methods.contrast.trees import EVIDENCE, weigh
-from gputext.tables import HUGE, Array, Columns, Row, Table, Whole, add_to, percent, raise_to, ratio
-
-NOT_WEIGHED = -HUGE  # the evidence of a part that plainly lies in the next line
+from gputext.tables import Array, Columns, Row, Table, Whole, add_to, percent, raise_to, ratio
+from gputext.trees import EVIDENCE
 
 _SPECKS_A_SQUARE = 200  # a part is a speck if so many would not fill a square of the line's height
 _CROP_LOOK = 4 * EVIDENCE
@@ -45,22 +43,19 @@ class Parts(NamedTuple):
 
 def judge_parts(scene: Scene, rows: Rows, cuts: Cuts, profiles: Profiles) -> Parts:
     backend, count = scene.backend, len(cuts.regions)
-    parts = Parts(
-        backend.table(count, Part),
-        backend.table(count, PartMeasure),
-        backend.xp.empty(count, np.int64),
-        backend.table(len(cuts.table), Litter),
-    )
+    table, measures = backend.table(count, Part), backend.table(count, PartMeasure)
+    litter, nearest = backend.table(len(cuts.table), Litter), backend.xp.empty(count, np.int64)
     pieces = cuts.regions, cuts.inks, cuts.grids
-    nearest = backend.xp.empty(count, np.int64)
-    backend.run(_make_part, count, *pieces, *profiles, parts.table, parts.litter, nearest)
+    backend.run(_make_part, count, *pieces, *profiles, table, litter, nearest)
     if scene.mode == "char":
-        backend.run(_judge_piece_of_char, count, *pieces[:2], cuts.contrasts, *parts[2:])
-        return parts
-    strips = cuts.table, cuts.contrasts, *rows[:3]
-    judging = scene.cropped, scene.fitted.trees["part"]
-    backend.run(_judge_part, count, *pieces, *strips, profiles.glances, nearest, *judging, *parts)
-    return parts
+        evidence = backend.xp.empty(count, np.int64)
+        backend.run(_judge_piece_of_char, count, *pieces[:2], cuts.contrasts, evidence, litter)
+    else:
+        lines = cuts.table, cuts.contrasts, *rows[:3], profiles.glances, nearest, scene.cropped
+        asked = backend.xp.empty(count, bool)
+        backend.run(_measure_part, count, *pieces, *lines, table, litter, measures, asked)
+        evidence = backend.weigh(scene.fitted.trees["part"], measures, asked)
+    return Parts(table, measures, evidence, litter)
 
 
 def _make_part(
@@ -108,7 +103,7 @@ def _judge_piece_of_char(
     )
 
 
-def _judge_part(
+def _measure_part(
     row: Whole,
     regions: Table,
     inks: Table,
@@ -121,12 +116,12 @@ def _judge_part(
     glances: Table,
     nearest: Array,
     cropped: Whole,
-    trees: Array,
     parts: Table,
-    measures: Table,
-    evidence: Array,
     litter: Table,
+    measures: Table,
+    asked: Array,
 ) -> None:
+    """The trees are not asked about a part that plainly lies in the next line."""
     region, ink, part, own = regions[row], inks[row], parts[row], measures[row]
     index = region[Region.plane]
     strip, size = strips[index], grids[index, Grid.size]
@@ -134,8 +129,8 @@ def _judge_part(
         region[Region.y0] == 0 or region[Region.y1] == strip[Strip.height]
     )
     apart = ink[Ink.under_ink] + ink[Ink.over_ink] == 0
-    if region[Region.layer] == MARGIN and own[PartMeasure.runs_out] and apart:
-        evidence[row] = NOT_WEIGHED
+    asked[row] = region[Region.layer] != MARGIN or own[PartMeasure.runs_out] == 0 or not apart
+    if not asked[row]:
         return
     _measure_shape(own, region, ink, size, litter[index])
     _measure_tone(own, region, ink, contrasts[index])
@@ -150,7 +145,6 @@ def _judge_part(
         own[PartMeasure.beyond] = 0
         own[PartMeasure.look] = _CROP_LOOK
         own[PartMeasure.line] = 2 * _CROP_LOOK
-    evidence[row] = weigh(trees, own)
 
 
 def _measure_shape(own: Row, region: Row, ink: Row, size: Whole, litter: Row) -> None:

@@ -20,6 +20,7 @@ CONTRAST = 64  # from a chain's ink to its paper, in a ribbon's values
 
 BEADS_PAST_END = 2
 _FAINTEST = 12  # a smaller step is not stretched any further
+_WIDEST_PITCH = 1024 << FINE_BITS  # that a `Patch` may have
 _FINER = FINE_BITS - PIXEL_BITS
 
 
@@ -111,7 +112,8 @@ def _place_bead(
 
     level, u = planes[patch[Patch.plane], Plane.level], bead_middle(band, starts, ribbon, bead)
     x, y = place(band, u, 0)
-    dx, dy = turned(((band[Band.height] << _FINER) // CHAIN_ROWS) >> level, 0, angle_at(band, u))
+    pitch = min(((band[Band.height] << _FINER) // CHAIN_ROWS) >> level, _WIDEST_PITCH)
+    dx, dy = turned(pitch, 0, angle_at(band, u))
     back_x = (BEAD_COLUMNS - 1) * dx - (RIBBON_ROWS - 1) * dy
     back_y = (BEAD_COLUMNS - 1) * dy + (RIBBON_ROWS - 1) * dx
     patch[Patch.x] = ((x << _FINER) >> level) - ((1 << FINE_BITS) + back_x) // 2

@@ -10,8 +10,8 @@ from gputext.found import Mode
 from gputext.layout.angles import DEGREE, tilt
 from gputext.layout.bands import PIXEL_BITS
 from gputext.methods.contrast.model import Fitted
-from gputext.methods.contrast.trees import EVIDENCE
 from gputext.tables import HUGE, Array, Row, Whole, clamp
+from gputext.trees import EVIDENCE
 
 # Letters, chains and tracks go on at long odds, from which their evidence is counted.
 EVEN = 3 * EVIDENCE  # so this is their evidence at even odds

@@ -17,8 +17,8 @@ from gputext.methods.contrast.profiles import Glance, Profiles, glance_at
 from gputext.methods.contrast.scene import Scene, degrees_apart
 from gputext.methods.contrast.strips import FINE, Cuts, Grid
 from gputext.methods.contrast.tracks import Track
-from gputext.methods.contrast.trees import EVIDENCE, chance, weigh
 from gputext.tables import NONE, Array, Row, Table, Whole, add_to, percent, raise_to
+from gputext.trees import EVIDENCE, chance, weigh
 
 _NEIGHBOURS = 6
 _REACH = 4  # heights around a line in which others speak for it or against it

@@ -17,8 +17,8 @@ from gputext.methods.contrast.joins import Joins
 from gputext.methods.contrast.measures import ChainMeasure, TrackMeasure
 from gputext.methods.contrast.ribbons import Reading
 from gputext.methods.contrast.scene import Scene, degrees_apart, pixel_at, plane_of
-from gputext.methods.contrast.trees import EVIDENCE, weigh
 from gputext.tables import NONE, Array, Columns, Row, Table, Whole, clamp, percent, raise_to
+from gputext.trees import EVIDENCE, weigh
 
 _LOUDEST = 4 * EVIDENCE  # no bead has a louder vote
 _SAMPLES = 12  # of a bead's colours

@@ -7,12 +7,13 @@ evidence. An inner node is `threshold << MEASURE_BITS | measure`; greater values
 
 import numpy as np
 
-from gputext.tables import Array, Row, Whole, clamp
+from gputext.tables import HUGE, Array, Row, Whole, clamp
 
 DEPTH = 5
 LEAVES = 1 << DEPTH
 MEASURE_BITS = 8
 EVIDENCE = 256  # for odds of e to 1
+NOT_WEIGHED = -HUGE
 
 _SUREST = 8 * EVIDENCE
 # In thousandths, for each evidence from -_SUREST on. Nothing is ever certain.
@@ -21,6 +22,7 @@ CHANCES = np.rint(1000 * _ODDS / (1 + _ODDS)).astype(np.int64).clip(1, 999)
 
 
 def weigh(trees: Array, measures: Row) -> Whole:
+    """For a step. Where there are many rows, `Backend.weigh` is quicker."""
     total = np.int64(0)
     for index in range(len(trees)):
         tree, node = trees[index], np.uint32(1)
