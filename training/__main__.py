@@ -122,7 +122,7 @@ def fit_lines(model: models.Model, images: Images, seed: int) -> models.Model:
     model = shading.fit_shares(model, masked)
     for decision in ("part", "space", "end", "line", "page"):
         model = course.fit_decision(model, decision, sources, seed)
-    return model
+    return course.fit_needs(model, sources, seed)
 
 
 def _run(module: str, *arguments: object) -> None:

@@ -1,7 +1,7 @@
 """Fits each decision in turn, on what the detector proposes with the decisions before it."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from gputext.methods.contrast.measures import DECISIONS
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.scene import EVEN
 from gputext.trees import LEAVES
-from training import readings
+from training import needs, readings
 from training.cores import on_all_cores
 from training.examples import changed
 
@@ -37,6 +37,7 @@ PLANS = {
     "letter": Plan(12, 0.6, -EVEN),
     "link": Plan(12, 0.5),
     "chain": Plan(24, 0.4, -EVEN),
+    "need": Plan(48, 0.25, rising=("chain", "lead", "of_page")),
     "join": Plan(40, 0.25),
     "track": Plan(80, 0.15, -EVEN, ("looks", "best_look")),
     "part": Plan(64, 0.25),
@@ -62,8 +63,7 @@ def blank() -> Model:
 
 
 def fit_decision(model: Model, name: str, sources: Iterable[Source], seed: int) -> Model:
-    started, plan = time.monotonic(), PLANS[name]
-    weighted = [(example, weight) for examples, weight in sources for example in examples]
+    weighted = _weighted(sources)
     most = 2 * _MOST_ROWS // len(weighted)
 
     def sampled(index: int) -> Lesson:
@@ -75,8 +75,31 @@ def fit_decision(model: Model, name: str, sources: Iterable[Source], seed: int) 
         scale = weight * np.count_nonzero(weights) / max(len(rows), 1) / np.sqrt(crowd)
         return Lesson(measures[rows].astype(np.int32), answers[rows], scale * weights[rows])
 
-    lessons = on_all_cores(sampled, len(weighted))
-    lesson = Lesson.of(lessons)
+    return _grow(model, name, sampled, len(weighted), seed)
+
+
+def fit_needs(model: Model, sources: Iterable[Source], seed: int) -> Model:
+    """It learns from the detector's own lines, so it comes last, while every chain is read."""
+    weighted = _weighted(sources)
+
+    def taught(index: int) -> Lesson:
+        example, weight = weighted[index]
+        measures, answers, weights = needs.lesson_of(work_until(model, "page", example))
+        rows = np.flatnonzero(weights)
+        return Lesson(measures[rows].astype(np.int32), answers[rows], weight * weights[rows])
+
+    return _grow(model, "need", taught, len(weighted), seed)
+
+
+def _weighted(sources: Iterable[Source]) -> list[tuple[Example, float]]:
+    return [(example, weight) for examples, weight in sources for example in examples]
+
+
+def _grow(
+    model: Model, name: str, lesson_of: Callable[[int], Lesson], count: int, seed: int
+) -> Model:
+    started, plan = time.monotonic(), PLANS[name]
+    lesson = Lesson.of(on_all_cores(lesson_of, count))
     rising = [int(column.name in plan.rising) for column in DECISIONS[name]]
     trees, expected = boosting.grow(
         lesson, plan.trees, plan.rate, seed=seed, monotone_constraints=rising

@@ -31,6 +31,7 @@ class Chain(Columns):
     stroke = "width, in 256ths of a pixel of the input"
     evidence = "that it lies on a line of text"
     spanned = "1 more than the row of a sure chain that spans it, or 0"
+    need = "evidence that it adds something to the other chains"
 
 
 class Chains(NamedTuple):

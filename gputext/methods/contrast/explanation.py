@@ -69,6 +69,7 @@ def _reasons(work: Work, model: Model, fates: Table) -> dict[str, Array]:
     for decision, measures, verdicts in (
         ("letter", work.letters.measures, [Verdict.unlike_a_letter]),
         ("chain", work.chains.measures, [Verdict.unlike_a_line]),
+        ("need", work.needs, [Verdict.needless]),
         ("track", work.tracks.measures, [Verdict.weak_track]),
         ("part", work.parts.measures, [Verdict.stray]),
         ("line", work.scores.measures, [Verdict.low_score, Verdict.text]),

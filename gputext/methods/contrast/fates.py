@@ -105,6 +105,8 @@ def _of_letters(work: Work, beads: Table) -> Table:
     tries = _fates(Verdict.unlike_a_line, on_host(chains.table)[chain, Chain.evidence], 0, chain)
     spanned = on_host(chains.table)[chain, Chain.spanned] > 0
     tries[spanned] = Verdict.spanned, 0, 0, NONE
+    need = on_host(chains.table)[chain, Chain.need]
+    tries[need < 0] = _fates(Verdict.needless, need, 0, chain)[need < 0]
     tries[bead != NONE] = beads[bead[bead != NONE]]
     unmade = on_host(chains.measures)[chain, ChainMeasure.members] == 0
     evidence = on_host(work.letters.table)[:, Letter.evidence]

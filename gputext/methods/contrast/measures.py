@@ -75,6 +75,36 @@ class ChainMeasure(Columns):
     busy_margin = "the clutter in its busier margin"
 
 
+class NeedMeasure(Columns):
+    """Would a chain add anything to the others? Its rival is the surest chain near it."""
+
+    chain = "how like text its chain is"
+    members = "the number of its regions"
+    level = "how far its plane is shrunk"
+    size = "its height in its plane"
+    aspect = "its length beside its height"
+    askew = "how far it lies from the page's direction"
+    stroke = "the width of its strokes beside its height"
+    winding = "the length of its outlines"
+    sharpness = "the sharpness of its edges"
+    calm_margin = "the clutter in its calmer margin"
+    busy_margin = "the clutter in its busier margin"
+    page_text = "how much sure text the page has"
+    usual_layer = "how much of that text is as dark or light as it is"
+    usual_size = "its height beside that of the page's text"
+    usual_step = "its contrast beside that of the page's text"
+    of_page = "its area beside that of the page's text"
+    neighbours = "the number of other chains' letters near it"
+    rival = "how like text its rival is"
+    lead = "how much more like text it is than its rival"
+    offset = "how far it is from its rival's line"
+    overhang = "how far it runs past its rival's end"
+    heights = "its height beside its rival's"
+    turn = "the angle between it and its rival"
+    same_layer = "whether both are dark, or both light"
+    rival_fullness = "how much of its rival's height that one's regions fill"
+
+
 class JoinMeasure(Columns):
     """Does a line go on from one bead to another?"""
 
@@ -266,6 +296,7 @@ DECISIONS: dict[str, type[Columns]] = {
     "letter": LetterMeasure,
     "link": LinkMeasure,
     "chain": ChainMeasure,
+    "need": NeedMeasure,
     "join": JoinMeasure,
     "track": TrackMeasure,
     "part": PartMeasure,

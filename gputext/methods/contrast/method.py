@@ -20,6 +20,7 @@ from gputext.methods.contrast.joins import join_beads
 from gputext.methods.contrast.letters import find_letters
 from gputext.methods.contrast.links import link_letters
 from gputext.methods.contrast.model import Model, load, shipped
+from gputext.methods.contrast.needs import drop_needless
 from gputext.methods.contrast.orientation import orient
 from gputext.methods.contrast.painting import paint
 from gputext.methods.contrast.parts import judge_parts
@@ -97,7 +98,9 @@ class Contrast:
         yield "link"
         work.chains = find_chains(scene, work.letters, work.links)
         yield "chain"
-        drop_repeats(scene, work.letters, work.chains)
+        neighbours = drop_repeats(scene, work.letters, work.chains)
+        work.needs = drop_needless(scene, work.chains, neighbours)
+        yield "need"
         work.ribbons = cut_ribbons(scene, work.chains)
         yield "ribbon"
         work.beads = find_beads(scene, work.chains, work.ribbons)

@@ -14,8 +14,8 @@ _ALIKE = 60  # hundredths: much lower letters may be a line of their own
 _PARALLEL = 15  # degrees
 
 
-def drop_repeats(scene: Scene, letters: Letters, chains: Chains) -> None:
-    """Such a chain is no longer `worthy`, and notes which one spans it."""
+def drop_repeats(scene: Scene, letters: Letters, chains: Chains) -> Table:
+    """Such a chain is no longer `worthy`. Give the letters near each letter's chain."""
     backend, count = scene.backend, len(letters.table)
     spots = backend.table(count, Spot)
     backend.run(
@@ -32,6 +32,7 @@ def drop_repeats(scene: Scene, letters: Letters, chains: Chains) -> None:
         chains.table,
         chains.worthy,
     )
+    return neighbours
 
 
 def _spot_letter(

@@ -16,6 +16,7 @@ class Verdict(Columns):
     unlike_a_letter = "evidence for the region"
     unlike_a_line = "evidence for its chain"
     spanned = "a longer chain that is surely text stands for it"
+    needless = "evidence that its chain adds something to the others"
     unlike_text = "evidence from the network's look at it"
     repeated = "strength, beside that of another chain in its place"
     weak_track = "evidence for its track"

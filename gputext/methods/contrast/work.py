@@ -25,6 +25,7 @@ class Work:
     letters: Letters
     links: Links
     chains: Chains
+    needs: Table
     ribbons: Ribbons
     beads: Beads
     joins: Joins

@@ -1,0 +1,138 @@
+"""Spares the network the chains that would add nothing to the others.
+
+On a page full of print, most chains are the holes of letters, pieces of lines that are found
+anyway, or smudges of several lines. In a photograph, a chain just as weak may be the only text, so
+there all are read.
+"""
+
+import numpy as np
+
+from gputext.backends.columns import DARK
+from gputext.layout.bands import PIXEL, Band, angle_at, locate
+from gputext.methods.contrast.chains import Chain, Chains
+from gputext.methods.contrast.measures import ChainMeasure, NeedMeasure
+from gputext.methods.contrast.scene import EVEN, SURE, Scene, degrees_apart
+from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, percent
+
+_MUCH_PRINT = 200  # heights of sure chains, from which an image is a page of print
+
+
+class _Print(Columns):
+    """Sums over an image's sure chains."""
+
+    weight = "their lengths, in heights"
+    height = "in pixels, times their weight"
+    step = "grey levels, times their weight"
+    dark = "the weight of the dark ones"
+    area = "pixels"
+
+
+def drop_needless(scene: Scene, chains: Chains, neighbours: Table) -> Table:
+    """Such a chain is no longer `worthy`. `neighbours` are letters near each letter's chain.
+
+    Give the measures that were weighed.
+    """
+    backend, count = scene.backend, len(chains.table)
+    prints, measures = (
+        backend.table(len(scene.images.shapes), _Print),
+        backend.table(count, NeedMeasure),
+    )
+    backend.run(_add_to_print, count, chains.table, chains.bands, chains.worthy, prints)
+    asked = backend.xp.empty(count, bool)
+    backend.run(_measure_need, count, *chains, neighbours, prints, measures, asked)
+    evidence = backend.weigh(scene.fitted.trees["need"], measures, asked)
+    backend.run(
+        _judge_need, count, asked, evidence, scene.least_evidence, chains.table, chains.worthy
+    )
+    return measures
+
+
+def _add_to_print(row: Whole, chains: Table, bands: Table, worthy: Array, prints: Table) -> None:
+    chain, band = chains[row], bands[row]
+    if worthy[row] and chain[Chain.evidence] >= SURE:
+        sums, weight = prints[band[Band.image]], band[Band.length] // band[Band.height]
+        add_to(sums, _Print.weight, weight)
+        add_to(sums, _Print.height, weight * band[Band.height] // PIXEL)
+        add_to(sums, _Print.step, weight * chain[Chain.step])
+        add_to(sums, _Print.dark, weight if chain[Chain.layer] == DARK else 0)
+        add_to(sums, _Print.area, _area(band))
+
+
+def _area(band: Row) -> Whole:
+    return (band[Band.length] // PIXEL) * (band[Band.height] // PIXEL)
+
+
+def _measure_need(
+    row: Whole,
+    chains: Table,
+    bands: Table,
+    looks: Table,
+    worthy: Array,
+    chain_of: Array,
+    neighbours: Table,
+    prints: Table,
+    measures: Table,
+    asked: Array,
+) -> None:
+    own, chain, band = measures[row], chains[row], bands[row]
+    asked[row] = worthy[row] and prints[band[Band.image], _Print.weight] >= _MUCH_PRINT
+    if not asked[row]:
+        return
+    _measure_chain(own, chain, looks[row])
+    _measure_page(own, chain, band, prints[band[Band.image]])
+    others, rival = neighbours[row % len(neighbours)], np.int64(NONE)
+    own[NeedMeasure.rival] = -EVEN
+    for slot in range(len(others)):
+        if others[slot] == NONE:
+            break
+        other = chain_of[others[slot]]
+        if other != row and worthy[other]:
+            own[NeedMeasure.neighbours] += 1
+            if chains[other, Chain.evidence] > own[NeedMeasure.rival]:
+                rival, own[NeedMeasure.rival] = other, chains[other, Chain.evidence]
+    own[NeedMeasure.lead] = chain[Chain.evidence] - own[NeedMeasure.rival]
+    if rival != NONE:
+        _measure_rival(own, band, bands[rival])
+        own[NeedMeasure.same_layer] = np.int64(chains[rival, Chain.layer] == chain[Chain.layer])
+        own[NeedMeasure.rival_fullness] = looks[rival, ChainMeasure.fullness]
+
+
+def _measure_chain(own: Row, chain: Row, look: Row) -> None:
+    own[NeedMeasure.chain] = chain[Chain.evidence]
+    own[NeedMeasure.members] = look[ChainMeasure.members] - look[ChainMeasure.taken_out]
+    own[NeedMeasure.level] = look[ChainMeasure.level]
+    own[NeedMeasure.size] = look[ChainMeasure.size]
+    own[NeedMeasure.aspect] = look[ChainMeasure.aspect]
+    own[NeedMeasure.askew] = look[ChainMeasure.askew]
+    own[NeedMeasure.stroke] = look[ChainMeasure.stroke]
+    own[NeedMeasure.winding] = look[ChainMeasure.winding]
+    own[NeedMeasure.sharpness] = look[ChainMeasure.sharpness]
+    own[NeedMeasure.calm_margin] = look[ChainMeasure.calm_margin]
+    own[NeedMeasure.busy_margin] = look[ChainMeasure.busy_margin]
+
+
+def _measure_page(own: Row, chain: Row, band: Row, sums: Row) -> None:
+    weight = sums[_Print.weight]
+    alike = sums[_Print.dark] if chain[Chain.layer] == DARK else weight - sums[_Print.dark]
+    own[NeedMeasure.page_text], own[NeedMeasure.usual_layer] = weight, percent(alike, weight)
+    own[NeedMeasure.usual_size] = percent(weight * band[Band.height] // PIXEL, sums[_Print.height])
+    own[NeedMeasure.usual_step] = percent(weight * chain[Chain.step], sums[_Print.step])
+    own[NeedMeasure.of_page] = percent(100 * _area(band), sums[_Print.area] + _area(band))
+
+
+def _measure_rival(own: Row, band: Row, rival: Row) -> None:
+    u, v = locate(rival, band[Band.x], band[Band.y])
+    height, past_end = rival[Band.height], abs(u) + (band[Band.length] - rival[Band.length]) // 2
+    own[NeedMeasure.offset], own[NeedMeasure.overhang] = (
+        percent(abs(v), height),
+        percent(past_end, height),
+    )
+    own[NeedMeasure.heights] = percent(band[Band.height], height)
+    own[NeedMeasure.turn] = degrees_apart(angle_at(rival, u), band[Band.angle])
+
+
+def _judge_need(
+    row: Whole, asked: Array, evidence: Array, least: Whole, chains: Table, worthy: Array
+) -> None:
+    if asked[row]:
+        chains[row, Chain.need], worthy[row] = evidence[row], evidence[row] >= least

@@ -1,0 +1,50 @@
+"""Which chains the detector needs, by what it finds when it looks at them all."""
+
+import numpy as np
+
+from gputext.fitting.boosting import Lesson
+from gputext.layout.bands import Band
+from gputext.layout.lines import Line
+from gputext.methods.contrast.beads import Bead, Rivalry
+from gputext.methods.contrast.measures import NeedMeasure
+from gputext.methods.contrast.work import Work
+from gputext.tables import NONE
+
+_BEADS_A_WORD = 350  # that are worth reading, so as not to lose it
+_WORDS_A_PAGE = 40  # that the area of all an image's text counts for, so that large text matters
+_LEAST_CHANCE = 0.3  # of a line that is worth anything
+_ECHOED, _BEATEN = (
+    0.3,
+    0.1,
+)  # what a bead counts if others saw its line too, and if one saw it better
+
+
+def lesson_of(work: Work) -> Lesson:
+    """Each ribbon is a yes as far as the lines depend on it, and a no as far as it takes time."""
+    rows, starts, _ = work.ribbons
+    words = np.bincount(work.beads.table[:, Bead.ribbon], _worth_of_beads(work), len(rows))
+    asked = work.needs[rows, NeedMeasure.page_text] > 0
+    weights = (np.array([_BEADS_A_WORD * words, np.diff(starts)]) * asked).ravel()
+    return Lesson(np.tile(work.needs[rows], (2, 1)), np.repeat([True, False], len(rows)), weights)
+
+
+def _worth_of_strips(work: Work) -> np.ndarray:
+    """In words. One more strip, which is worth nothing, stands for NONE."""
+    lines, bands = work.scores.lines, work.scores.bands
+    chances = lines[:, Line.score] / 1000
+    chances[chances <= _LEAST_CHANCE] = 0
+    areas = bands[:, Band.length] * bands[:, Band.height] * chances
+    shares = areas / (areas.sum() + 1) * min(chances.sum(), 1)
+    worth = chances * (lines[:, Line.words] + 1) + _WORDS_A_PAGE * shares
+    return np.bincount(lines[:, Line.band], worth, len(work.rows.bands) + 1)
+
+
+def _worth_of_beads(work: Work) -> np.ndarray:
+    """A strip's worth is shared among the beads that stand in it."""
+    victor, echoes = work.beads.rivalries[:, [Rivalry.beaten_by, Rivalry.echoes]].T
+    standing, worth = victor == NONE, _worth_of_strips(work)
+    track = work.tracks.of_bead[np.where(standing, np.arange(len(victor)), victor)]
+    strip = np.where(track == NONE, NONE, work.rows.of_track[track]) % len(worth)
+    shares = worth / np.bincount(strip, standing, len(worth)).clip(1)
+    counts = np.where(standing, np.where(echoes, _ECHOED, 1), _BEATEN / (1 + echoes) ** 2)
+    return shares[strip] * counts
