@@ -10,7 +10,7 @@ import typer
 from PIL import Image
 
 from bench import stream
-from bench.speed import chart, files, growth, hard, rivals, stages
+from bench.speed import chart, files, gil, growth, hard, rivals, stages
 from bench.speed.measuring import hardware, megapixels, pin
 from gputext.backends import choose
 from gputext.io.folders import expand
@@ -24,6 +24,7 @@ def main(
     peers: Annotated[str, typer.Option(help="Beside MSER.")] = "tesseract,pp-ocr,isauvola",
     largest: Annotated[float, typer.Option(help="Megapixels to grow an image to.")] = 16,
     hard_pictures: Annotated[bool, typer.Option("--hard", help="Also noise and the like.")] = False,
+    gil_share: Annotated[bool, typer.Option("--gil", help="Also sample the GIL.")] = False,
     starts: Annotated[bool, typer.Option(help="Time a cold and a warm start.")] = True,
     picture: Annotated[Path | None, typer.Option("--chart", help="A PNG or SVG to draw.")] = None,
 ) -> None:
@@ -52,6 +53,10 @@ def main(
         growth.with_batch(backend, rounds)
         if hard_pictures:
             hard.growth(backend, rounds)
+        if gil_share:
+            pin(set(cores))
+            gil.share(paths, backend)
+            pin({cores[0]})
         if starts:
             files.starts(paths[0], backend, rounds)
 

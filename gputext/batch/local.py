@@ -22,7 +22,7 @@ from gputext.settings import Settings
 
 _OPENERS = 4  # reading headers mostly waits for the disk or the network
 _PIXELS_A_THREAD = 32_000_000
-_PAGES_A_TASK = 8
+_PAGES_A_TASK = 16
 _MOST_PAGES = 512
 _LEAST_PIXELS = 4096  # what a page counts for, however small
 _TASK_SECONDS, _BATCH_SECONDS = 0.1, 2  # for which a slow source may keep pages waiting for more

@@ -38,7 +38,9 @@ def check_type(values: Array) -> None:
 
 def _may_be_zeros_and_ones(values: Array) -> bool:
     """A quick look at a few rows. On a device, even that would stall every batch."""
-    return isinstance(values, np.ndarray) and int(np.count_nonzero(values[::16] > 1)) <= _STRAYS
+    return isinstance(values, np.ndarray) and all(
+        np.count_nonzero(rows > 1) <= _STRAYS for rows in (values[:1], values[::16])
+    )
 
 
 def _extremes(values: Array) -> tuple[Any, Any]:

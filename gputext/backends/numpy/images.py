@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
+import numpy as np
+
 from gputext.tables import Array
+
+# Once glibc has freed a block of this size, it keeps as much for reuse. Otherwise it gives each
+# image's memory back to the system, and fetching that again adds a sixth to the next one's time.
+np.empty(31 << 20, np.uint8)
 
 
 class Images(NamedTuple):
@@ -31,5 +37,5 @@ def placed(array: Array) -> AbstractContextManager[object]:
 
 
 def capacity() -> int:
-    """Enough to spread Python's overhead over many small images, and still work in the cache."""
-    return 6 << 20
+    """Enough to spread Python's overhead, during which other threads wait, over many images."""
+    return 16 << 20

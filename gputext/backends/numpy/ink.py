@@ -3,9 +3,10 @@
 import numpy as np
 
 from gputext.backends.columns import Ink, Strip
+from gputext.backends.numpy.cutting import source_of
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.regions import Runs
-from gputext.backends.numpy.strips import Strips, source_of
+from gputext.backends.numpy.strips import Strips
 from gputext.backends.numpy.vectors import (
     LANES,
     bits,

@@ -12,6 +12,7 @@ from gputext.backends.numpy.words import first_bits, lowest_bit
 from gputext.tables import Array, Row, Table
 
 _REACH = 2  # from a window's middle to its edge
+_PROBES = 6  # pixels of a level stretch that are compared with its first, before all are
 _CHUNK = 32 * LANES
 
 
@@ -83,10 +84,13 @@ def _erase_rules(layers: Array, frames: Array, length: int, scratch: Array) -> N
     for plane in range(len(frames)):
         start, stride, width, height = frames[plane]
         fill(above, 0, width, 0)
+        fill(depths, 0, width, 0)
         for origin in range(start, start + height * stride, stride):
             level = upright = 0
             for x in range(0, width, LANES):
                 own, inside = load(layers, origin + x, LANES), first_bits(width - x)
+                if not bits((own | load(above, x, LANES)) != 0):
+                    continue
                 goes_on = (own == load(above, x, LANES)) & (own != 0)
                 depth = where(goes_on, min(load(depths, x, LANES), length) + 1, 1)
                 store(above, x, own)
@@ -103,10 +107,10 @@ def _erase_rules(layers: Array, frames: Array, length: int, scratch: Array) -> N
 def _long_starts(layers: Array, at: int, length: int) -> int:
     """Bits for the pixels that may start a stretch of `length`. All that do are among them."""
     own = load(layers, at, LANES)
-    same = own != 0
-    for k in range(1, 7):
-        same = same & (own == load(layers, at + k * (length - 1) // 6, LANES))
-    return bits(same)
+    unlike = own ^ load(layers, at + length - 1, LANES)
+    for k in range(1, _PROBES):
+        unlike = unlike | (own ^ load(layers, at + k * (length - 1) // _PROBES, LANES))
+    return bits((unlike == 0) & (own != 0))
 
 
 @inner

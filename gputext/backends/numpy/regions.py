@@ -1,7 +1,7 @@
 """Labels and measures regions on runs: a row's stretches of one non-zero value.
 
 Branches that depend on the picture are often misguessed, so rows are read as words of bits. A
-*tally* has a row for each word: its bits, and how many were set before it.
+*tally* has two numbers for each word: its bits, and how many were set before it.
 """
 
 from typing import NamedTuple
@@ -33,7 +33,10 @@ def label(layers: Planes) -> tuple[Runs, Table]:
     runs, height, width = _count_runs(*layers)
     rows = np.empty(height + 1, np.int64)
     x0, x1, region, eroded = np.empty((4, runs + _AT_ONCE), np.int32)
-    scratch = np.empty((3, width // LANES + 1, 2), np.int64), np.empty(width + _AT_ONCE, np.int32)
+    scratch = (
+        np.empty((3, 2 * (width // LANES + 1)), np.int64),
+        np.empty(width + _AT_ONCE, np.int32),
+    )
     count = _connect(*layers, rows, x0, x1, region, eroded, *scratch)
     table = np.zeros((count, len(Region)), np.int64)
     _measure(*layers, rows, x0, x1, region, eroded, table)
@@ -79,25 +82,25 @@ def _connect(
     tallies: Array,
     forks: Array,
 ) -> int:
-    """Find the runs, and leave the number of each one's region in `parent`. Count the regions."""
+    """Find the runs, and leave the number of each one's region in `parent`. Count the regions.
+
+    `eroded` gets the number of pixels that erosion leaves before each run, and after the last.
+    """
     begun, above, inner_pixels = tallies[0], tallies[1], tallies[2]
-    row = rows[0] = 0
+    row = rows[0] = kept = np.int64(0)
     for plane in range(len(frames)):
         start, stride, width, height = frames[plane]
         for origin in range(start, start + height * stride, stride):
             first = rows[row]
-            end, contacts = _scan(
-                pixels, origin, stride, width, first, x0, x1, begun, inner_pixels, forks
-            )
+            row_of_pixels, lists = (pixels, origin, stride, width), (x0, x1, forks)
+            end, contacts, kept = _scan(row_of_pixels, first, kept, lists, begun, inner_pixels)
             for run in range(first, end):
-                left = x0[run]
-                eroded[run] = _before(inner_pixels, x1[run]) - _before(inner_pixels, left)
-                at = origin + left
+                left, at = np.int64(x0[run]), origin + x0[run]
+                eroded[run] = _before(inner_pixels, left)
                 straight = pixels[at - stride] == pixels[at]
                 joined = straight | (pixels[at - stride - 1] == pixels[at])
-                parent[run] = run
-                other = _before(above, left + straight) - 1
-                parent[run] = parent[run + joined * (other - run)]
+                theirs = parent[joined * (_before(above, left + straight) - 1)]
+                parent[run] = run + joined * (theirs - run)
             for contact in range(contacts):
                 x = forks[contact]
                 run, other = _before(begun, x + 1) - 1, _before(above, x + 1)
@@ -108,7 +111,7 @@ def _connect(
             begun, above = above, begun
             row += 1
             rows[row] = end
-    regions = 0
+    regions, eroded[rows[row]] = 0, kept
     for run in range(rows[row]):  # a run's parent comes before it, so is numbered already
         before = parent[run]
         parent[run] = regions
@@ -119,28 +122,21 @@ def _connect(
 
 @inner
 def _scan(
-    pixels: Array,
-    origin: int,
-    stride: int,
-    width: int,
-    first: int,
-    x0: Array,
-    x1: Array,
-    begun: Array,
-    inner_pixels: Array,
-    forks: Array,
-) -> tuple[int, int]:
+    row: tuple, first: int, kept: int, lists: tuple, begun: Array, inner_pixels: Array
+) -> tuple[int, int, int]:
     """List a row's runs, and the `forks`: pixels after which a run of their value begins above.
 
-    Tally the runs' first pixels, and those that erosion leaves. Give the ends of both lists.
+    Tally the runs' first pixels, and those that erosion leaves. Give the ends of both lists, and
+    the number of pixels `kept` so far.
     """
-    starts, ends, contacts, kept = first, first, 0, 0
+    (pixels, origin, stride, width), (x0, x1, forks) = row, lists
+    starts, ends, contacts = first, first, 0
     for word in range(width // LANES + 1):
         x = word * LANES
         at, own = origin + x, load(pixels, origin + x, LANES)
         filled = bits(own != 0) & first_bits(width - x)
-        begun[word, 0], begun[word, 1] = 0, starts
-        inner_pixels[word, 0], inner_pixels[word, 1] = 0, kept
+        begun[2 * word], begun[2 * word + 1] = 0, starts
+        inner_pixels[2 * word], inner_pixels[2 * word + 1] = 0, kept
         if not filled:
             continue
         left, right = _equal(own, pixels, at - 1), _equal(own, pixels, at + 1)
@@ -148,12 +144,12 @@ def _scan(
         inside = filled & left & right & up & up_right & _equal(own, pixels, at - stride - 1)
         for dx in range(-1, 2):
             inside &= _equal(own, pixels, at + stride + dx)
-        begun[word, 0], inner_pixels[word, 0] = filled & ~left, inside
+        begun[2 * word], inner_pixels[2 * word] = filled & ~left, inside
         kept += count_bits(inside)
         starts = _list(filled & ~left, x, x0, starts)
         ends = _list(filled & ~right, x + 1, x1, ends)
         contacts = _list(filled & up_right & ~up, x, forks, contacts)
-    return starts, contacts
+    return starts, contacts, kept
 
 
 @inner
@@ -176,7 +172,8 @@ def _list(word: int, x: int, out: Array, at: int) -> int:
 
 @inner
 def _before(tally: Array, x: int) -> int:
-    return tally[x >> 6, 1] + count_bits(tally[x >> 6, 0] & ((1 << (x & 63)) - 1))
+    at = 2 * (x >> 6)
+    return tally[at + 1] + count_bits(tally[at] & ((1 << (x & 63)) - 1))
 
 
 @kernel
@@ -199,12 +196,10 @@ def _measure(
             for run in range(rows[row], rows[row + 1]):
                 left, right, sums = x0[run], x1[run], table[region[run]]
                 sums[Region.plane], sums[Region.layer] = plane, pixels[start + y * stride + left]
-                sums[Region.x0], sums[Region.y0] = (
-                    min(sums[Region.x0], left),
-                    min(sums[Region.y0], y),
-                )
+                sums[Region.x0] = min(sums[Region.x0], left)
+                sums[Region.y0] = min(sums[Region.y0], y)
                 sums[Region.x1], sums[Region.y1] = max(sums[Region.x1], right), y + 1
                 sums[Region.area] += right - left
-                sums[Region.eroded] += eroded[run]
+                sums[Region.eroded] += np.int32(eroded[run + 1] - eroded[run])  # counts may wrap
                 sums[Region.runs] += 1
             row += 1

@@ -1,19 +1,18 @@
-"""Cuts each line out level, and tells its ink from its paper."""
+"""Tells the ink of each strip from its paper."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import CORE, FINE_BITS, MARGIN, RULED, Column, Strip
-from gputext.backends.numpy.images import Images, flat
+from gputext.backends.columns import CORE, MARGIN, RULED, Strip
+from gputext.backends.numpy import cutting
+from gputext.backends.numpy.images import Images
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.planes import Planes, allocate
-from gputext.backends.numpy.vectors import LANES, cast, every, load, quotient, store
+from gputext.backends.numpy.vectors import LANES, cast, load, quotient, store, where
 from gputext.backends.numpy.windows import MAX, MIN, box_filter, fill, store_first
 from gputext.tables import Array, Row, Table
 
-_AT_ONCE = 32
-_TRIPLES = 3 * _AT_ONCE
 _ALL_INK, _HAS_RUN = 1, 2  # what is noted of a column
 
 
@@ -32,103 +31,17 @@ def cut_strips(
     shapes, (width, height) = np.array(images.shapes, np.int64), sizes.T
     layers = allocate(width, height)
     depth, shade = np.zeros((2, len(layers.pixels)), np.uint8)
-    cut = Strips(shapes, strips, columns, layers.frames, depth, shade)
-    for image, array in enumerate(images.arrays):
-        _sample(flat(array), image, *cut[:-1])
+    cutting.cut(images, strips, columns, Planes(depth, layers.frames), shade)
     pad = 2 * strips[:, Strip.paper_radius : Strip.letter_radius + 1].max(axis=1)
     scratch = np.empty((4, ((width + pad + LANES) * (height + pad + 1)).max(initial=0)), np.uint8)
     contrasts = np.empty(len(strips), np.int64)
-    _separate(*cut, layers.pixels, contrasts, scratch)
-    return cut, layers, contrasts
-
-
-@inner
-def source_of(column: Row, y: int) -> tuple[int, int]:
-    """The image's pixel that a strip's pixel is taken from."""
-    return (
-        (column[Column.x] + y * column[Column.dx]) >> FINE_BITS,
-        (column[Column.y] + y * column[Column.dy]) >> FINE_BITS,
-    )
-
-
-@kernel
-def _sample(
-    source: Array,
-    image: int,
-    shapes: Array,
-    strips: Table,
-    columns: Table,
-    frames: Array,
-    out: Array,
-) -> None:
-    for index in range(len(strips)):
-        strip = strips[index]
-        if strip[Strip.image] != image:
-            continue
-        own, start, stride = columns[strip[Strip.first] :], frames[index, 0], frames[index, 1]
-        first = end = 0
-        if strip[Strip.level]:  # the columns within the image are read row by row
-            left, top = source_of(own[0], np.int64(0))
-            first = min(max(-left, 0), strip[Strip.width])
-            end = max(min(shapes[image, 1] - left, strip[Strip.width]), first)
-            end = end if end - first >= _AT_ONCE else first
-            coloured = len(source) > shapes[image, 0] * shapes[image, 1]
-            for y in range(strip[Strip.height] if end > first else 0):
-                at = min(max(top + y, 0), shapes[image, 0] - 1) * shapes[image, 1] + left + first
-                _mix_row(
-                    source, coloured, at, end - first, strip, out[start + y * stride + first :]
-                )
-        for x in range(strip[Strip.width]):
-            if not first <= x < end:
-                _mix_column(source, shapes[image], own[x], strip, out, start + x, stride)
-
-
-@inner
-def _mix_column(
-    source: Array, shape: Array, column: Row, strip: Row, out: Array, top: int, stride: int
-) -> None:
-    rows, across, count = shape[0], shape[1], strip[Strip.height]
-    red, green, blue = strip[Strip.red], strip[Strip.green], strip[Strip.blue]
-    offset, coloured = strip[Strip.offset], len(source) > rows * across
-    x, y, dx, dy = column[Column.x], column[Column.y], column[Column.dx], column[Column.dy]
-    leaves = _outside(column, np.int64(0), shape) | _outside(column, count - 1, shape)
-    row = 0
-    while row < count:
-        left, down = x >> FINE_BITS, y >> FINE_BITS
-        if leaves:
-            left, down = min(max(left, 0), across - 1), min(max(down, 0), rows - 1)
-        at = down * across + left
-        if coloured:
-            at *= 3
-            value = red * source[at] + green * source[at + 1] + blue * source[at + 2]
-        else:
-            value = (red + green + blue) * source[at]
-        out[top + row * stride] = min(max((value + offset) >> 8, 0), 255)
-        x, y, row = x + dx, y + dy, row + 1
-
-
-@inner
-def _mix_row(source: Array, coloured: bool, at: int, width: int, strip: Row, out: Array) -> None:
-    """What `_mix_column` does, for a row that is no shorter than a vector."""
-    red, green, blue = strip[Strip.red], strip[Strip.green], strip[Strip.blue]
-    for step in range(0, width, _AT_ONCE):
-        x = min(step, width - _AT_ONCE)  # the last vector overlaps the one before
-        if coloured:
-            rgb = load(source, 3 * (at + x), _TRIPLES)
-            value = (
-                cast(every(rgb, 3, 0), np.int32) * red + cast(every(rgb, 3, 1), np.int32) * green
-            )
-            value = value + cast(every(rgb, 3, 2), np.int32) * blue
-        else:
-            value = cast(load(source, at + x, _AT_ONCE), np.int32) * (red + green + blue)
-        store(out, x, min(max((value + strip[Strip.offset]) >> 8, 0), 255))
+    _separate(strips, layers.frames, depth, shade, layers.pixels, contrasts, scratch)
+    return Strips(shapes, strips, columns, layers.frames, depth, shade), layers, contrasts
 
 
 @kernel
 def _separate(
-    shapes: Array,
     strips: Table,
-    columns: Table,
     frames: Array,
     depth: Array,
     shade: Array,
@@ -136,44 +49,26 @@ def _separate(
     contrasts: Array,
     scratch: Array,
 ) -> None:
+    """At first `depth` holds the strips' values, and `shade` says which lie outside the image."""
     for index in range(len(strips)):
         strip, start, stride = strips[index], frames[index, 0], frames[index, 1]
-        _subtract_from_paper(strip, depth[start:], stride, scratch)
-        _clear_outside(strip, columns, shapes[strip[Strip.image]], depth[start:], stride)
+        _subtract_from_paper(strip, depth[start:], shade[start:], stride, scratch)
         contrasts[index] = _shade(strip, depth[start:], shade[start:], stride, scratch)
         _cut_layers(strip, shade, layers, start, stride, scratch[0])
 
 
 @inner
-def _subtract_from_paper(strip: Row, values: Array, stride: int, scratch: Array) -> None:
+def _subtract_from_paper(
+    strip: Row, values: Array, outside: Array, stride: int, scratch: Array
+) -> None:
     width, height, radius = strip[Strip.width], strip[Strip.height], strip[Strip.paper_radius]
     wide = box_filter(values, stride, width, height, radius, radius, MAX, scratch[0])
     box_filter(scratch[0], wide, width, height, radius, radius, MIN, scratch[1])
     for y in range(height):
         for x in range(0, width, LANES):
-            paper = load(scratch[1], y * wide + x, LANES) ^ MIN
-            store_first(
-                values, y * stride + x, width - x, paper - load(values, y * stride + x, LANES)
-            )
-
-
-@inner
-def _clear_outside(strip: Row, columns: Table, shape: Array, depth: Array, stride: int) -> None:
-    """A column is straight, so what lies outside the image is at its ends."""
-    for x in range(strip[Strip.width]):
-        column, first, last = columns[strip[Strip.first] + x], 0, strip[Strip.height] - 1
-        while first <= last and _outside(column, first, shape):
-            depth[first * stride + x] = 0
-            first += 1
-        while first <= last and _outside(column, last, shape):
-            depth[last * stride + x] = 0
-            last -= 1
-
-
-@inner
-def _outside(column: Row, row: int, shape: Array) -> np.bool_:
-    x, y = source_of(column, row)
-    return (min(x, y) < 0) | (x >= shape[1]) | (y >= shape[0])
+            at, paper = y * stride + x, load(scratch[1], y * wide + x, LANES) ^ MIN
+            depth = where(load(outside, at, LANES) == 0, paper - load(values, at, LANES), 0)
+            store_first(values, at, width - x, depth)
 
 
 @inner

@@ -1,0 +1,126 @@
+"""Cuts each strip out of its image, in its own mix of colours."""
+
+import numpy as np
+
+from gputext.backends.columns import FINE_BITS, Column, Strip
+from gputext.backends.numpy.images import Images, flat
+from gputext.backends.numpy.jit import inner, kernel
+from gputext.backends.numpy.planes import Planes
+from gputext.backends.numpy.vectors import cast, every, load, store
+from gputext.backends.numpy.windows import copy, fill
+from gputext.tables import Array, Row, Table
+
+_AT_ONCE = 32
+_TRIPLES = 3 * _AT_ONCE
+_PLACES = 8  # that are worked out at once
+
+
+def cut(images: Images, strips: Table, columns: Table, values: Planes, outside: Array) -> None:
+    """Fill in `values`. `outside` is laid out alike and is all 0; set it to 1 past the image."""
+    room = int(values.frames[:, 2].max(initial=0)) + _AT_ONCE
+    scratch = np.zeros((len(Column) + 1, room), np.int64), np.empty(4 * room, np.uint8)
+    for image, array in enumerate(images.arrays):
+        _cut(flat(array), image, *array.shape[:2], strips, columns, *values, outside, *scratch)
+
+
+@inner
+def source_of(column: Row, y: int) -> tuple[int, int]:
+    """The image's pixel that a strip's pixel is taken from."""
+    return (
+        (column[Column.x] + y * column[Column.dx]) >> FINE_BITS,
+        (column[Column.y] + y * column[Column.dy]) >> FINE_BITS,
+    )
+
+
+@kernel
+def _cut(
+    source: Array,
+    image: int,
+    height: int,
+    width: int,
+    strips: Table,
+    columns: Table,
+    values: Array,
+    frames: Array,
+    outside: Array,
+    places: Array,
+    fetched: Array,
+) -> None:
+    picture = source, height, width, len(source) // (height * width)
+    for index in range(len(strips)):
+        strip, start, stride = strips[index], frames[index, 0], frames[index, 1]
+        if strip[Strip.image] != image:
+            continue
+        own, out = columns[strip[Strip.first] :], (values[start:], outside[start:], stride)
+        left, top = source_of(own[0], 0)
+        if strip[Strip.level] and min(left + strip[Strip.width], width) - max(left, 0) >= _AT_ONCE:
+            _cut_window(picture, strip, left, top, out)
+        else:
+            _cut_anyhow(picture, strip, own, out, places, fetched)
+
+
+@inner
+def _cut_window(picture: tuple, strip: Row, left: int, top: int, out: tuple) -> None:
+    (source, height, width, channels), (values, outside, stride) = picture, out
+    first, end = max(-left, 0), min(width - left, strip[Strip.width])
+    for y in range(strip[Strip.height]):
+        origin, down = y * stride, min(max(top + y, 0), height - 1)
+        pixels = source[(down * width + left + first) * channels :]
+        _mix(pixels, channels, end - first, strip, values[origin + first :])
+        if end - first < strip[Strip.width] or down != top + y:
+            fill(values, origin, first, values[origin + first])
+            fill(values, origin + end, strip[Strip.width] - end, values[origin + end - 1])
+            fill(outside, origin, strip[Strip.width], 1)
+            fill(outside, origin + first, end - first, down != top + y)
+
+
+@inner
+def _cut_anyhow(
+    picture: tuple, strip: Row, columns: Table, out: tuple, places: Array, fetched: Array
+) -> None:
+    """`places` gets the table of `columns` on its side, and a last row of the pixels to fetch."""
+    (source, height, width, channels), (values, outside, stride) = picture, out
+    count, offsets, mixed = strip[Strip.width], places[Column.dy + 1], fetched[3 * len(places[0]) :]
+    for x in range(count):
+        for column in range(Column.dy + 1):
+            places[column, x] = columns[x, column]
+    for y in range(strip[Strip.height]):
+        for x in range(0, count, _PLACES):
+            across = _advance(places[Column.x], places[Column.dx], x)
+            down = _advance(places[Column.y], places[Column.dy], x)
+            left, top = min(max(across, 0), width - 1), min(max(down, 0), height - 1)
+            store(offsets, x, top * width + left)
+            store(outside, y * stride + x, (left != across) | (top != down))
+        fill(outside, y * stride + count, _PLACES, 0)
+        for x in range(count):
+            if channels == 3:
+                store(fetched, 3 * x, load(source, 3 * offsets[x], 3))
+            else:
+                fetched[x] = source[offsets[x]]
+        _mix(fetched, channels, max(count, _AT_ONCE), strip, mixed)
+        copy(mixed, 0, values, y * stride, count)
+
+
+@inner
+def _advance(fine: Array, steps: Array, x: int) -> Array:
+    """Give some columns' pixels along one axis, and move them on to the next row."""
+    places = load(fine, x, _PLACES)
+    store(fine, x, places + load(steps, x, _PLACES))
+    return places >> FINE_BITS
+
+
+@inner
+def _mix(pixels: Array, channels: int, count: int, strip: Row, out: Array) -> None:
+    """For no fewer pixels than a vector has."""
+    red, green, blue = strip[Strip.red], strip[Strip.green], strip[Strip.blue]
+    offset = strip[Strip.offset]
+    for step in range(0, count, _AT_ONCE):
+        x = min(step, count - _AT_ONCE)  # the last vector overlaps the one before
+        if channels == 3:
+            rgb = load(pixels, 3 * x, _TRIPLES)
+            value = cast(every(rgb, 3, 0), np.int32) * red
+            value = value + cast(every(rgb, 3, 1), np.int32) * green
+            value = value + cast(every(rgb, 3, 2), np.int32) * blue
+        else:
+            value = cast(load(pixels, x, _AT_ONCE), np.int32) * (red + green + blue)
+        store(out, x, min(max((value + offset) >> 8, 0), 255))
