@@ -6,17 +6,15 @@ from gputext.fitting.boosting import Lesson
 from gputext.layout.bands import Band
 from gputext.layout.lines import Line
 from gputext.methods.contrast.beads import Bead, Rivalry
+from gputext.methods.contrast.chains import Chain
 from gputext.methods.contrast.measures import NeedMeasure
 from gputext.methods.contrast.work import Work
 from gputext.tables import NONE
 
-_BEADS_A_WORD = 350  # that are worth reading, so as not to lose it
+_BEADS_A_WORD = 100  # that are worth reading, so as not to lose it
 _WORDS_A_PAGE = 40  # that the area of all an image's text counts for, so that large text matters
 _LEAST_CHANCE = 0.3  # of a line that is worth anything
-_ECHOED, _BEATEN = (
-    0.3,
-    0.1,
-)  # what a bead counts if others saw its line too, and if one saw it better
+_BEST_VIEW, _ECHO = 0.03, 0.003  # what the other chains count there, if they saw it best and if not
 
 
 def lesson_of(work: Work) -> Lesson:
@@ -40,11 +38,17 @@ def _worth_of_strips(work: Work) -> np.ndarray:
 
 
 def _worth_of_beads(work: Work) -> np.ndarray:
-    """A strip's worth is shared among the beads that stand in it."""
-    victor, echoes = work.beads.rivalries[:, [Rivalry.beaten_by, Rivalry.echoes]].T
+    """A strip's worth is shared among its places. Each goes to the surest chain that saw it."""
+    victor = work.beads.rivalries[:, Rivalry.beaten_by]
     standing, worth = victor == NONE, _worth_of_strips(work)
-    track = work.tracks.of_bead[np.where(standing, np.arange(len(victor)), victor)]
-    strip = np.where(track == NONE, NONE, work.rows.of_track[track]) % len(worth)
+    place = np.where(standing, np.arange(len(victor)), victor)
+    while (place != place[place]).any():
+        place = place[place]
+    track = work.tracks.of_bead[place]
+    strip = work.rows.of_track[track] % len(worth)
     shares = worth / np.bincount(strip, standing, len(worth)).clip(1)
-    counts = np.where(standing, np.where(echoes, _ECHOED, 1), _BEATEN / (1 + echoes) ** 2)
+    evidence = work.chains.table[work.beads.table[:, Bead.chain], Chain.evidence]
+    surest = np.zeros(len(place))
+    np.maximum.at(surest, place, evidence)
+    counts = np.where(evidence == surest[place], 1, np.where(standing, _BEST_VIEW, _ECHO))
     return shares[strip] * counts

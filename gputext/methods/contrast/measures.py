@@ -95,6 +95,8 @@ class NeedMeasure(Columns):
     usual_step = "its contrast beside that of the page's text"
     of_page = "its area beside that of the page's text"
     neighbours = "the number of other chains' letters near it"
+    covered = "how much of it a surer chain covers"
+    cover = "how like text that chain is"
     rival = "how like text its rival is"
     lead = "how much more like text it is than its rival"
     offset = "how far it is from its rival's line"

@@ -12,9 +12,11 @@ from gputext.layout.bands import PIXEL, Band, angle_at, locate
 from gputext.methods.contrast.chains import Chain, Chains
 from gputext.methods.contrast.measures import ChainMeasure, NeedMeasure
 from gputext.methods.contrast.scene import EVEN, SURE, Scene, degrees_apart
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, percent
+from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, overlap, percent
 
-_MUCH_PRINT = 200  # heights of sure chains, from which an image is a page of print
+_FAINT = 35  # hundredths of the print's step. Fainter chains are all read, to tell show-through
+_PARALLEL = 25  # degrees
+_MUCH_PRINT = 300  # heights of sure chains, from which an image is a page of print
 
 
 class _Print(Columns):
@@ -75,11 +77,13 @@ def _measure_need(
     asked: Array,
 ) -> None:
     own, chain, band = measures[row], chains[row], bands[row]
-    asked[row] = worthy[row] and prints[band[Band.image], _Print.weight] >= _MUCH_PRINT
+    sums = prints[band[Band.image]]
+    faint = percent(sums[_Print.weight] * chain[Chain.step], sums[_Print.step]) < _FAINT
+    asked[row] = worthy[row] and sums[_Print.weight] >= _MUCH_PRINT and not faint
     if not asked[row]:
         return
     _measure_chain(own, chain, looks[row])
-    _measure_page(own, chain, band, prints[band[Band.image]])
+    _measure_page(own, chain, band, sums)
     others, rival = neighbours[row % len(neighbours)], np.int64(NONE)
     own[NeedMeasure.rival] = -EVEN
     for slot in range(len(others)):
@@ -88,6 +92,13 @@ def _measure_need(
         other = chain_of[others[slot]]
         if other != row and worthy[other]:
             own[NeedMeasure.neighbours] += 1
+            if chains[other, Chain.evidence] > chain[Chain.evidence]:
+                covered = _covered(band, bands[other])
+                if covered > own[NeedMeasure.covered]:
+                    own[NeedMeasure.covered], own[NeedMeasure.cover] = (
+                        covered,
+                        chains[other, Chain.evidence],
+                    )
             if chains[other, Chain.evidence] > own[NeedMeasure.rival]:
                 rival, own[NeedMeasure.rival] = other, chains[other, Chain.evidence]
     own[NeedMeasure.lead] = chain[Chain.evidence] - own[NeedMeasure.rival]
@@ -118,6 +129,17 @@ def _measure_page(own: Row, chain: Row, band: Row, sums: Row) -> None:
     own[NeedMeasure.usual_size] = percent(weight * band[Band.height] // PIXEL, sums[_Print.height])
     own[NeedMeasure.usual_step] = percent(weight * chain[Chain.step], sums[_Print.step])
     own[NeedMeasure.of_page] = percent(100 * _area(band), sums[_Print.area] + _area(band))
+
+
+def _covered(band: Row, other: Row) -> Whole:
+    """The area that two bands share, in hundredths of the first's length and both their heights."""
+    u, v = locate(other, band[Band.x], band[Band.y])
+    if degrees_apart(angle_at(other, u), band[Band.angle]) > _PARALLEL:
+        return np.int64(0)
+    length, height, theirs = band[Band.length], band[Band.height], other[Band.height]
+    along = overlap(2 * u - length, 2 * u + length, -other[Band.length], other[Band.length])
+    across = overlap(2 * v - height, 2 * v + height, -theirs, theirs)
+    return percent(max(along, 0), 2 * length) * max(across, 0) // (2 * max(height, theirs))
 
 
 def _measure_rival(own: Row, band: Row, rival: Row) -> None:
