@@ -27,9 +27,14 @@ class Columns(IntEnum):
     meaning: str
 
     def __new__(cls, meaning: str) -> "Columns":
-        column = int.__new__(cls, len(cls.__members__))
+        column = int.__new__(cls, cls.count_all())
         column._value_, column.meaning = int(column), meaning
         return column
+
+    @classmethod
+    def count_all(cls) -> int:
+        """How many columns the table has."""
+        return len(cls._member_names_)
 
 
 def namespace(array: Array) -> Any:

@@ -54,6 +54,12 @@ def page():
     return np.array(image)
 
 
+def small_print():
+    """Just enough of it to be a page of print."""
+    text = "some more common names and nouns occur"
+    return np.array(_written((290, 180), *((4, 16 * row, text, 14) for row in range(11))))
+
+
 def cramped():
     """Lines that run into one another, with marks between and beside them."""
     image = _written(

@@ -75,6 +75,7 @@ TRIALS = {
 TRIALS["contrast"]["rivals"] = Trial(
     biased(track=0, part=0), [sampler.crossword(), sampler.clutter(3), sampler.bent(-1)]
 )
+TRIALS["contrast"]["print"] = Trial(Contrast(), [sampler.small_print()])
 TRIALS["contrast"]["no ink"] = Trial(biased(track=0, part=-1), sampler.CROPS[:1])
 TRIALS["contrast"]["standing"] = Trial(seeing(Reading.standing, Reading.square), [sampler.COLUMNS])
 TRIALS["contrast"]["leftward"] = Trial(seeing(Reading.leftward), [sampler.ARABIC])

@@ -4,6 +4,7 @@ import numpy as np
 
 from gputext.fitting.boosting import Lesson
 from gputext.layout.bands import Band
+from gputext.layout.glyphs import Part
 from gputext.layout.lines import Line
 from gputext.methods.contrast.beads import Bead, Rivalry
 from gputext.methods.contrast.chains import Chain
@@ -34,7 +35,7 @@ def _worth_of_strips(work: Work) -> np.ndarray:
     areas = bands[:, Band.length] * bands[:, Band.height] * chances
     shares = areas / (areas.sum() + 1) * min(chances.sum(), 1)
     worth = chances * (lines[:, Line.words] + 1) + _WORDS_A_PAGE * shares
-    return np.bincount(lines[:, Line.band], worth, len(work.rows.bands) + 1)
+    return np.bincount(lines[:, Part.band], worth, len(work.rows.bands) + 1)
 
 
 def _worth_of_beads(work: Work) -> np.ndarray:

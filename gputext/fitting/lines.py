@@ -126,7 +126,7 @@ def _lines_by_ink(work: Work, mask: Array) -> Lesson:
     hits[work.parts.table[order, Part.band] == NONE] = 0
     firsts = glyphs[spans[:, Line.first], Glyph.first]
     inked = np.diff(np.append(0, hits.cumsum())[[*firsts, -1]])
-    return Lesson(work.scores.measures, 2 * inked > spans[:, Line.area], np.ones(len(spans)))
+    return Lesson(work.scores.measures, 2 * inked > spans[:, Part.area], np.ones(len(spans)))
 
 
 def pages(work: Work, example: Example) -> Lesson:
@@ -181,13 +181,13 @@ def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Table, Match
     asked = np.flatnonzero(work.gaps[:, GapMeasure.gap] >= narrowest)
     matches = []
     for glyphs, edge, inwards in (
-        (work.glyphs.table[asked - 1], Glyph.u1, -1),
-        (work.glyphs.table[asked], Glyph.u0, 1),
+        (work.glyphs.table[asked - 1], Part.u1, -1),
+        (work.glyphs.table[asked], Part.u0, 1),
     ):
         depth = np.minimum(
-            glyphs[:, Glyph.u1] - glyphs[:, Glyph.u0], glyphs[:, Glyph.v1] - glyphs[:, Glyph.v0]
+            glyphs[:, Part.u1] - glyphs[:, Part.u0], glyphs[:, Part.v1] - glyphs[:, Part.v0]
         )
         u = (glyphs[:, edge] + inwards * depth / 2) / PIXEL
-        v = (glyphs[:, Glyph.v0] + glyphs[:, Glyph.v1]) / (2 * PIXEL)
-        matches.append(truth.match(_placed(work.rows.bands[glyphs[:, Glyph.band]], u, v)))
+        v = (glyphs[:, Part.v0] + glyphs[:, Part.v1]) / (2 * PIXEL)
+        matches.append(truth.match(_placed(work.rows.bands[glyphs[:, Part.band]], u, v)))
     return work.gaps[asked], matches[0], matches[1]

@@ -7,28 +7,17 @@ from gputext.found import Layout, Order
 from gputext.layout.angles import TURN
 from gputext.layout.bands import PIXEL, Band, bend, crop, locate, place
 from gputext.layout.blocks import begins_block
-from gputext.layout.glyphs import NEW_CHAR, NEW_WORD, Glyph, Part, start_with, take_in
+from gputext.layout.glyphs import NEW_CHAR, NEW_WORD, Glyph, OfParts, Part, start_with, take_in
 from gputext.layout.lines import Line, Page, Script, Text
 from gputext.layout.order import Frame, reading_order
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole
+from gputext.tables import NONE, Array, Row, Table, Whole
 
 _BLOCKS, _LINES, _WORDS, _CHARS = range(4)
 
 
-class _Box(Columns):
-    """The columns of `Part`, for all its parts together, and then some more."""
+class _Box(OfParts):
+    """A block, line, word or character."""
 
-    band = "row of its band"
-    u0 = "start"
-    u1 = "end"
-    v0 = "top"
-    v1 = "bottom"
-    x0 = "left, in pixels of the image"
-    y0 = "top, in pixels of the image"
-    x1 = "right, in pixels of the image"
-    y1 = "bottom, in pixels of the image"
-    area = "pixels"
-    tops = "pixels of its upward edges"
     parent = "its number one level up within its image, or NONE"
     block = "its block's number within its image"
     score = "thousandths"
@@ -101,13 +90,13 @@ def _box_line(
 ) -> None:
     """Write the boxes of the line at a place in the order, of its words and of its characters."""
     line, count = lines[read[at]], len(read)
-    first = firsts[bands[line[Line.band], Band.image]]
+    first = firsts[bands[line[Part.band], Band.image]]
     own, block = starts[_LINES * count + at], starts[at + 1] - 1 - first[_BLOCKS]
     start_with(boxes[own], line)
     _adopt(boxes[own], NONE, block, line[Line.score])
 
     # The glyphs run from the left, so the boxes of a leftward line are filled in from its last.
-    step = -1 if scripts[line[Line.band], Script.leftward] else 1
+    step = -1 if scripts[line[Part.band], Script.leftward] else 1
     word = starts[_WORDS * count + at] + (line[Line.words] if step < 0 else -1)
     letter = starts[_CHARS * count + at] + (line[Line.chars] if step < 0 else -1)
     for index in range(line[Line.first], line[Line.end]):
@@ -133,7 +122,7 @@ def _adopt(box: Row, parent: Whole, block: Whole, score: Whole) -> None:
 
 def _score(box: Row, line: Row) -> Whole:
     """The line's score, down to half for a box that is small for it, as stray marks are."""
-    size = max(line[Line.v1] - line[Line.v0], 1)
+    size = max(line[Part.v1] - line[Part.v0], 1)
     longer = max(box[Part.u1] - box[Part.u0], box[Part.v1] - box[Part.v0])
     return line[Line.score] * (size + min(longer, size)) // (2 * size)
 
@@ -154,12 +143,12 @@ def _box_block(at: Whole, bands: Table, starts: Array, boxes: Table) -> None:
 
 def _hold_line(block: Row, line: Row, bands: Table) -> None:
     for point in range(6):  # the ends and the middle of both edges, since it may be bent
-        along = line[_Box.u0] + (line[_Box.u1] - line[_Box.u0]) * (point >> 1) // 2
-        x, y = place(bands[line[_Box.band]], along, line[_Box.v1] if point & 1 else line[_Box.v0])
-        u, v = locate(bands[block[_Box.band]], x, y)
-        block[_Box.u0], block[_Box.u1] = min(block[_Box.u0], u), max(block[_Box.u1], u)
-        block[_Box.v0], block[_Box.v1] = min(block[_Box.v0], v), max(block[_Box.v1], v)
-    for corner in range(_Box.x0, _Box.x1):
+        along = line[Part.u0] + (line[Part.u1] - line[Part.u0]) * (point >> 1) // 2
+        x, y = place(bands[line[Part.band]], along, line[Part.v1] if point & 1 else line[Part.v0])
+        u, v = locate(bands[block[Part.band]], x, y)
+        block[Part.u0], block[Part.u1] = min(block[Part.u0], u), max(block[Part.u1], u)
+        block[Part.v0], block[Part.v1] = min(block[Part.v0], v), max(block[Part.v1], v)
+    for corner in range(Part.x0, Part.x1):
         block[corner] = min(block[corner], line[corner])
         block[corner + 2] = max(block[corner + 2], line[corner + 2])
     block[_Box.score] = max(block[_Box.score], line[_Box.score])
@@ -185,16 +174,16 @@ def _publish_box(
     standing: Array,
 ) -> None:
     box, band = boxes[row], cropped[row]
-    crop(bands[box[_Box.band]], box[_Box.u0], box[_Box.u1], box[_Box.v0], box[_Box.v1], band)
+    crop(bands[box[Part.band]], box[Part.u0], box[Part.u1], box[Part.v0], box[Part.v1], band)
     for corner in range(4):
-        xyxy[row, corner] = box[_Box.x0 + corner]
+        xyxy[row, corner] = box[Part.x0 + corner]
     parents[row], blocks[row] = box[_Box.parent], box[_Box.block]
     scores[row], angles[row] = box[_Box.score] / 1000, _degrees(band[Band.angle])
     shape = shapes[row]
     shape[0], shape[1] = band[Band.x] / PIXEL, band[Band.y] / PIXEL
     shape[2], shape[3] = band[Band.length] / PIXEL, band[Band.height] / PIXEL
     shape[4] = _degrees(bend(band, band[Band.length]))
-    standing[row] = scripts[box[_Box.band], Script.standing] != 0
+    standing[row] = scripts[box[Part.band], Script.standing] != 0
 
 
 def _publish_page(row: Whole, pages: Table, out: Array) -> None:

@@ -33,20 +33,17 @@ class Part(Columns):
     tops = "pixels of its upward edges"
 
 
-class Glyph(Columns):
-    """The columns of `Part`, for all its parts together, and then some more."""
+class OfParts(Columns):
+    """A table that starts with the columns of `Part`, for all of a thing's parts together."""
 
-    band = "row of its band"
-    u0 = "start"
-    u1 = "end"
-    v0 = "top"
-    v1 = "bottom"
-    x0 = "left, in pixels of the image"
-    y0 = "top, in pixels of the image"
-    x1 = "right, in pixels of the image"
-    y1 = "bottom, in pixels of the image"
-    area = "pixels"
-    tops = "pixels of its upward edges"
+    @classmethod
+    def count_all(cls) -> int:
+        return Part.count_all() + super().count_all()
+
+
+class Glyph(OfParts):
+    """Parts that stand over one another."""
+
     first = "where its parts start in the sorted order"
     parts = "how many"
     gap = "from the glyphs before it"
@@ -108,7 +105,7 @@ def first_key(band: Whole) -> Whole:
 
 
 def take_in(whole: Row, part: Row) -> None:
-    """Grow a glyph, or anything else with the columns of `Part`, to hold a part."""
+    """Grow a glyph, or anything else `OfParts`, to hold a part."""
     whole[Part.u0] = min(whole[Part.u0], part[Part.u0])
     whole[Part.u1] = max(whole[Part.u1], part[Part.u1])
     whole[Part.v0] = min(whole[Part.v0], part[Part.v0])
@@ -162,15 +159,15 @@ def _gather_band(
 
 def _measure_glyphs(spacing: Row, glyphs: Table) -> None:
     first, end = spacing[Spacing.first], spacing[Spacing.end]
-    top, bottom, reached = np.int64(HUGE), np.int64(-HUGE), glyphs[first, Glyph.u0]
+    top, bottom, reached = np.int64(HUGE), np.int64(-HUGE), glyphs[first, Part.u0]
     widths, heights, feet = np.int64(0), np.int64(0), np.int64(0)
     for index in range(first, end):
         glyph = glyphs[index]
-        glyph[Glyph.gap], reached = max(glyph[Glyph.u0] - reached, 0), max(reached, glyph[Glyph.u1])
-        top, bottom = min(top, glyph[Glyph.v0]), max(bottom, glyph[Glyph.v1])
-        width = max(glyph[Glyph.u1] - glyph[Glyph.u0], 1)
-        widths, feet = widths + width, feet + width * glyph[Glyph.v1]
-        heights += width * (glyph[Glyph.v1] - glyph[Glyph.v0])
+        glyph[Glyph.gap], reached = max(glyph[Part.u0] - reached, 0), max(reached, glyph[Part.u1])
+        top, bottom = min(top, glyph[Part.v0]), max(bottom, glyph[Part.v1])
+        width = max(glyph[Part.u1] - glyph[Part.u0], 1)
+        widths, feet = widths + width, feet + width * glyph[Part.v1]
+        heights += width * (glyph[Part.v1] - glyph[Part.v0])
     spacing[Spacing.height], spacing[Spacing.size] = bottom - top, heights // widths
     spacing[Spacing.width], spacing[Spacing.baseline] = widths // (end - first), feet // widths
 

@@ -12,6 +12,8 @@ from gputext.layout.glyphs import (
     NEW_WORD,
     Glyph,
     Glyphs,
+    OfParts,
+    Part,
     Spacing,
     start_with,
     take_in,
@@ -30,20 +32,9 @@ class Script(Columns):
     leftward = "it is read from the right, as Arabic is"
 
 
-class Line(Columns):
-    """The columns of `Part`, for all its parts together, and then some more."""
+class Line(OfParts):
+    """Glyphs that follow one another in a band."""
 
-    band = "row of its band"
-    u0 = "start"
-    u1 = "end"
-    v0 = "top"
-    v1 = "bottom"
-    x0 = "left, in pixels of the image"
-    y0 = "top, in pixels of the image"
-    x1 = "right, in pixels of the image"
-    y1 = "bottom, in pixels of the image"
-    area = "pixels"
-    tops = "pixels of its upward edges"
     first = "row of its first glyph"
     end = "row past its last glyph"
     words = "how many"
@@ -82,7 +73,7 @@ def cut(backend: Backend, glyphs: Glyphs, scripts: Table) -> Table:
 def _span_line(row: Whole, firsts: Array, glyphs: Table, spacings: Table, lines: Table) -> None:
     line, first = lines[row], firsts[row]
     start_with(line, glyphs[first])
-    end = spacings[line[Line.band], Spacing.end]
+    end = spacings[line[Part.band], Spacing.end]
     if row + 1 < len(firsts):
         end = min(end, firsts[row + 1])
     for index in range(first + 1, end):
@@ -92,7 +83,7 @@ def _span_line(row: Whole, firsts: Array, glyphs: Table, spacings: Table, lines:
 
 def _count_chars(row: Whole, lines: Table, scripts: Table, glyphs: Table) -> None:
     line = lines[row]
-    if scripts[line[Line.band], Script.square]:
+    if scripts[line[Part.band], Script.square]:
         _join_halves(line, glyphs)
     for index in range(line[Line.first], line[Line.end]):
         line[Line.words] += np.int64(glyphs[index, Glyph.begins] >= NEW_WORD)
@@ -104,13 +95,13 @@ def _join_halves(line: Row, glyphs: Table) -> None:
 
     Latin letters and digits among such characters are lower than they are, and stay apart.
     """
-    height = line[Line.v1] - line[Line.v0]
+    height = line[Part.v1] - line[Part.v0]
     start, top, bottom = np.int64(0), np.int64(0), np.int64(0)
     for index in range(line[Line.first], line[Line.end]):
         glyph = glyphs[index]
-        top, bottom = min(top, glyph[Glyph.v0]), max(bottom, glyph[Glyph.v1])
-        fits = 100 * (glyph[Glyph.u1] - start) <= _WIDEST * height
+        top, bottom = min(top, glyph[Part.v0]), max(bottom, glyph[Part.v1])
+        fits = 100 * (glyph[Part.u1] - start) <= _WIDEST * height
         if glyph[Glyph.begins] == NEW_CHAR and fits and 100 * (bottom - top) >= _LOWEST * height:
             glyph[Glyph.begins] = HALF_CHAR
         else:
-            start, top, bottom = glyph[Glyph.u0], glyph[Glyph.v0], glyph[Glyph.v1]
+            start, top, bottom = glyph[Part.u0], glyph[Part.v0], glyph[Part.v1]

@@ -10,8 +10,8 @@ from gputext.backends.protocol import Backend
 from gputext.found import Order
 from gputext.layout.angles import turned
 from gputext.layout.bands import Band, place
-from gputext.layout.glyphs import key_along
-from gputext.layout.lines import Line, Page, Text
+from gputext.layout.glyphs import Part, key_along
+from gputext.layout.lines import Page, Text
 from gputext.layout.search import Spot, nearest
 from gputext.tables import (
     HUGE,
@@ -93,19 +93,19 @@ def _frame_line(
     row: Whole, lines: Table, bands: Table, pages: Table, frames: Table, spots: Table, facing: Array
 ) -> None:
     line, frame, spot = lines[row], frames[row], spots[row]
-    band = bands[line[Line.band]]
+    band = bands[line[Part.band]]
     page = pages[band[Band.image]]
     start, top, end, bottom = np.int64(HUGE), np.int64(HUGE), np.int64(-HUGE), np.int64(-HUGE)
     for point in range(6):  # the ends and the middle of both edges, since it may be bent
-        u = line[Line.u0] + (line[Line.u1] - line[Line.u0]) * (point >> 1) // 2
-        x, y = place(band, u, line[Line.v1] if point & 1 else line[Line.v0])
+        u = line[Part.u0] + (line[Part.u1] - line[Part.u0]) * (point >> 1) // 2
+        x, y = place(band, u, line[Part.v1] if point & 1 else line[Part.v0])
         along, down = turned(x, y, -page[Page.flow])
         along = -along if page[Page.leftward] else along
         start = min(start, along)
         end = max(end, along)
         top = min(top, down)
         bottom = max(bottom, down)
-    height = line[Line.v1] - line[Line.v0]
+    height = line[Part.v1] - line[Part.v0]
     frame[Frame.start] = start
     frame[Frame.end] = end
     frame[Frame.top] = top
@@ -163,9 +163,8 @@ def _link_below(row: Whole, frames: Table, facing: Array, links: Table) -> None:
     if below == NONE:
         return
     upper, lower = frames[row], frames[below]
-    widens = 2 * (lower[Frame.end] - lower[Frame.start]) > 3 * (
-        upper[Frame.end] - upper[Frame.start]
-    )
+    above, under = upper[Frame.end] - upper[Frame.start], lower[Frame.end] - lower[Frame.start]
+    widens = 2 * under > 3 * above
     # After a space, a much wider line may begin a section under this column and a shorter one.
     new_section = widens and lower[Frame.top] - upper[Frame.bottom] > 2 * lower[Frame.height]
     if _only_next(facing[below, 0]) == row and not new_section:

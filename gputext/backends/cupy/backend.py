@@ -90,7 +90,7 @@ class CupyBackend:
         return cupy.cuda.Device(array.device.id if isinstance(array, cupy.ndarray) else None)
 
     def table(self, count: int, columns: type[Columns]) -> Table:
-        return cupy.zeros((count, len(columns)), cupy.int64)
+        return cupy.zeros((count, columns.count_all()), cupy.int64)
 
     def capacity(self) -> int:
         free = cupy.cuda.runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes()

@@ -71,7 +71,7 @@ class NumpyBackend:
     region_maps = staticmethod(regions.region_maps)
 
     def table(self, count: int, columns: type[Columns]) -> Table:
-        return np.zeros((count, len(columns)), np.int64)
+        return np.zeros((count, columns.count_all()), np.int64)
 
     def chosen(self, flags: Array) -> Array:
         return flags.nonzero()[0]

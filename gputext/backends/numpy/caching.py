@@ -59,7 +59,7 @@ def _describe(value: Any) -> Any:
         is_groundwork = value.__module__ == f"{__package__}.vectors"
         return value.__name__ if is_groundwork else _fingerprint(value)
     if isinstance(value, EnumMeta):
-        return list(value.__members__)
+        return dict(value.__members__)
     return value.__name__ if isinstance(value, ModuleType) else repr(value)
 
 

@@ -211,8 +211,8 @@ def _tones(
     for dy in range(-1, 2):
         for dx in range(-1, 2):
             near = near | load(kinds, at + dy * stride + dx, LANES)
-    shown = (own != _STRAY) & ((near & _KEPT) != 0)
-    if strip[Strip.core0] <= y < strip[Strip.core1]:
-        shown = shown | ((near == 0) & (in_line != 0) & (shades >= strip[Strip.faint]))
+    in_core = strip[Strip.core0] <= y < strip[Strip.core1]
+    alone = (near == 0) & ((in_line & np.int64(in_core)) != 0) & (shades >= strip[Strip.faint])
+    shown = ((own != _STRAY) & ((near & _KEPT) != 0)) | alone
     darkened = min((cast(shades, np.uint16) * strip[Strip.gain]) >> 4, 255)
     return where(shown, cast(darkened, np.uint8), 0)

@@ -59,11 +59,11 @@ def _cut_chunk(
     for i in range(0, count, LANES):
         low, high = _extremes(lows, highs, i, 1)
         values, span = load(pixels, start + i, LANES), high - low
-        edged = span >= floor
-        if plane[Plane.channel]:
-            edged = edged & (span >= (load(grey_spans, i, LANES) >> 1))
-        else:
+        if not plane[Plane.channel]:
             store(grey_spans, i, span)
+        edged = span >= max(
+            load(grey_spans, i, LANES) >> 1, floor
+        )  # in grey, the floor alone counts
         layer = cast(values - low > high - values, np.uint8) * (LIGHT - DARK) + DARK
         store(layers, start + i, where(edged, layer, 0))
 

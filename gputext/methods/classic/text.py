@@ -146,19 +146,19 @@ def _is_square(spacing: Row, glyphs: Table) -> bool:
     """Whether a line is Chinese or the like: a cut across it meets well over two strokes."""
     tops, widths = 0, 0
     for index in range(spacing[Spacing.first], spacing[Spacing.end]):
-        tops += glyphs[index, Glyph.tops]
-        widths += glyphs[index, Glyph.u1] - glyphs[index, Glyph.u0]
+        tops += glyphs[index, Part.tops]
+        widths += glyphs[index, Part.u1] - glyphs[index, Part.u0]
     return 4 * PIXEL * tops > 9 * widths
 
 
 def _score_line(row: Whole, lines: Table, bands: Table, scripts: Table, pages: Table) -> None:
     """Company is all that tells text from a stray shape here. The line's ink votes on the flow."""
     line = lines[row]
-    page, count = pages[bands[line[Line.band], Band.image]], line[Line.end] - line[Line.first]
+    page, count = pages[bands[line[Part.band], Band.image]], line[Line.end] - line[Line.first]
     line[Line.score] = 1000 * count // (count + 2)
     raise_to(page, Page.score, line[Line.score])
-    standing = scripts[line[Line.band], Script.standing]
-    add_to(page, Page.flow, line[Line.area] if standing else -line[Line.area])
+    standing = scripts[line[Part.band], Script.standing]
+    add_to(page, Page.flow, line[Part.area] if standing else -line[Part.area])
 
 
 def _settle_flow(row: Whole, pages: Table) -> None:

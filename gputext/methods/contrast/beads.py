@@ -26,6 +26,8 @@ _RIVALS = 6
 _RIVAL_REACH = 60  # hundredths of a bead's height within which it looks for rivals
 _LONG = 12  # beads of text in a ribbon, past which it gains no more strength
 _PARALLEL, _ACROSS = 25, 50  # degrees
+_HEIGHT = 4 * UNIT  # of a chain, in the unit of a reading's top and bottom
+_FARTHEST = 3 * _HEIGHT // 2  # that those may lie from its middle
 
 
 class Bead(Columns):
@@ -144,10 +146,10 @@ def _make_bead(
 
     along, band, spot = chain_bands[rows[ribbon]], bands[row], spots[row]
     u, height = bead_middle(along, starts, ribbon, places[row]), along[Band.height]
-    top = clamp(np.int64(reading[Reading.top]) - 2 * UNIT, -6 * UNIT, 2 * UNIT)
-    bottom = clamp(np.int64(reading[Reading.bottom]) + 2 * UNIT, top + UNIT, 6 * UNIT)
+    top = clamp(np.int64(reading[Reading.top]) - _HEIGHT // 2, -_FARTHEST, _HEIGHT // 2)
+    bottom = clamp(np.int64(reading[Reading.bottom]) + _HEIGHT // 2, top + UNIT, _FARTHEST)
     half = bead_length(along) // 2
-    crop(along, u - half, u + half, top * height // (4 * UNIT), bottom * height // (4 * UNIT), band)
+    crop(along, u - half, u + half, top * height // _HEIGHT, bottom * height // _HEIGHT, band)
     band[Band.radius], size = 0, band[Band.height]
     spot[Spot.group], spot[Spot.x], spot[Spot.y] = band[Band.image], band[Band.x], band[Band.y]
     spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // 2, 2 * size

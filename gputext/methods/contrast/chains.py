@@ -18,6 +18,11 @@ from gputext.trees import EVIDENCE
 _LEVEL_VOTES = 24 * EVIDENCE  # a page is level until a few sure links say otherwise
 _CROSSWISE = 30  # degrees from the page's direction, past which a chain may be a table's column
 _LEAST_HEIGHT = 4 * PIXEL
+_BAR = (
+    3  # heights in its length, past which a region may be an l or a 1 that stands across its line
+)
+_FLATTEST = 75  # hundredths of its length that a letter's line is taken to be high, at the least
+_MARGIN = 75  # hundredths of a height from a chain's middle, where its clutter is sampled
 _MARGIN_SAMPLES = 6
 
 
@@ -116,12 +121,12 @@ def _take_out(
     chain, own = of_letter[letter], len(rows) + letter
     members = spans[chain, 1] - spans[chain, 0]
     page = _page_direction(grain[shapes[letter, Band.image]])
-    is_bar = members == 1 and shapes[letter, Band.length] > 3 * shapes[letter, Band.height]
+    is_bar = members == 1 and shapes[letter, Band.length] > _BAR * shapes[letter, Band.height]
     if members and (is_bar or degrees_apart(bands[chain, Band.angle], page) > _CROSSWISE):
         band = bands[own]
         copy_row(shapes[letter], band)
         _lay_along(band, page)
-        band[Band.height] = max(band[Band.height], band[Band.length] * 3 // 4)
+        band[Band.height] = max(band[Band.height], band[Band.length] * _FLATTEST // 100)
         spans[own, 0], spans[own, 1] = at, at + 1
 
 
@@ -151,8 +156,8 @@ def _measure_chain(
     own[ChainMeasure.taken_out] = row // len(rows)
     _measure_band(own, band, plane, grain[band[Band.image]])
     _measure_members(own, chain, band, letters, shapes, looks, rows, (first, end))
-    above = _clutter(chain, band, pixels, plane, -band[Band.height] * 3 // 4)
-    below = _clutter(chain, band, pixels, plane, band[Band.height] * 3 // 4)
+    above = _clutter(chain, band, pixels, plane, -band[Band.height] * _MARGIN // 100)
+    below = _clutter(chain, band, pixels, plane, band[Band.height] * _MARGIN // 100)
     own[ChainMeasure.calm_margin] = min(above, below)
     own[ChainMeasure.busy_margin] = max(above, below)
     worthy[row] = True

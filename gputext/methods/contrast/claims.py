@@ -16,6 +16,7 @@ from gputext.trees import EVIDENCE
 
 _RIVALS = 6
 _HOME = 3 * EVIDENCE  # what a claim gains if the part lies within the line, not beside or past it
+_SMALLEST = 12  # a part looks for others down to this fraction of its size
 _LONG = 16  # heights, past which a track's length adds nothing to its claims
 
 
@@ -69,7 +70,7 @@ def _claim(
     crop(band, part[Part.u0], part[Part.u1], part[Part.v0], part[Part.v1], shape)
     size = max(shape[Band.length], shape[Band.height])
     spot[Spot.group], spot[Spot.x], spot[Spot.y] = band[Band.image], shape[Band.x], shape[Band.y]
-    spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // 12, 2 * size
+    spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // _SMALLEST, 2 * size
     spot[Spot.angle] = shape[Band.angle]
     spot[Spot.along] = (shape[Band.length] + PIXEL) // 2
     spot[Spot.across] = (shape[Band.height] + PIXEL) // 2
@@ -77,7 +78,7 @@ def _claim(
     # Within two tracks of one line, all parts must go to the same. So there the track alone counts.
     merit = (
         tracks[part[Part.band], Track.evidence]
-        + min(band[Band.length] // band[Band.height], _LONG) * EVIDENCE // 16
+        + min(band[Band.length] // band[Band.height], _LONG) * EVIDENCE // _LONG
     )
     if measures[row, PartMeasure.layer] == MARGIN or measures[row, PartMeasure.beyond] > 0:
         merit += min(evidence[row], _HOME) - 2 * _HOME

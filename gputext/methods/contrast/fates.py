@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.layout.bands import Band, locate
-from gputext.layout.glyphs import Glyph
+from gputext.layout.glyphs import Glyph, Part
 from gputext.layout.lines import Line
 from gputext.methods.contrast.beads import LEAST_LOOK, Bead, Rivalry, evidence_in
 from gputext.methods.contrast.chains import Chain
@@ -74,7 +74,7 @@ def _of_tracks(work: Work, lines: Table) -> Table:
     """A track fares as its best line does."""
     strips = _fates(Verdict.no_ink, np.zeros(len(work.rows.bands)), 1)
     rising = lines[:, Fate.measured].argsort(kind="stable")
-    strips[on_host(work.scores.lines)[rising, Line.band]] = lines[rising]
+    strips[on_host(work.scores.lines)[rising, Part.band]] = lines[rising]
     evidence, strip = on_host(work.tracks.table)[:, Track.evidence], on_host(work.rows.of_track)
     fates = _fates(Verdict.weak_track, evidence, 0, np.arange(len(strip)))
     fates[strip != NONE] = strips[strip[strip != NONE]]

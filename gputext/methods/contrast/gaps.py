@@ -3,7 +3,16 @@
 import numpy as np
 
 from gputext.layout.bands import PIXEL
-from gputext.layout.glyphs import HALF_CHAR, NEW_CHAR, NEW_LINE, NEW_WORD, Glyph, Glyphs, Spacing
+from gputext.layout.glyphs import (
+    HALF_CHAR,
+    NEW_CHAR,
+    NEW_LINE,
+    NEW_WORD,
+    Glyph,
+    Glyphs,
+    Part,
+    Spacing,
+)
 from gputext.methods.contrast.measures import GapMeasure, TrackMeasure
 from gputext.methods.contrast.orientation import Rows
 from gputext.methods.contrast.profiles import Glance, Profiles, beyond, glance_at
@@ -57,11 +66,11 @@ def _judge_gap(
     glyph, own = glyphs[row], measures[row]
     if glyph[Glyph.begins] != NEW_CHAR:
         return
-    strip, gap = glyph[Glyph.band], glyph[Glyph.gap]
+    strip, gap = glyph[Part.band], glyph[Glyph.gap]
     spacing = spacings[strip]
     if percent(gap, spacing[Spacing.size]) < NARROWEST_SPACE:
         return
-    middle = glyph[Glyph.u0] - gap // 2
+    middle = glyph[Part.u0] - gap // 2
     _measure_glyphs(own, glyphs, row, spacing)
     _measure_line(own, spacing, tracks[strip], track_measures[strip])
     glance = glances[glance_at(glances, keys, order, strip, middle)]
@@ -110,14 +119,14 @@ def _measure_glyphs(own: Row, glyphs: Table, row: Whole, spacing: Row) -> None:
     own[GapMeasure.after] = (
         percent(glyphs[min(row + 1, last), Glyph.gap], size) if row < last else _NO_GAP
     )
-    own[GapMeasure.left_width] = percent(left[Glyph.u1] - left[Glyph.u0], size)
-    own[GapMeasure.left_top] = percent(baseline - left[Glyph.v0], size)
-    own[GapMeasure.left_foot] = percent(baseline - left[Glyph.v1], size)
-    own[GapMeasure.right_width] = percent(right[Glyph.u1] - right[Glyph.u0], size)
-    own[GapMeasure.right_top] = percent(baseline - right[Glyph.v0], size)
-    own[GapMeasure.right_foot] = percent(baseline - right[Glyph.v1], size)
-    own[GapMeasure.to_start] = percent(left[Glyph.u1] - glyphs[first, Glyph.u0], size)
-    own[GapMeasure.to_end] = percent(glyphs[last, Glyph.u1] - right[Glyph.u0], size)
+    own[GapMeasure.left_width] = percent(left[Part.u1] - left[Part.u0], size)
+    own[GapMeasure.left_top] = percent(baseline - left[Part.v0], size)
+    own[GapMeasure.left_foot] = percent(baseline - left[Part.v1], size)
+    own[GapMeasure.right_width] = percent(right[Part.u1] - right[Part.u0], size)
+    own[GapMeasure.right_top] = percent(baseline - right[Part.v0], size)
+    own[GapMeasure.right_foot] = percent(baseline - right[Part.v1], size)
+    own[GapMeasure.to_start] = percent(left[Part.u1] - glyphs[first, Part.u0], size)
+    own[GapMeasure.to_end] = percent(glyphs[last, Part.u1] - right[Part.u0], size)
 
 
 def _measure_line(own: Row, spacing: Row, track: Row, measures: Row) -> None:

@@ -20,6 +20,7 @@ NEIGHBOURS = 4
 _BEFORE, _AFTER = 0, 1
 _OPPOSED = 3 * EVIDENCE  # that one is dark and the other light
 _REACH = 4  # heights within which an end looks for more, at the usual `max_gap`
+_ASIDE = 75  # hundredths of a height that it looks to either side
 _RIBBON_DRIFT, _FORK_DRIFT = 25, 20  # hundredths of a height that a bead may lie off another's line
 
 
@@ -82,7 +83,11 @@ def _follow_ribbon(
     reach = _REACH * size * max(max_gap, USUAL_MAX_GAP) // USUAL_MAX_GAP
     back, forth = reach if own[_BEFORE] == NONE else 0, reach if own[_AFTER] == NONE else 0
     if back + forth:
-        spot[Spot.least], spot[Spot.most], spot[Spot.across] = size // 2, 2 * size, size * 3 // 4
+        spot[Spot.least], spot[Spot.most], spot[Spot.across] = (
+            size // 2,
+            2 * size,
+            size * _ASIDE // 100,
+        )
         spot[Spot.ahead], spot[Spot.along] = (forth - back) // 2, (forth + back) // 2
 
 

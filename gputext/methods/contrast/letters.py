@@ -15,6 +15,8 @@ from gputext.methods.rules import TEXT
 from gputext.tables import Array, Columns, Row, Table, Whole, percent, ratio, square_root
 
 _RULE_LENGTH = 48  # pixels of a plane: a straight stretch this long is no stroke of a letter there
+_OF_COLOUR = 150  # hundredths of `min_contrast` that make an edge in colour
+_LEAST_STEP = 75  # hundredths of `min_contrast`, in the mean step at a region's sides
 _LEAST_SIDE = 4  # pixels of the region's own plane
 _LEAST_FILL = 10  # hundredths of its box
 _MOST_RESISTANCE = 55  # hundredths of it that erosion leaves
@@ -45,7 +47,7 @@ def find_letters(scene: Scene, min_contrast: int, explain: bool) -> Letters:
     """Two syncs."""
     backend, pyramids = scene.backend, scene.pyramids
     layers = backend.contrast.local_layers(
-        pyramids, min_contrast, min_contrast * 3 // 2, _RULE_LENGTH
+        pyramids, min_contrast, min_contrast * _OF_COLOUR // 100, _RULE_LENGTH
     )
     labels, regions = backend.label(layers)
     sides = backend.contrast.side_sums(pyramids, labels, len(regions))
@@ -77,8 +79,9 @@ def first_failure(region: Row, sides: Row, min_contrast: Whole) -> tuple[Whole, 
             percent(region[Region.eroded], area),
             np.int64(_MOST_RESISTANCE),
         )
-    if step < ends * (min_contrast * 3 // 4):
-        return np.int64(Verdict.faint.value), step // ends, min_contrast * 3 // 4
+    least_step = min_contrast * _LEAST_STEP // 100
+    if step < ends * least_step:
+        return np.int64(Verdict.faint.value), step // ends, least_step
     # The paper around a letter is a region too, but its outer edge is no step at all.
     spread = _spread(sides[Sides.step2], step, ends, step) // 10
     return (

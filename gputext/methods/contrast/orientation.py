@@ -14,6 +14,10 @@ from gputext.methods.contrast.tracks import Track, Tracks
 from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, clamp, copy_row, percent
 from gputext.trees import EVIDENCE
 
+WEIGHT = 16  # of a sure track that is as long as it is high
+
+_WORD = 3  # heights of text that give a page a direction
+_MOST_PRECISE = 32  # heights, past which a longer track says no more of its angle
 _BINS = 36  # in half a turn
 _FULL_VOICE = 2 * EVIDENCE  # so far above even odds, a track speaks for its page in full
 _UPRIGHT_VOTES = 20 * EVIDENCE  # that a page is the right way up, before any bead has voted
@@ -84,9 +88,9 @@ def orient(scene: Scene, tracks: Tracks) -> Rows:
 
 
 def weight_of(track: Row, band: Row) -> Whole:
-    """Its length in sixteenths of its height, as far as it is surely text."""
+    """Its length in heights, times `WEIGHT`, as far as it is surely text."""
     surety = clamp(track[Track.evidence] - EVEN, 0, _FULL_VOICE)
-    return 16 * band[Band.length] * surety // (band[Band.height] * _FULL_VOICE)
+    return WEIGHT * band[Band.length] * surety // (band[Band.height] * _FULL_VOICE)
 
 
 def _is_column(track: Row, band: Row) -> bool:
@@ -113,7 +117,7 @@ def _vote(
     of_track[chosen[row]] = row
 
     style, weight = styles[band[Band.image]], weight_of(track, band)
-    add_to(style, Style.length, 16 * band[Band.length] // band[Band.height])
+    add_to(style, Style.length, WEIGHT * band[Band.length] // band[Band.height])
     add_to(style, Style.weight, weight)
     add_to(style, Style.height, weight * band[Band.height] // PIXEL)
     add_to(style, Style.step, weight * measures[row, TrackMeasure.step])
@@ -122,7 +126,7 @@ def _vote(
     angle = band[Band.angle] - (QUARTER if _is_column(track, band) else 0)
     index = ((angle * _BINS + HALF // 2) // HALF) % _BINS
     own, off = bins[band[Band.image], index], angle - index * HALF // _BINS
-    precision = weight * min(band[Band.length] // band[Band.height], 32)
+    precision = weight * min(band[Band.length] // band[Band.height], _MOST_PRECISE)
     add_to(own, _Bin.weight, weight)
     add_to(own, _Bin.precision, precision)
     add_to(own, _Bin.offset, precision * tilt(off))
@@ -149,7 +153,7 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> 
         ):
             best = np.int64(index)
     weight = _around(bins, best, _Bin.weight)
-    if percent(weight, styles[image, Style.weight]) <= 50 or weight < 3 * 16:
+    if percent(weight, styles[image, Style.weight]) <= 50 or weight < _WORD * WEIGHT:
         return
     offset, forward = np.int64(0), np.int64(0)
     for index in range(best - 1, best + 2):
@@ -158,7 +162,7 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> 
         # Past either end of the bins, the same axis is named by its other direction.
         forward += own[_Bin.forward] if index == index % _BINS else -own[_Bin.forward]
     rotation = best * HALF // _BINS + offset // max(_around(bins, best, _Bin.precision), 1)
-    upright = _UPRIGHT_VOTES + weight * _DOUBT // 16
+    upright = _UPRIGHT_VOTES + weight * _DOUBT // WEIGHT
     if forward + upright * cosine(rotation) // ONE < 0:
         rotation += HALF
     skew, aspect = tilt(2 * rotation) // 2, _around(bins, best, _Bin.precision) // weight

@@ -9,6 +9,8 @@ from gputext.methods.contrast.scene import EVEN, SURE, Scene, degrees_apart
 from gputext.tables import NONE, Array, Row, Table, Whole, likeness
 
 _NEIGHBOURS = 8
+# In sixths of a chain's height: the heights that it looks for, and how far.
+_LOWEST, _TALLEST, _AHEAD, _ASIDE = 4, 15, 9, 4
 _FULL = 70  # hundredths of its height that a chain's letters fill, if it keeps to one line
 _ALIKE = 60  # hundredths: much lower letters may be a line of their own
 _PARALLEL = 15  # degrees
@@ -48,10 +50,10 @@ def _spot_letter(
     spot[Spot.group], spot[Spot.size] = band[Band.image], size
     spot[Spot.x], spot[Spot.y] = letters[row, Band.x], letters[row, Band.y]
     if chain == row or worthy[alone]:
-        spot[Spot.least] = size * 2 // 3
-        spot[Spot.most] = 5 * size // 2
+        spot[Spot.least] = size * _LOWEST // 6
+        spot[Spot.most] = size * _TALLEST // 6
         spot[Spot.angle] = band[Band.angle]
-        spot[Spot.along], spot[Spot.across] = 3 * size // 2, size * 2 // 3
+        spot[Spot.along], spot[Spot.across] = size * _AHEAD // 6, size * _ASIDE // 6
 
 
 def _find_spanner(

@@ -6,12 +6,12 @@ import numpy as np
 
 from gputext.backends.columns import Picture
 from gputext.layout.bands import PIXEL, Band, crop, locate
-from gputext.layout.glyphs import Glyph, Glyphs, first_at_least, key_along
+from gputext.layout.glyphs import Glyph, Glyphs, Part, first_at_least, key_along
 from gputext.layout.lines import Line, Page, cut
 from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.claims import Claims, Share
 from gputext.methods.contrast.measures import LineMeasure, PageMeasure, TrackMeasure
-from gputext.methods.contrast.orientation import Rows, Style, weight_of
+from gputext.methods.contrast.orientation import WEIGHT, Rows, Style, weight_of
 from gputext.methods.contrast.parts import Litter, Parts, specks_along
 from gputext.methods.contrast.profiles import Glance, Profiles, glance_at
 from gputext.methods.contrast.scene import Scene, degrees_apart
@@ -86,9 +86,9 @@ def _measure_look(
     spots: Table,
 ) -> None:
     line, band, own, spot = lines[row], bands[row], measures[row], spots[row]
-    strip, start, end = line[Line.band], line[Line.u0], line[Line.u1]
+    strip, start, end = line[Part.band], line[Part.u0], line[Part.u1]
     whole, known = track_bands[strip], track_measures[strip]
-    crop(whole, start, end, line[Line.v0], line[Line.v1], band)
+    crop(whole, start, end, line[Part.v0], line[Part.v1], band)
     size = max(band[Band.height], PIXEL)
     spot[Spot.group], spot[Spot.x], spot[Spot.y] = band[Band.image], band[Band.x], band[Band.y]
     spot[Spot.size], spot[Spot.least], spot[Spot.most] = size, size // 3, 3 * size
@@ -133,29 +133,29 @@ def _measure_ink(
     measures: Table,
 ) -> None:
     line, own = lines[row], measures[row]
-    strip, count = line[Line.band], line[Line.end] - line[Line.first]
+    strip, count = line[Part.band], line[Line.end] - line[Line.first]
     widths, heights, pieces, belonging = np.int64(0), np.int64(0), np.int64(0), np.int64(0)
     widest = np.int64(0)
     for index in range(line[Line.first], line[Line.end]):
         glyph = glyphs[index]
         if index > line[Line.first]:
             widest = max(widest, glyph[Glyph.gap])
-        widths += glyph[Glyph.u1] - glyph[Glyph.u0]
-        heights += glyph[Glyph.v1] - glyph[Glyph.v0]
+        widths += glyph[Part.u1] - glyph[Part.u0]
+        heights += glyph[Part.v1] - glyph[Part.v0]
         pieces += glyph[Glyph.parts]
         for at in range(glyph[Glyph.first], glyph[Glyph.first] + glyph[Glyph.parts]):
             belonging += evidence[order[at]]
-    height, pitch = line[Line.v1] - line[Line.v0], grids[strip, Grid.pitch] * PIXEL // FINE
+    height, pitch = line[Part.v1] - line[Part.v0], grids[strip, Grid.pitch] * PIXEL // FINE
     own[LineMeasure.glyphs], own[LineMeasure.pieces] = count, percent(pieces, count)
     own[LineMeasure.glyph_width] = percent(widths, count * height)
     own[LineMeasure.glyph_height] = percent(heights, count * height)
-    own[LineMeasure.fill] = percent(line[Line.area], (widths // pitch) * (height // pitch))
-    own[LineMeasure.stacking] = percent(line[Line.tops], widths // pitch)
+    own[LineMeasure.fill] = percent(line[Part.area], (widths // pitch) * (height // pitch))
+    own[LineMeasure.stacking] = percent(line[Part.tops], widths // pitch)
     own[LineMeasure.belonging], own[LineMeasure.contrast] = belonging // pieces, contrasts[strip]
     own[LineMeasure.accepted] = percent(shares[strip, Share.claimed], litter[strip, Litter.core])
     own[LineMeasure.unshared] = percent(shares[strip, Share.won], shares[strip, Share.claimed])
     own[LineMeasure.lost] = percent(shares[strip, Share.lost], shares[strip, Share.parts])
-    own[LineMeasure.stroke] = percent(line[Line.area] * pitch, 2 * line[Line.tops] * height)
+    own[LineMeasure.stroke] = percent(line[Part.area] * pitch, 2 * line[Part.tops] * height)
     own[LineMeasure.widest_gap] = percent(widest, height)
     own[LineMeasure.specks] = specks_along(litter[strip], strips[strip], grids[strip, Grid.size])
     own[LineMeasure.spill] = percent(litter[strip, Litter.margin], litter[strip, Litter.core])
@@ -180,14 +180,14 @@ def _score_line(
     page_measures: Table,
 ) -> None:
     line, band, own = lines[row], bands[row], measures[row]
-    image, strip = band[Band.image], line[Line.band]
+    image, strip = band[Band.image], line[Part.band]
     _measure_neighbours(own, band, neighbours[row], lines, bands, tracks)
     style, picture = styles[image], pictures[image]
     own[LineMeasure.askew] = degrees_apart(band[Band.angle], pages[image, Page.flow])
     own[LineMeasure.page_text] = (
         style[Style.weight] - weight_of(tracks[strip], track_bands[strip])
-    ) // 16
-    own[LineMeasure.page_tracks] = style[Style.length] // 16
+    ) // WEIGHT
+    own[LineMeasure.page_tracks] = style[Style.length] // WEIGHT
     own[LineMeasure.of_image] = percent(own[LineMeasure.size], picture[Picture.height])
     own[LineMeasure.page_share] = percent(style[Style.weight], style[Style.length])
     own[LineMeasure.usual_size] = percent(
@@ -195,8 +195,8 @@ def _score_line(
     )
     step = track_measures[strip, TrackMeasure.step]
     own[LineMeasure.usual_step] = percent(step * style[Style.weight], style[Style.step])
-    room = min(picture[Picture.width] - line[Line.x1], picture[Picture.height] - line[Line.y1])
-    own[LineMeasure.rim] = np.int64(min(min(line[Line.x0], line[Line.y0]), room) == 0)
+    room = min(picture[Picture.width] - line[Part.x1], picture[Picture.height] - line[Part.y1])
+    own[LineMeasure.rim] = np.int64(min(min(line[Part.x0], line[Part.y0]), room) == 0)
 
     line[Line.score] = chance(chances, weigh(trees, own))
     kept[row] = line[Line.score] >= min_score
@@ -212,7 +212,7 @@ def _measure_neighbours(
         if others[slot] == NONE:
             return
         other = bands[others[slot]]
-        evidence = tracks[lines[others[slot], Line.band], Track.evidence]
+        evidence = tracks[lines[others[slot], Part.band], Track.evidence]
         if _lies_in(band, other) or _lies_in(other, band):
             own[LineMeasure.inside] = max(own[LineMeasure.inside], evidence)
         elif 2 * min(band[Band.height], other[Band.height]) > max(

@@ -24,11 +24,11 @@ _SURE_MARGIN, _UNSURE_MARGIN = 55, 30
 _SLACK = 8  # by which the text may be taller than the network said
 _RULE_LENGTH = 200
 
-
+# Colour counts from where its contrast is so many hundredths of the grey's, and at most so much.
+_LEAST_COLOUR, _MOST_COLOUR = 40, 150
 _CLEAN = 25  # the spread of the paper, in thousandths, under which it is clean
-_SMALL = (
-    12  # pixels of height; at twice that, uneven ink is no longer just the blur of thin strokes
-)
+# Pixels of height. At twice that, uneven ink is no longer just the blur of thin strokes.
+_SMALL = 12
 _UNEVEN = 60  # the spread of the step, in thousandths, from which ink is wholly uneven
 _FINER = FINE_BITS - PIXEL_BITS
 
@@ -138,7 +138,7 @@ def _lay_out(strip: Row, grid: Row, band: Row, along: Whole, across: Whole) -> N
 def _choose_colours(strip: Row, track: Row) -> None:
     """Files keep colour more coarsely than brightness, so it counts only as far as it is needed."""
     grey, red, blue = track[Track.grey], track[Track.red_green], track[Track.blue_yellow]
-    need = clamp(percent(abs(red) + abs(blue), abs(grey)) - 40, 0, 150)
+    need = clamp(percent(abs(red) + abs(blue), abs(grey)) - _LEAST_COLOUR, 0, _MOST_COLOUR)
     grey, red, blue = 100 * (grey | 1), need * red, need * blue
     # The channels are mixes of red, green and blue themselves; see `ContrastPixels.pyramids`.
     r = 77 * grey + 128 * red - 64 * blue

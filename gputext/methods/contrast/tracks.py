@@ -22,6 +22,7 @@ from gputext.trees import EVIDENCE, weigh
 
 _LOUDEST = 4 * EVIDENCE  # no bead has a louder vote
 _SAMPLES = 12  # of a bead's colours
+_LARGE = 64 * PIXEL  # a bead so high is sampled at a quarter of the size, and others at half
 _COLOURED_BEADS = 16  # of a track that are sampled, at the most
 _ROW_BITS = 30
 
@@ -183,7 +184,7 @@ def _add_colours(
     if picture[Picture.channels] == 1:
         track[Track.grey] += vote
         return
-    grey = plane_of(picture, 1 + np.int64(shape[Band.height] > 64 * PIXEL), 0)
+    grey = plane_of(picture, 1 + np.int64(shape[Band.height] > _LARGE), 0)
     own = planes[grey + bead[Bead.channel]]
     dx, dy = turned(shape[Band.height] // _SAMPLES, 0, shape[Band.angle])
     for channel in range(3):
