@@ -51,7 +51,8 @@ def test_where_there_is_little_text_every_chain_is_read():
     refuses = shipped().trees["need"][:1].copy()
     refuses[:, refuses.shape[1] // 2 :] = -1
     model = replace(shipped(), trees=shipped().trees | {"need": refuses})
-    assert len(work_on(printed(), model).scores.lines) < 5
+    few, many = (len(work_on(printed(), each).ribbons.rows) for each in (model, READS_ALL))
+    assert few < many / 4
     rows = [work_on(lettering(), each).ribbons.rows.tolist() for each in (model, READS_ALL)]
     assert rows[0] == rows[1] != []
 
