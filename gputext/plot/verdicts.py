@@ -38,6 +38,7 @@ VERDICTS = {
     "unlike a letter": Look(BEFORE, "#6fd3d3"),
     "unlike a line": Look(BEFORE, "#f06fc0"),
     "spanned": Look(POOLING, "#c9ccd1"),
+    "needless": Look(POOLING, "#b1b6bd"),
     "unlike text": Look(BEFORE, "#e03131"),
     "repeated": Look(POOLING, "#9a9fa8"),
     "weak track": Look(AFTER, "#2f6fde"),
