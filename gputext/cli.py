@@ -15,7 +15,7 @@ from tqdm import tqdm
 from typer import Argument, Option
 
 import gputext
-from gputext import backends
+from gputext import backends, found
 from gputext.batch.outputs import IN_THE_WAY
 from gputext.batch.plan import Plan, same_file
 from gputext.batch.run import Run, Wanted
@@ -45,8 +45,8 @@ Method = Annotated[Literal["contrast", "classic"], Option(help="The method.")]
 Parameters = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Set one of its parameters.")
 ]
-Mode = Annotated[Literal["page", "line", "char"], Option(help="What an image shows.")]
-Order = Annotated[Literal["auto", "ltr", "rtl", "rows"], Option(help="The reading order.")]
+Mode = Annotated[found.Mode, Option(help="What an image shows.")]
+Order = Annotated[found.Order, Option(help="The reading order.")]
 Backend = Annotated[Literal["auto", "cupy", "numpy"], Option(help="GPU or CPU.")]
 Dpi = Annotated[float, Option(help="The resolution at which a PDF is drawn.")]
 MaxPixels = Annotated[int, Option(min=1, help="Refuse larger images.")]
@@ -202,8 +202,8 @@ def info() -> None:
     typer.echo(f"gputext {gputext.__version__}\npython {platform.python_version()}")
     installed = {package.name.lower(): package.version for package in metadata.distributions()}
     for wanted in _PACKAGES:  # CuPy and cuCIM have a package for each CUDA
-        found = [f"{name} {v}" for name, v in installed.items() if name.split("-cu")[0] == wanted]
-        typer.echo(", ".join(found) or f"{wanted} is not installed")
+        held = [f"{name} {v}" for name, v in installed.items() if name.split("-cu")[0] == wanted]
+        typer.echo(", ".join(held) or f"{wanted} is not installed")
     with _failing(1, Error):
         typer.echo(f"backend: {gputext.backend_info()}")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gputext.tables import Array, namespace
+from gputext.tables import Array, namespace, on_host
 
 
 def device_of(array: Array) -> AbstractContextManager[Any]:
@@ -17,3 +17,8 @@ def beside(other: Array, array: Array) -> Array:
     """`array`, moved to where `other` lies."""
     with device_of(other):
         return namespace(other).asarray(array)
+
+
+def as_array(values: Any) -> Array:
+    """A caller's list or array, on the host."""
+    return on_host(values) if hasattr(values, "__cuda_array_interface__") else np.asarray(values)

@@ -39,7 +39,7 @@ class OptionError(Error, ValueError):
 
 
 class NotKept(Error, ValueError):
-    """The mask or the ink was read from a result that was asked not to keep it."""
+    """The mask, the ink or the explanation was read from a result that does not hold it."""
 
 
 class WorkerKilled(Error, RuntimeError):
@@ -51,7 +51,7 @@ class FormatError(Error, ValueError):
 
 
 class OutputError(Error):
-    """Writing there would destroy something else."""
+    """The output cannot be written there, or would destroy something else."""
 
 
 class MissingExtra(Error, ImportError):

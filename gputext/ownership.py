@@ -47,7 +47,7 @@ def owners(contents: Contents) -> tuple[Array, Array]:
 def _claims(contents: Contents, pixels: Array) -> tuple[Array, Array]:
     """Pairs of a row of the sorted `pixels` and a character whose band is as near as any."""
     height, width = contents.shape
-    coarsest = min((getattr(contents, name).shape[1] for name in contents.kept()), default=width)
+    coarsest = min(getattr(contents, name).shape[1] for name in contents.kept())
     reach = _FRINGE * -(-width // coarsest)
     boxes = on_host(contents.chars.xyxy).astype(int) + np.array([-1, -1, 1, 1]) * reach
     x0, y0, x1, y1 = boxes.clip(0, (width, height) * 2).T

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 from gputext import pipeline, resampling, rescaling
 from gputext.backends import Backend
 from gputext.boxes import Boxes
+from gputext.contents import Contents
 from gputext.devices import device_of
 from gputext.found import Request
 from gputext.io.document import Document
 from gputext.io.reading import naming, read_page
-from gputext.result import Contents, Result
+from gputext.result import Result
 from gputext.settings import Settings
 from gputext.tables import Array
 

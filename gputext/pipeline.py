@@ -15,7 +15,7 @@ from gputext.tables import Array, namespace
 
 Columns: TypeAlias = tuple[Array, ...]  # the fields of `Boxes`
 
-_IMAGE_OVERHEAD = 4096  # what an image costs beside its pixels, in pixels
+IMAGE_OVERHEAD = 4096  # what an image costs beside its pixels, in pixels
 _SQUEEZE = 8  # a batch may be larger than the capacity by this fraction of it
 
 
@@ -45,7 +45,7 @@ def batch_pixels(backend: Backend) -> int:
 
 def weight(array: Array) -> int:
     """How much of a backend's capacity an image takes."""
-    return array.shape[0] * array.shape[1] + _IMAGE_OVERHEAD
+    return array.shape[0] * array.shape[1] + IMAGE_OVERHEAD
 
 
 def find(

@@ -25,8 +25,7 @@ def rescaled(contents: Contents, shape: Shape) -> Contents:
         return contents
     moved = replace(contents, shape=shape)
     for level in (*LEVELS, "blocks"):
-        if (boxes := getattr(contents, level)) is not None:
-            setattr(moved, level, _boxes(boxes, old, shape))
+        setattr(moved, level, _boxes(getattr(contents, level), old, shape))
     if contents.explanation:
         moved.explanation = _explanation(contents.explanation, old, shape)
     across, down = _factors(old, shape)
@@ -49,9 +48,7 @@ def _boxes(boxes: Boxes, old: Shape, new: Shape) -> Boxes:
         xyxy = _xyxy(boxes.xyxy, old, new)
         if across != down:
             band, angle = bands_of(boxes).stretched(across, down).columns()
-            return changed(boxes, xyxy=xyxy, angle=angle, band=band, standing=boxes.standing)
-        if vars(boxes)["band"] is None:
-            return changed(boxes, xyxy=xyxy)
+            return changed(boxes, xyxy=xyxy, angle=angle, band=band)
         # One product gives the same bits on the device, and nothing waits for it.
         factors = np.array([across, new[0] / old[0], across, across, 1], np.float32)
         return changed(boxes, xyxy=xyxy, band=boxes.band * beside(xyxy, factors))

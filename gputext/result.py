@@ -17,8 +17,6 @@ from gputext.ownership import owners
 from gputext.rasters import pack
 from gputext.tables import Array, on_host
 
-__all__ = ["LEVELS", "Contents", "Lent", "Result"]
-
 _ALL_LEVELS = ("blocks", *LEVELS)
 
 

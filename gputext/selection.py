@@ -7,7 +7,7 @@ import numpy as np
 
 from gputext.boxes import Boxes, bands_of, changed
 from gputext.contents import Contents
-from gputext.devices import beside, device_of
+from gputext.devices import as_array, beside, device_of
 from gputext.errors import OptionError
 from gputext.geometry import extent
 from gputext.ownership import owners
@@ -51,7 +51,7 @@ def select(contents: Contents, which: Any) -> Contents:
 def _chosen(which: Any, count: int) -> Array:
     """A mask of the lines, from a mask, row numbers or a slice."""
     if not isinstance(which, slice):
-        which = on_host(which) if hasattr(which, "__cuda_array_interface__") else np.asarray(which)
+        which = as_array(which)
         which = which if which.size or which.dtype == bool else which.astype(int)
     chosen = np.zeros(count, bool)
     try:

@@ -8,8 +8,9 @@ import shapely
 from scipy.spatial import KDTree
 
 from gputext.boxes import Boxes, union_area
+from gputext.devices import as_array
 from gputext.errors import OptionError
-from gputext.tables import Array, on_host
+from gputext.tables import Array
 
 
 class Shapes(Protocol):
@@ -29,10 +30,6 @@ def shapes_of(**given: Any) -> list[Shapes]:
     """All as polygons if any are. The names are for errors."""
     kind = Polygons if any(map(_are_polygons, given.values())) else Upright
     return [kind.of(shapes, name) for name, shapes in given.items()]
-
-
-def as_array(values: Any) -> Array:
-    return on_host(values) if hasattr(values, "__cuda_array_interface__") else np.asarray(values)
 
 
 def _are_polygons(shapes: Any) -> bool:

@@ -14,8 +14,8 @@ from scipy import ndimage
 
 import gputext
 from gputext import Boxes, Result
+from gputext.contents import Contents
 from gputext.rescaling import rescaled
-from gputext.result import Contents
 
 LENGTH = length_of()
 (LEVEL_CROP,) = built(line(200, 150)).crops()

@@ -10,8 +10,9 @@ from PIL import Image, ImageSequence
 
 from gputext.batch.done import Done
 from gputext.batch.shards import Sampling, Shard
+from gputext.devices import device_of
 from gputext.errors import Error, ImageError
-from gputext.io.arrays import adopt, device_of, is_array
+from gputext.io.arrays import adopt, is_array
 from gputext.io.document import Document, Picture
 from gputext.io.folders import search
 from gputext.io.handles import is_fsspec_file, is_handle, resolve

@@ -24,7 +24,6 @@ _OPENERS = 4  # reading headers mostly waits for the disk or the network
 _PIXELS_A_THREAD = 32_000_000
 _PAGES_A_TASK = 16
 _MOST_PAGES = 512
-_LEAST_PIXELS = 4096  # what a page counts for, however small
 _TASK_SECONDS, _BATCH_SECONDS = 0.1, 2  # for which a slow source may keep pages waiting for more
 
 
@@ -217,7 +216,7 @@ def _gather(
                 yield run
                 run, pixels = [], 0
             run.append(page)
-            pixels += _pixels(page) + _LEAST_PIXELS
+            pixels += _pixels(page) + pipeline.IMAGE_OVERHEAD
             if pixels >= room or len(run) >= length or time.monotonic() > due:
                 yield run
                 run, pixels, length, due = [], 0, next(lengths), time.monotonic() + seconds

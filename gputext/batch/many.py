@@ -72,10 +72,15 @@ def detect_many(
 
 
 def stream(
-    items: Iterable[Item], settings: Settings, workers: int | None, client: Any
-) -> Generator[Result, None, None]:
+    items: Iterable[Item],
+    settings: Settings,
+    workers: int | None,
+    client: Any,
+    sink: cluster.Sink | None = None,
+) -> Generator[Any, None, None]:
+    """A result for each page, in order. Only a cluster uses the `sink`: see `cluster.stream`."""
     if client is not None:
-        return cluster.stream(items, settings, client, workers)
+        return cluster.stream(items, settings, client, workers, sink)
     return local.stream(items, settings, backends.choose(settings.backend), workers or cores())
 
 

@@ -11,13 +11,12 @@ from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
-from gputext import backends
-from gputext.batch import cluster, local
 from gputext.batch.ahead import ahead, cores, threads
 from gputext.batch.inputs import Input
 from gputext.batch.items import Item, failure, item_of
 from gputext.batch.ledger import Ledger
 from gputext.batch.lock import hold
+from gputext.batch.many import stream
 from gputext.batch.names import COCO
 from gputext.batch.outputs import IN_THE_WAY, Files, Record
 from gputext.batch.plan import Plan
@@ -126,13 +125,9 @@ class Run:
 
     def _detect(self, workers: int | None, client: Any, progress: bool | None) -> None:
         total = self._survey()
-        if client is None:
-            backend = backends.choose(self._settings.backend)
-            outcomes = local.stream(self._items(), self._settings, backend, workers or cores())
-        else:
-            into_tables = functools.partial(tabulate, absolute(self._plan.out))
-            sink = None if self._wanted.endings else into_tables
-            outcomes = cluster.stream(self._items(), self._settings, client, workers, sink)
+        into_tables = functools.partial(tabulate, absolute(self._plan.out))
+        sink = None if self._wanted.endings else into_tables
+        outcomes = stream(self._items(), self._settings, workers, client, sink)
         saved = self._saved(outcomes, workers or cores())
         with closing(outcomes), closing(saved), bar(total, progress) as advance:
             for outcome in saved:

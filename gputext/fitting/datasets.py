@@ -43,7 +43,7 @@ def level_of(labelled: list[Labelled]) -> Level:
     if np.mean([" " in (entry.get("text") or "").strip() for entry in entries]) > 0.1:
         return "lines"
     labels = [label for each in labelled for label in _labels(each)]
-    aspects = [np.linalg.norm(np.ptp(each.middle, axis=0)) / max(each.height, 1) for each in labels]
+    aspects = [each.extent / max(each.height, 1) for each in labels]
     return "lines" if np.median(aspects) >= _LINE_ASPECT else "words"
 
 

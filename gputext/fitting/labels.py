@@ -1,7 +1,7 @@
 """Labelled text as bands: the form in which fitting compares it with what was found."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ class Label:
     bottom: Array
     ignore: bool = False
     traits: tuple[int, ...] = (UNKNOWN,) * len(TRAITS)
-    words: tuple["Label", ...] = field(default=())
+    words: tuple["Label", ...] = ()
 
     @property
     def height(self) -> float:
@@ -37,6 +37,11 @@ class Label:
     @property
     def middle(self) -> Array:
         return (self.top + self.bottom) / 2
+
+    @property
+    def extent(self) -> float:
+        """The diagonal of the box around its centre line: its length, if it is straight."""
+        return float(np.linalg.norm(np.ptp(self.middle, axis=0)))
 
     def mapped(self, matrix: Array) -> "Label":
         """Moved by an affine (2, 3) matrix."""

@@ -152,9 +152,7 @@ def _share_on_lines(table: Table, example: Example, slack: float = 0.3) -> tuple
     angle = bands.angle + np.divide(u, radius, out=np.zeros(len(u)), where=radius != 0)
     # A lone dash is lower than its label, and a lone character has no direction of its own.
     lone = (bands.length < 1.3 * match.height) & match.inside(slack)
-    lengths = np.array(
-        [np.linalg.norm(np.ptp(line.middle, axis=0)) for line in example.lines] + [0]
-    )
+    lengths = np.array([line.extent for line in example.lines] + [0])
     lone &= (lengths[match.label] < 1.5 * match.height) & (
         bands.length > 0.5 * lengths[match.label]
     )

@@ -42,9 +42,7 @@ def chains(work: Work, example: Example) -> Lesson:
     good = match.inside() & (match.askew(bands.angle) < 20) & (size > 0.5) & (size < 1.5)
     length = good * bands.length / match.height
     share = length / np.maximum(np.bincount(match.label, length)[match.label], 1e-9)
-    line_length = np.array(
-        [np.linalg.norm(np.ptp(line.middle, axis=0)) for line in example.lines] + [0]
-    )
+    line_length = np.array([line.extent for line in example.lines] + [0])
     worth = 6 * share * np.sqrt(np.maximum(line_length[match.label] / match.height, 1))
     return Lesson(work.chains.measures[real], good, np.where(good, worth, 1.0) * ~match.ignored)
 

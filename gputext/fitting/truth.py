@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.fitting.labels import TRAITS, UNKNOWN, Label
+from gputext.fitting.labels import UNKNOWN, Label
 from gputext.layout.angles import TURN
 from gputext.layout.bands import PIXEL, Band
 from gputext.tables import Array, Table
@@ -67,7 +67,7 @@ class Truth:
         counts = [len(label.top) - 1 for label in labels]
         self._label = np.repeat(np.arange(len(labels)), counts)
         self._ignored = np.array([label.ignore for label in labels])
-        self._traits = np.array([label.traits for label in labels]).reshape(-1, len(TRAITS))
+        self._traits = np.array([label.traits for label in labels])
         middles = [label.middle @ [1, 1j] for label in labels]
         sides = [(label.bottom - label.top) @ [1, 1j] for label in labels]
         self._start = np.concatenate([middle[:-1] for middle in middles])

@@ -2,6 +2,8 @@
 
 from typing import IO
 
+import imagecodecs
+
 from gputext.io.document import Document, Picture, decoding
 
 # The width's ratio to the height, where the header gives one in place of the width.
@@ -16,8 +18,6 @@ class JpegXl(Document):
             self.sizes = [_size(_codestream_start(self._data))]
 
     def read(self, index: int) -> Picture:
-        import imagecodecs
-
         with decoding():
             return Picture(imagecodecs.jpegxl_decode(self._data, index=0, numthreads=1))
 

@@ -3,7 +3,7 @@
 import os
 import re
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -13,6 +13,7 @@ from gputext.boxes import Boxes, bands_of
 from gputext.errors import OptionError
 from gputext.geometry import Bands, grouped, wrapped
 from gputext.io.atomic import replacing
+from gputext.io.pngs import State
 from gputext.result import Result
 from gputext.tables import Array
 
@@ -63,7 +64,7 @@ def write_page_xml(
         ElementTree.ElementTree(root).write(file, "utf-8", xml_declaration=True)
 
 
-def state_of(path: str) -> Literal["missing", "whole", "outdated", "foreign"]:
+def state_of(path: str) -> State:
     """Whether `write_page_xml` wrote this file. It is outdated if it is cut off."""
     try:
         with open(path, "rb") as file:

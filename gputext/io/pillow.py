@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import IO, Any, TypeVar
 
+import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
@@ -72,8 +73,6 @@ class ImageFile(Document):
         if self._image.format in ("JPEG", "MPO"):
             return jpeg.decode(self._bytes(), max_side)
         if self._image.format == "PNG" and _DEEP_COLOUR_PNG.match(self._bytes(32)):
-            import imagecodecs
-
             return imagecodecs.png_decode(self._bytes())
         return None
 

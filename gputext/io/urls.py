@@ -34,8 +34,8 @@ def absolute(location: str) -> str:
 
 
 def filesystem(location: str) -> tuple[Any, str]:
-    """The file system of a URL or a path, and the name within it."""
-    fsspec = require("fsspec", "remote" if is_url(location) else "tables")
+    """The file system of a URL, and the name within it."""
+    fsspec = require("fsspec", "remote")
     try:
         return fsspec.url_to_fs(location)
     except ImportError as error:  # fsspec names the package that this store needs
