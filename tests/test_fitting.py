@@ -135,9 +135,10 @@ def test_a_missing_label_file_is_not_taken_for_no_text(tmp_path):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("format", lambda old: 2, "its format is 2"),
+        ("format", lambda old: old - 1, "its format is 1"),
         ("line.trees", lambda old: old | 255, "unknown measure"),
         ("part.trees", lambda old: old[:, :9], "wrong shape"),
+        ("part.trees", lambda old: old | np.where(np.arange(64) < 32, 0, 1 << 30), "too much"),
         ("weights", lambda old: old[:-1], "wrong shape"),
         ("layers", lambda old: old + 1, "other layers"),
         ("biases", lambda old: np.array([print], object), "allow_pickle"),

@@ -13,6 +13,7 @@ FINE_BITS = 16  # a strip's columns are placed in 65,536ths of a pixel
 
 RIBBON_ROWS = 24
 BEAD_COLUMNS = 8  # of a ribbon, for each row that the network gives
+BEAD_SAMPLES = BEAD_COLUMNS * RIBBON_ROWS
 FARTHEST_READ = 2  # beads that a layer of the network may read past a ribbon's end
 WEIGHT_BITS = 9  # a weight of the network is in 512ths
 MOST_ACTIVE = 2047  # with weights no larger, no sum of the network overflows 32 bits

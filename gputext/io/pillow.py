@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 _UNREAD = {
     rb"....ftypavi": "the AVIF is damaged, or needs a Pillow that was built with AVIF",
-    rb"\s*<(svg|\?xml)": "SVG or other XML holds no pixels",
+    rb"\s*<(svg|\?xml)": "SVG or other XML holds no pixels: pass the picture that it shows",
 }
 _DEEP_COLOUR_PNG = re.compile(rb"\x89PNG.{20}\x10[\2\4\6]", re.DOTALL)  # Pillow keeps 8 bits of it
 _IDLE_ALPHA = ("TGA", "BMP", "DIB")  # whose writers often leave a fourth byte at zero

@@ -5,9 +5,18 @@ import numpy as np
 from gputext.backends.protocol import Backend
 from gputext.found import Layout, Order
 from gputext.layout.angles import TURN
-from gputext.layout.bands import PIXEL, Band, bend, crop, locate, place
+from gputext.layout.bands import PIXEL, RIM_POINTS, Band, bend, crop, locate, rim_point
 from gputext.layout.blocks import begins_block
-from gputext.layout.glyphs import NEW_CHAR, NEW_WORD, Glyph, OfParts, Part, start_with, take_in
+from gputext.layout.glyphs import (
+    NEW_CHAR,
+    NEW_WORD,
+    Glyph,
+    OfParts,
+    Part,
+    extent_of,
+    start_with,
+    take_in,
+)
 from gputext.layout.lines import Line, Page, Script, Text
 from gputext.layout.order import Frame, reading_order
 from gputext.tables import NONE, Array, Row, Table, Whole
@@ -142,9 +151,8 @@ def _box_block(at: Whole, bands: Table, starts: Array, boxes: Table) -> None:
 
 
 def _hold_line(block: Row, line: Row, bands: Table) -> None:
-    for point in range(6):  # the ends and the middle of both edges, since it may be bent
-        along = line[Part.u0] + (line[Part.u1] - line[Part.u0]) * (point >> 1) // 2
-        x, y = place(bands[line[Part.band]], along, line[Part.v1] if point & 1 else line[Part.v0])
+    for point in range(RIM_POINTS):
+        x, y = rim_point(bands[line[Part.band]], extent_of(line), point)
         u, v = locate(bands[block[Part.band]], x, y)
         block[Part.u0], block[Part.u1] = min(block[Part.u0], u), max(block[Part.u1], u)
         block[Part.v0], block[Part.v1] = min(block[Part.v0], v), max(block[Part.v1], v)

@@ -19,6 +19,7 @@ from gputext.tables import Columns, Row, Whole, square_root
 
 PIXEL_BITS = 8
 PIXEL = 1 << PIXEL_BITS  # the unit of all places and lengths, unless another is named
+RIM_POINTS = 6  # that show where a box lies, even in a bent band
 
 
 class Band(Columns):
@@ -53,6 +54,12 @@ def place(band: Row, u: Whole, v: Whole) -> tuple[Whole, Whole]:
     return band[Band.x] + x, band[Band.y] + y
 
 
+def rim_point(band: Row, box: tuple[Whole, ...], point: Whole) -> tuple[Whole, Whole]:
+    """One of `RIM_POINTS` of a box (u0, u1, v0, v1): the ends and the middle of both its edges."""
+    u0, u1, v0, v1 = box
+    return place(band, u0 + (u1 - u0) * (point >> 1) // 2, v1 if point & 1 else v0)
+
+
 def locate(band: Row, x: Whole, y: Whole) -> tuple[Whole, Whole]:
     """The band's u and v of a point of the image."""
     u, v = turned(x - band[Band.x], y - band[Band.y], -band[Band.angle])
@@ -71,6 +78,11 @@ def extents(band: Row, angle: Whole) -> tuple[Whole, Whole]:
     length, height = band[Band.length], band[Band.height]
     along = distance((length * cos) >> ONE_BITS, (height * sin) >> ONE_BITS)
     return along, distance((length * sin) >> ONE_BITS, (height * cos) >> ONE_BITS)
+
+
+def area_of(band: Row) -> Whole:
+    """In pixels."""
+    return (band[Band.length] // PIXEL) * (band[Band.height] // PIXEL)
 
 
 def distance(dx: Whole, dy: Whole) -> Whole:

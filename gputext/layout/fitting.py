@@ -4,7 +4,7 @@ import numpy as np
 
 from gputext.layout.angles import QUARTER, direction, turned
 from gputext.layout.bands import PIXEL, Band, angle_at, crop, extents, locate
-from gputext.tables import HUGE, Array, Row, Span, Table, Whole, square_root
+from gputext.tables import HUGE, Array, Row, Span, Table, Whole, copy_row, square_root
 
 _SPAN = 1024  # places are scaled to this before they are squared, so that no sum overflows
 _FEWEST_TO_BEND = 4
@@ -14,8 +14,7 @@ _TIGHTEST = 2  # heights in the least radius
 
 def fit(band: Row, members: Table, rows: Array, span: Span) -> None:
     """Make `band` run through the `members`, which are bands, in a `span` of `rows`."""
-    for column in range(Band.height + 1):
-        band[column] = members[rows[span[0]], column]
+    copy_row(members[rows[span[0]]], band)
     count = span[1] - span[0]
     if count == 1:
         return

@@ -34,7 +34,10 @@ class Part(Columns):
 
 
 class OfParts(Columns):
-    """A table that starts with the columns of `Part`, for all of a thing's parts together."""
+    """A table that starts with the columns of `Part`, for all of a thing's parts together.
+
+    `len` counts only the columns that follow those.
+    """
 
     @classmethod
     def count_all(cls) -> int:
@@ -121,6 +124,10 @@ def take_in(whole: Row, part: Row) -> None:
 def start_with(whole: Row, part: Row) -> None:
     for column in range(Part.tops + 1):
         whole[column] = part[column]
+
+
+def extent_of(part: Row) -> tuple[Whole, ...]:
+    return part[Part.u0], part[Part.u1], part[Part.v0], part[Part.v1]
 
 
 def _overhang(part: Row) -> Whole:

@@ -9,8 +9,8 @@ import numpy as np
 from gputext.backends.protocol import Backend
 from gputext.found import Order
 from gputext.layout.angles import turned
-from gputext.layout.bands import Band, place
-from gputext.layout.glyphs import Part, key_along
+from gputext.layout.bands import RIM_POINTS, Band, rim_point
+from gputext.layout.glyphs import Part, extent_of, key_along
 from gputext.layout.lines import Page, Text
 from gputext.layout.search import Spot, nearest
 from gputext.tables import (
@@ -21,6 +21,7 @@ from gputext.tables import (
     Row,
     Table,
     Whole,
+    copy_row,
     lower_to,
     overlap,
     raise_to,
@@ -96,9 +97,8 @@ def _frame_line(
     band = bands[line[Part.band]]
     page = pages[band[Band.image]]
     start, top, end, bottom = np.int64(HUGE), np.int64(HUGE), np.int64(-HUGE), np.int64(-HUGE)
-    for point in range(6):  # the ends and the middle of both edges, since it may be bent
-        u = line[Part.u0] + (line[Part.u1] - line[Part.u0]) * (point >> 1) // 2
-        x, y = place(band, u, line[Part.v1] if point & 1 else line[Part.v0])
+    for point in range(RIM_POINTS):
+        x, y = rim_point(band, extent_of(line), point)
         along, down = turned(x, y, -page[Page.flow])
         along = -along if page[Page.leftward] else along
         start = min(start, along)
@@ -174,8 +174,7 @@ def _link_below(row: Whole, frames: Table, facing: Array, links: Table) -> None:
 def _start_box(row: Whole, frames: Table, rows: Whole, boxes: Table) -> None:
     """Lines are in one row only if their middles overlap, so a row's box starts as that."""
     frame, box = frames[row], boxes[row]
-    for column in range(Frame.height + 1):
-        box[column] = frame[column]
+    copy_row(frame, box)
     if rows:
         box[Frame.top] = middle(frame) - frame[Frame.height] // 4
         box[Frame.bottom] = middle(frame) + frame[Frame.height] // 4 + 1

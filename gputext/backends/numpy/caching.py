@@ -12,7 +12,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from numba.core.caching import FunctionCache
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 _GROUNDWORK = "jit.py", "lowering.py", "vectors.py"  # these shape all machine code
 
@@ -31,16 +32,26 @@ def used_by(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 class _Cache(FunctionCache):
+    """Each version of the code has files of its own. Numba would write one over another in two
+    steps, between which an interrupt leaves the old code under the new name."""
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Not sooner: a function may use others that are defined after it.
-        self._cache_file._source_stamp = _fingerprint(self._py_func), _groundwork()
+        sources = _fingerprint(self._py_func), _groundwork(), numba.__version__
+        version = _digest((sources, sig, target_context.codegen().magic_tuple()))
+        name = f"{self._impl.filename_base}-{version[:16]}"
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, version)
         return super().load_overload(sig, target_context)
+
+
+def _digest(parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 @functools.cache
 def _groundwork() -> str:
     files = (Path(__file__).with_name(name) for name in _GROUNDWORK)
-    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
+    return _digest([*map(Path.read_bytes, files)])
 
 
 @functools.cache
@@ -50,7 +61,7 @@ def _fingerprint(function: FunctionType) -> str:
         for code in _codes(function.__code__)
     ]
     parts += map(_describe, used_by(function).values())
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    return _digest(parts)
 
 
 def _describe(value: Any) -> Any:

@@ -13,12 +13,13 @@ from gputext.tables import Array, Row, Table
 _AT_ONCE = 32
 _TRIPLES = 3 * _AT_ONCE
 _PLACES = 8  # that are worked out at once
+_OFFSETS = len(Column)  # the row of `places` that follows those of a `Column`
 
 
 def cut(images: Images, strips: Table, columns: Table, values: Planes, outside: Array) -> None:
     """Fill in `values`. `outside` is laid out alike and is all 0; set it to 1 past the image."""
     room = int(values.frames[:, 2].max(initial=0)) + _AT_ONCE
-    scratch = np.zeros((len(Column) + 1, room), np.int64), np.empty(4 * room, np.uint8)
+    scratch = np.zeros((_OFFSETS + 1, room), np.int64), np.empty(4 * room, np.uint8)
     for image, array in enumerate(images.arrays):
         _cut(flat(array), image, *array.shape[:2], strips, columns, *values, outside, *scratch)
 
@@ -80,9 +81,9 @@ def _cut_anyhow(
 ) -> None:
     """`places` gets the table of `columns` on its side, and a last row of the pixels to fetch."""
     (source, height, width, channels), (values, outside, stride) = picture, out
-    count, offsets, mixed = strip[Strip.width], places[Column.dy + 1], fetched[3 * len(places[0]) :]
+    count, offsets, mixed = strip[Strip.width], places[_OFFSETS], fetched[3 * len(places[0]) :]
     for x in range(count):
-        for column in range(Column.dy + 1):
+        for column in range(_OFFSETS):
             places[column, x] = columns[x, column]
     for y in range(strip[Strip.height]):
         for x in range(0, count, _PLACES):

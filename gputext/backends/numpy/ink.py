@@ -19,7 +19,7 @@ from gputext.backends.numpy.vectors import (
     where,
 )
 from gputext.backends.numpy.windows import fill, store_first
-from gputext.backends.numpy.words import count_bits, first_bits, lowest_bit
+from gputext.backends.numpy.words import count_bits, first_bits, lowest_bit, without_lowest
 from gputext.found import raster_starts
 from gputext.tables import HUGE, Array, Row, Table
 
@@ -30,14 +30,22 @@ _SHORT = 16  # lanes, which most runs fit in
 def measure_parts(strips: Strips, runs: Runs, count: int) -> Table:
     sums = np.zeros((count, len(Ink)), np.int64)
     sums[:, : Ink.x1] = HUGE
-    _measure(*strips[1:-1], runs.layers.pixels, *runs[1:], sums)
+    _measure(
+        strips.table,
+        strips.columns,
+        strips.frames,
+        strips.depth,
+        runs.layers.pixels,
+        *runs[1:],
+        sums,
+    )
     return sums
 
 
 def paint_mask(strips: Strips, runs: Runs, kept: Array) -> Array:
     starts = raster_starts(strips.shapes.tolist())
     mask = np.zeros(starts[-1] + LANES, np.uint8)
-    _paint_mask(*strips[:3], *runs[1:], kept, starts, mask)
+    _paint_mask(strips.shapes, strips.table, strips.columns, *runs[1:], kept, starts, mask)
     return mask[:-LANES].view(bool)
 
 
@@ -45,8 +53,9 @@ def paint_ink(strips: Strips, runs: Runs, kept: Array) -> Array:
     starts = raster_starts(strips.shapes.tolist())
     ink = np.full(starts[-1] + LANES, 255, np.uint8)
     _, stride, _, height = strips.frames.T
-    scratch = np.empty((2, (stride * (height + 3)).max(initial=0) + LANES), np.uint8)
-    _paint_ink(*strips[:4], strips.shade, *runs[1:], kept, starts, ink, scratch)
+    scratch = np.empty((3, (stride * (height + 3)).max(initial=0) + LANES), np.uint8)
+    places = strips.shapes, strips.table, strips.columns, strips.frames
+    _paint_ink(*places, strips.shade, *runs[1:], kept, starts, ink, scratch)
     return ink[:-LANES]
 
 
@@ -147,49 +156,45 @@ def _paint_ink(
     ink: Array,
     scratch: Array,
 ) -> None:
-    """`kinds` is laid out as a strip is, with a margin."""
-    kinds, in_line, row = scratch[0], scratch[1], 0
+    """`kinds` is laid out as a strip is, with a margin of one pixel."""
+    kinds, in_line, spare, row = scratch[0], scratch[1], scratch[2], 0
     for index in range(len(strips)):
         strip, own = strips[index], columns[strips[index, Strip.first] :]
         start, stride, width, height = frames[index]
         fill(kinds, 0, stride * (height + 3), 0)
-        fill(in_line, 0, width, 0)
         for y in range(height):
             for run in range(rows[row], rows[row + 1]):
                 kind = _KEPT if kept[region[run]] else _STRAY
                 fill(kinds, (y + 1) * stride + 1 + x0[run], x1[run] - x0[run], kind)
             row += 1
         for x in range(0, width, LANES):
-            found = load(in_line, x, LANES)
-            for y in range(height):
+            found = load(kinds, stride + 1 + x, LANES)
+            for y in range(1, height):
                 found = found | load(kinds, (y + 1) * stride + 1 + x, LANES)
             store(in_line, x, found & _KEPT)
         _bridge(in_line, width, strip[Strip.bridge])
-        origin, across = starts[strip[Strip.image]], shapes[strip[Strip.image], 1]
+        page = ink[starts[strip[Strip.image]] :], shapes[strip[Strip.image], 1]
         for y in range(height):
             for x in range(0, width, LANES):
-                shades = load(shade, start + y * stride + x, LANES)
-                tones = _tones(
-                    strip,
-                    y,
-                    shades,
-                    kinds,
-                    (y + 1) * stride + 1 + x,
-                    stride,
-                    load(in_line, x, LANES),
-                )
-                shown = bits(tones != 0) & first_bits(width - x)
-                left, top = source_of(own[x], y)
-                if shown and strip[Strip.level] and left >= 0:
-                    at = origin + top * across + left
-                    store_first(ink, at, width - x, min(load(ink, at, LANES), tones ^ 255))
-                    continue
-                store(in_line, stride, tones ^ 255)
-                while shown:
-                    left, top = source_of(own[x + lowest_bit(shown)], y)
-                    at = origin + top * across + left
-                    ink[at] = min(ink[at], in_line[stride + lowest_bit(shown)])
-                    shown &= shown - 1
+                shades, at = load(shade, start + y * stride + x, LANES), (y + 1) * stride + 1 + x
+                tones = _tones(strip, y, shades, kinds, at, stride, load(in_line, x, LANES))
+                _darken(page, strip[Strip.level], own[x:width], y, tones, spare)
+
+
+@inner
+def _darken(page: tuple, level: int, columns: Table, y: int, tones: Array, spare: Array) -> None:
+    """Paint the tones of the first of some `columns` where they came from."""
+    (ink, width), shown = page, bits(tones != 0) & first_bits(len(columns))
+    left, top = source_of(columns[0], y)
+    if shown and level and left >= 0:
+        at = top * width + left
+        store_first(ink, at, len(columns), min(load(ink, at, LANES), tones ^ 255))
+        return
+    store(spare, 0, tones ^ 255)
+    while shown:
+        left, top = source_of(columns[lowest_bit(shown)], y)
+        ink[top * width + left] = min(ink[top * width + left], spare[lowest_bit(shown)])
+        shown = without_lowest(shown)
 
 
 @inner

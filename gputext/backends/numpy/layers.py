@@ -8,7 +8,7 @@ from gputext.backends.numpy.planes import Planes
 from gputext.backends.numpy.pyramid import Pyramids
 from gputext.backends.numpy.vectors import LANES, bits, cast, load, store, where
 from gputext.backends.numpy.windows import fill
-from gputext.backends.numpy.words import first_bits, lowest_bit
+from gputext.backends.numpy.words import first_bits, lowest_bit, without_lowest
 from gputext.tables import Array, Row, Table
 
 _REACH = 2  # from a window's middle to its edge
@@ -61,9 +61,8 @@ def _cut_chunk(
         values, span = load(pixels, start + i, LANES), high - low
         if not plane[Plane.channel]:
             store(grey_spans, i, span)
-        edged = span >= max(
-            load(grey_spans, i, LANES) >> 1, floor
-        )  # in grey, the floor alone counts
+        # In grey this is the floor alone, since no span is under half of itself.
+        edged = span >= max(load(grey_spans, i, LANES) >> 1, floor)
         layer = cast(values - low > high - values, np.uint8) * (LIGHT - DARK) + DARK
         store(layers, start + i, where(edged, layer, 0))
 
@@ -139,4 +138,4 @@ def _erase_upright(
             column = x + lowest_bit(reached)
             for back in range(length if depths[column] == length else 1):
                 layers[origin + column - back * stride] = 0
-            reached &= reached - 1
+            reached = without_lowest(reached)

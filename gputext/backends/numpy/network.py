@@ -7,9 +7,9 @@ import numpy as np
 
 from gputext.backends.columns import (
     BEAD_COLUMNS,
+    BEAD_SAMPLES,
     FARTHEST_READ,
     MOST_ACTIVE,
-    RIBBON_ROWS,
     WEIGHT_BITS,
     Layer,
 )
@@ -21,27 +21,28 @@ from gputext.tables import Array, Row, Table
 
 _PLACES = 4  # whose outputs are worked out together, so that each weight is loaded less often
 _BEADS = 48  # that are taken together. More would not stay in the cache
-_WIDEST = 1024  # the most values that any layer has for a bead
-_SAMPLES = BEAD_COLUMNS * RIBBON_ROWS
 _READ, _WRITE = 0, 1
 
 
 def read_ribbons(network: Network, ribbons: Array, starts: Array) -> Array:
     out = np.empty((len(ribbons), network.layers[-1, Layer.outputs]), np.int16)
-    beads = _BEADS + _longest(starts)
-    size = (beads + FARTHEST_READ * (_BEADS + 1)) * _WIDEST
+    beads, size = _room(network.layers, starts)
     scratch = np.empty(len(network.weights) + 2 * size + LANES, np.int16)
-    places = np.empty((2, beads * _SAMPLES + _PLACES), np.int64)
+    places = np.empty((2, beads * BEAD_SAMPLES + _PLACES), np.int64)
     _read(*network, ribbons, starts, out.reshape(-1), scratch, size, places)
     return out
 
 
 @kernel
-def _longest(starts: Array) -> int:
-    longest = 0
+def _room(layers: Table, starts: Array) -> tuple[int, int]:
+    """The most beads that are taken together, and the most values that a layer reads for them."""
+    beads, columns, widest = _BEADS, BEAD_COLUMNS, 0
     for ribbon in range(len(starts) - 1):
-        longest = max(longest, starts[ribbon + 1] - starts[ribbon])
-    return longest
+        beads = max(beads, _BEADS + starts[ribbon + 1] - starts[ribbon])
+    for layer in layers:
+        widest = max(widest, columns * layer[Layer.rows] * layer[Layer.inputs])
+        columns //= layer[Layer.stride]
+    return beads, (beads + FARTHEST_READ * (_BEADS + 1)) * ((widest + LANES - 1) & -LANES)
 
 
 @kernel
@@ -57,7 +58,8 @@ def _read(
     places: Array,
 ) -> None:
     # The weights are copied so that no load of them straddles two lines of the cache.
-    room = scratch[-np.int64(scratch.ctypes.data) % LANES // 2 :]
+    to_next_line = -np.int64(scratch.ctypes.data) % LANES
+    room = scratch[to_next_line // scratch.itemsize :]
     source, target, aligned = room[:size], room[size : 2 * size], room[2 * size :]
     copy(weights, 0, aligned, 0, len(weights))
     end = 0
@@ -79,11 +81,11 @@ def _read_together(
     target: Array,
     places: Array,
 ) -> None:
-    layers, columns, size = network[0], np.int64(BEAD_COLUMNS), np.int64(_SAMPLES)
+    layers, columns, size = network[0], np.int64(BEAD_COLUMNS), np.int64(BEAD_SAMPLES)
     for ribbon in range(len(starts) - 1):
         for bead in range(starts[ribbon], starts[ribbon + 1]):
             slot = _slot(starts, ribbon) + bead - starts[ribbon]
-            store(source, slot * _SAMPLES, load(ribbons, bead * _SAMPLES, _SAMPLES))
+            store(source, slot * BEAD_SAMPLES, load(ribbons, bead * BEAD_SAMPLES, BEAD_SAMPLES))
     for index in range(len(layers)):
         layer, is_last = layers[index], index == len(layers) - 1
         for ribbon in range(len(starts)):

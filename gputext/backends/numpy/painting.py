@@ -5,7 +5,13 @@ import numpy as np
 from gputext.backends.columns import Box
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.regions import Runs
-from gputext.backends.numpy.words import count_bits, first_bits, highest_bit, lowest_bit
+from gputext.backends.numpy.words import (
+    count_bits,
+    first_bits,
+    highest_bit,
+    lowest_bit,
+    without_lowest,
+)
 from gputext.found import raster_starts
 from gputext.tables import Array, Table
 
@@ -117,7 +123,7 @@ def _paint_halved(
                 bits[0, word] = bits[1, word] = 0
                 while text:
                     mask[origin + 32 * word + (lowest_bit(text) >> 1)] = True
-                    text &= text - 1
+                    text = without_lowest(text)
             for at in range(count):
                 run = picked[at]
                 left, right, r = np.int64(x0[run]) & ~1, np.int64(x1[run]), region[run]

@@ -31,7 +31,7 @@ def allocate(width: Array, height: Array, dtype: Any = np.uint8) -> Planes:
     frames[:, 1] = stride = width + 2 * MARGIN
     frames[:, 2] = width
     frames[:, 3] = height
-    size = stride * (height + 2 * MARGIN) + 3 * LANES  # a vector may overshoot the last pixel
+    size = stride * (height + 2 * MARGIN) + 3 * LANES  # for vectors that start past the end
     frames[:, 0] = size.cumsum() - size + MARGIN * (stride + 1)
     return Planes(np.zeros(size.sum(), dtype), frames)
 

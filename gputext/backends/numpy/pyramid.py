@@ -12,7 +12,8 @@ from gputext.backends.numpy.vectors import LANES, bits, cast, every, load, store
 from gputext.backends.numpy.windows import copy
 from gputext.tables import Array, Row, Table
 
-_RED_AND_GREEN = int("011" * (LANES // 3), 2)  # the lanes of whole pixels that a next must equal
+# The lanes of red and of green. In a grey pixel, each of those equals the byte after it.
+_RED_AND_GREEN = int("011" * (LANES // 3), 2)
 # The bytes of a row that make one vector: of grey, of a halved plane, and of colour.
 _TRIPLES, _PAIRS, _BLOCKS = 3 * LANES, 2 * LANES, 6 * LANES
 

@@ -13,7 +13,7 @@ from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.planes import Planes
 from gputext.backends.numpy.sets import unite
 from gputext.backends.numpy.vectors import LANES, bits, load
-from gputext.backends.numpy.words import count_bits, first_bits, lowest_bit
+from gputext.backends.numpy.words import count_bits, first_bits, lowest_bit, without_lowest
 from gputext.tables import HUGE, Array, Table
 
 _AT_ONCE = 8  # bits that are listed before it is asked whether there are more
@@ -126,8 +126,8 @@ def _scan(
 ) -> tuple[int, int, int]:
     """List a row's runs, and the `forks`: pixels after which a run of their value begins above.
 
-    Tally the runs' first pixels, and those that erosion leaves. Give the ends of both lists, and
-    the number of pixels `kept` so far.
+    Tally the runs' first pixels, and those that erosion leaves. Give where the runs and the forks
+    end, and the number of pixels `kept` so far.
     """
     (pixels, origin, stride, width), (x0, x1, forks) = row, lists
     starts, ends, contacts = first, first, 0
@@ -164,7 +164,7 @@ def _list(word: int, x: int, out: Array, at: int) -> int:
     while True:
         for slot in range(_AT_ONCE):
             out[at + slot] = x + lowest_bit(word)
-            word &= word - 1
+            word = without_lowest(word)
         at += _AT_ONCE
         if at >= end:
             return end
@@ -172,8 +172,9 @@ def _list(word: int, x: int, out: Array, at: int) -> int:
 
 @inner
 def _before(tally: Array, x: int) -> int:
-    at = 2 * (x >> 6)
-    return tally[at + 1] + count_bits(tally[at] & ((1 << (x & 63)) - 1))
+    """How many bits are set before a pixel's."""
+    at = 2 * (x // LANES)
+    return tally[at + 1] + count_bits(tally[at] & first_bits(x % LANES))
 
 
 @kernel

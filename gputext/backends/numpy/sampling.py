@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from gputext.backends.columns import BEAD_COLUMNS, FINE_BITS, RIBBON_ROWS, Patch, Plane
+from gputext.backends.columns import (
+    BEAD_COLUMNS,
+    BEAD_SAMPLES,
+    FINE_BITS,
+    RIBBON_ROWS,
+    Patch,
+    Plane,
+)
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.pyramid import Pyramids
 from gputext.backends.numpy.vectors import cast, every, load, store
 from gputext.tables import Array, Row, Table
 
-_SAMPLES = BEAD_COLUMNS * RIBBON_ROWS
 _AT_ONCE = 32
 _FAR = 1 << 30  # past any sample, and yet safe in 32 bits
 _PAIRS = 2 * _AT_ONCE
@@ -18,7 +24,7 @@ _GRID = np.indices((BEAD_COLUMNS, RIBBON_ROWS), np.int32).reshape(2, -1)
 
 def sample_beads(pyramids: Pyramids, patches: Table) -> Array:
     values = np.empty((len(patches), BEAD_COLUMNS, RIBBON_ROWS), np.int8)
-    scratch = np.empty((3, _SAMPLES), np.int32), np.empty((2, 2 * _SAMPLES), np.uint8)
+    scratch = np.empty((3, BEAD_SAMPLES), np.int32), np.empty((2, 2 * BEAD_SAMPLES), np.uint8)
     _sample(pyramids.pixels, pyramids.planes, patches, _GRID, values, *scratch)
     return values
 
@@ -40,16 +46,16 @@ def _sample(
         plane = planes[patch[Patch.plane]]
         origin = _place_samples(patch, plane, grid, places)
         below = origin + plane[Plane.stride]
-        for sample in range(_SAMPLES):
+        for sample in range(BEAD_SAMPLES):
             offset = offsets[sample]
             store(upper, 2 * sample, load(pixels, origin + offset, 2))
             store(lower, 2 * sample, load(pixels, below + offset, 2))
-        for at in range(0, _SAMPLES, _AT_ONCE):
+        for at in range(0, BEAD_SAMPLES, _AT_ONCE):
             right, down = load(places[1], at, _AT_ONCE), load(places[2], at, _AT_ONCE)
             top, bottom = _between(upper, at, right), _between(lower, at, right)
             value = top + ((down * (bottom - top)) >> 8) - 256 * patch[Patch.middle]
             stretched = (value * patch[Patch.gain]) >> 16
-            store(values, bead * _SAMPLES + at, min(max(stretched, -127), 127))
+            store(values, bead * BEAD_SAMPLES + at, min(max(stretched, -127), 127))
 
 
 @inner
@@ -61,7 +67,7 @@ def _place_samples(patch: Row, plane: Row, grid: Array, places: Array) -> int:
     dx, dy = patch[Patch.dx], patch[Patch.dy]
     left, x_axis = _axis(patch[Patch.x], plane[Plane.width])
     top, y_axis = _axis(patch[Patch.y], plane[Plane.height])
-    for at in range(0, _SAMPLES, _AT_ONCE):
+    for at in range(0, BEAD_SAMPLES, _AT_ONCE):
         column, row = load(grid[0], at, _AT_ONCE), load(grid[1], at, _AT_ONCE)
         across, down = (
             _along(x_axis, column * dx - row * dy),

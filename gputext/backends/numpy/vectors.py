@@ -2,7 +2,7 @@
 
 A vector has one type and a number of lanes, which must be a constant. Operators, `min` and `max`
 work lane by lane and keep the type, so sums wrap unless they are `cast` to a wider one first. A
-number on the right stands for a vector that is full of it.
+number on the right is cut to that type, and stands for a vector that is full of it.
 
 A vector that lives across a branch or a loop should have a power of two of lanes, and be no
 comparison's outcome. LLVM takes any other apart, lane by lane.

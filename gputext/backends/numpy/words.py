@@ -30,7 +30,17 @@ def highest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.int64), build
 
 
+@intrinsic
+def without_lowest(_: Any, word: Any) -> Any:
+    """`word & (word - 1)`. Written so, it would be undefined for a word with only its sign bit."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.and_(args[0], builder.sub(args[0], args[0].type(1)))
+
+    return types.int64(types.int64), build
+
+
 @inner
 def first_bits(count: int) -> int:
     """A word with its lowest `count` bits set, or all of them."""
-    return -1 if count >= LANES else (1 << count) - 1
+    return -1 if count >= LANES else ~(-1 << count)

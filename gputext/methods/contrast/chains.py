@@ -18,9 +18,7 @@ from gputext.trees import EVIDENCE
 _LEVEL_VOTES = 24 * EVIDENCE  # a page is level until a few sure links say otherwise
 _CROSSWISE = 30  # degrees from the page's direction, past which a chain may be a table's column
 _LEAST_HEIGHT = 4 * PIXEL
-_BAR = (
-    3  # heights in its length, past which a region may be an l or a 1 that stands across its line
-)
+_BAR = 3  # heights in its length, past which a region may be an l that stands across its line
 _FLATTEST = 75  # hundredths of its length that a letter's line is taken to be high, at the least
 _MARGIN = 75  # hundredths of a height from a chain's middle, where its clutter is sampled
 _MARGIN_SAMPLES = 6

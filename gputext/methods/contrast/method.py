@@ -35,7 +35,7 @@ from gputext.methods.contrast.work import Work
 from gputext.methods.parameters import check_ranges
 
 _RANGES = {
-    "min_contrast": (2, 170),
+    "min_contrast": (2, 170),  # colour needs half as much again, which must fit in a byte
     "min_score": (1, 1000),
     "ink_threshold": (100, 900),
     "max_gap": (100, 100_000),

@@ -16,7 +16,7 @@ from gputext.methods.contrast.measures import DECISIONS, InkShare
 from gputext.tables import Array
 from gputext.trees import CHANCES, LEAVES, MEASURE_BITS
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Fitted(NamedTuple):
@@ -104,6 +104,8 @@ def _check(model: Model, like: Model) -> None:
             raise ValueError(f"its {name} trees have the wrong shape")
         if (trees[:, :LEAVES] & ((1 << MEASURE_BITS) - 1) >= len(measures)).any():
             raise ValueError(f"its {name} trees ask for an unknown measure")
+        if abs(trees[:, LEAVES:].astype(np.int64)).max(axis=1).sum() > np.iinfo(np.int32).max:
+            raise ValueError(f"its {name} trees give too much evidence")
     for own, wanted in zip(model.network, like.network, strict=True):
         if (own.shape, own.dtype) != (wanted.shape, wanted.dtype):
             raise ValueError("its network has the wrong shape")

@@ -1,14 +1,13 @@
 """Spares the network the chains that would add nothing to the others.
 
-On a page full of print, most chains are the holes of letters, pieces of lines that are found
-anyway, or smudges of several lines. In a photograph, a chain just as weak may be the only text, so
-there all are read.
+On a page of print, most chains are the holes of letters, pieces of lines that are found anyway, or
+smudges of several lines. Where little is sure, a chain just as weak may be the only text.
 """
 
 import numpy as np
 
 from gputext.backends.columns import DARK
-from gputext.layout.bands import PIXEL, Band, angle_at, locate
+from gputext.layout.bands import PIXEL, Band, angle_at, area_of, locate
 from gputext.methods.contrast.chains import Chain, Chains
 from gputext.methods.contrast.measures import ChainMeasure, NeedMeasure
 from gputext.methods.contrast.scene import EVEN, SURE, Scene, degrees_apart
@@ -57,11 +56,11 @@ def _add_to_print(row: Whole, chains: Table, bands: Table, worthy: Array, prints
         add_to(sums, _Print.height, weight * band[Band.height] // PIXEL)
         add_to(sums, _Print.step, weight * chain[Chain.step])
         add_to(sums, _Print.dark, weight if chain[Chain.layer] == DARK else 0)
-        add_to(sums, _Print.area, _area(band))
+        add_to(sums, _Print.area, area_of(band))
 
 
-def _area(band: Row) -> Whole:
-    return (band[Band.length] // PIXEL) * (band[Band.height] // PIXEL)
+def _usual_step(chain: Row, sums: Row) -> Whole:
+    return percent(sums[_Print.weight] * chain[Chain.step], sums[_Print.step])
 
 
 def _measure_need(
@@ -78,8 +77,9 @@ def _measure_need(
 ) -> None:
     own, chain, band = measures[row], chains[row], bands[row]
     sums = prints[band[Band.image]]
-    faint = percent(sums[_Print.weight] * chain[Chain.step], sums[_Print.step]) < _FAINT
-    asked[row] = worthy[row] and sums[_Print.weight] >= _MUCH_PRINT and not faint
+    asked[row] = (
+        worthy[row] and sums[_Print.weight] >= _MUCH_PRINT and _usual_step(chain, sums) >= _FAINT
+    )
     if not asked[row]:
         return
     _measure_chain(own, chain, looks[row])
@@ -127,8 +127,8 @@ def _measure_page(own: Row, chain: Row, band: Row, sums: Row) -> None:
     alike = sums[_Print.dark] if chain[Chain.layer] == DARK else weight - sums[_Print.dark]
     own[NeedMeasure.page_text], own[NeedMeasure.usual_layer] = weight, percent(alike, weight)
     own[NeedMeasure.usual_size] = percent(weight * band[Band.height] // PIXEL, sums[_Print.height])
-    own[NeedMeasure.usual_step] = percent(weight * chain[Chain.step], sums[_Print.step])
-    own[NeedMeasure.of_page] = percent(100 * _area(band), sums[_Print.area] + _area(band))
+    own[NeedMeasure.usual_step] = _usual_step(chain, sums)
+    own[NeedMeasure.of_page] = percent(100 * area_of(band), sums[_Print.area] + area_of(band))
 
 
 def _covered(band: Row, other: Row) -> Whole:

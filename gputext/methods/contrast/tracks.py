@@ -9,7 +9,7 @@ import numpy as np
 
 from gputext.backends.columns import Picture
 from gputext.layout.angles import DEGREE, ONE, cosine, turned
-from gputext.layout.bands import PIXEL, Band, angle_at, bend, locate
+from gputext.layout.bands import PIXEL, Band, angle_at, area_of, bend, locate
 from gputext.layout.fitting import fit
 from gputext.methods.contrast.beads import Bead, Beads, Rivalry, evidence_in
 from gputext.methods.contrast.chains import Chain, Chains
@@ -24,6 +24,7 @@ _LOUDEST = 4 * EVIDENCE  # no bead has a louder vote
 _SAMPLES = 12  # of a bead's colours
 _LARGE = 64 * PIXEL  # a bead so high is sampled at a quarter of the size, and others at half
 _COLOURED_BEADS = 16  # of a track that are sampled, at the most
+_DOUBTFUL = EVIDENCE // 4  # the surety that is left to the least likely track of a crop
 _ROW_BITS = 30
 
 
@@ -204,10 +205,8 @@ def _offer_track(row: Whole, tracks: Table, bands: Table, measures: Table, best:
     """In a crop, the text is what covers most, if it looks at all like text."""
     band = bands[row]
     if measures[row, TrackMeasure.beads]:
-        area = (band[Band.length] // PIXEL) * (band[Band.height] // PIXEL)
-        merit = (
-            area * (clamp(tracks[row, Track.evidence], -_LOUDEST, _LOUDEST) + _LOUDEST + 64) // 64
-        )
+        surety = clamp(tracks[row, Track.evidence], -_LOUDEST, _LOUDEST) + _LOUDEST
+        merit = area_of(band) * (surety + _DOUBTFUL) // _DOUBTFUL
         raise_to(best[band[Band.image]], 0, (min(merit + 1, 1 << _ROW_BITS) << _ROW_BITS) | row)
 
 
