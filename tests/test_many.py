@@ -229,7 +229,14 @@ def test_memory_is_flat(tmp_path):
             tracemalloc.stop()
 
     peak(1)
-    assert peak(400) < 1.2 * peak(40)
+    assert peak(600) < 1.2 * peak(120)  # by then, tasks have grown to their full length
+
+
+def test_tasks_grow_slowly_to_their_full_length():
+    lengths = list(itertools.islice(local._task_lengths(3, 16), 80))
+    assert lengths[:12] == [1] * 12
+    assert lengths[-1] == 16
+    assert all(length <= sum(lengths[:at]) / 12 + 1 for at, length in enumerate(lengths))
 
 
 def test_threads_work_at_once(monkeypatch):

@@ -24,9 +24,9 @@ def finders(
     detect = partial(gputext.detect, backend=backend)
     work = {
         OURS: (partial(detect, keep=("mask",)), images),
+        "OpenCV MSER": (cv2.MSER_create().detectRegions, greys),
         f"{OURS}, with ink": (detect, images),
         f"{OURS}, classic": (partial(detect, method="classic", keep=("mask",)), images),
-        "OpenCV MSER": (cv2.MSER_create().detectRegions, greys),
         **{name: (PEERS[name], images) for name in peers},
     }
     rates = dict(zip(work, _rates(list(work.values()), rounds), strict=True))
@@ -45,6 +45,8 @@ def rules(images: Sequence[np.ndarray], rounds: int) -> None:
 def _rates(work: Sequence[tuple[Callable, Sequence[np.ndarray]]], rounds: int) -> list[float]:
     for function, inputs in work:
         function(inputs[0])
-    jobs = [partial(function, each) for function, inputs in work for each in inputs]
-    seconds = np.reshape(best(jobs, rounds), (len(work), -1)).sum(axis=1)
+    # They take turns on each image, since a shared machine's speed changes within seconds.
+    count = len(work[0][1])
+    jobs = [partial(function, inputs[at]) for at in range(count) for function, inputs in work]
+    seconds = np.reshape(best(jobs, rounds), (count, -1)).sum(axis=0)
     return (megapixels(work[0][1]) / seconds).tolist()

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -23,6 +23,7 @@ from gputext.settings import Settings
 _OPENERS = 4  # reading headers mostly waits for the disk or the network
 _PIXELS_A_THREAD = 32_000_000
 _PAGES_A_TASK = 16
+_TASKS_BEFORE = 4  # a task is at most this fraction of what each thread has had
 _MOST_PAGES = 512
 _TASK_SECONDS, _BATCH_SECONDS = 0.1, 2  # for which a slow source may keep pages waiting for more
 
@@ -70,15 +71,11 @@ class _Stream:
     def _on_cpu(
         self, jobs: Iterable[_Job | Result], pool: Executor, workers: int
     ) -> Iterator[Result]:
-        """A thread takes several pages, since a call holds the GIL no longer for many than for one.
-
-        The first tasks are short, so that a few images are still shared out and come back soon.
-        """
+        """A thread takes several pages, since a call holds the GIL little longer for many."""
         count = min(2 * workers, _most_pages())
         most = min(_PAGES_A_TASK, _most_pages() // count)
-        lengths = chain(repeat(1, workers), repeat(min(4, most), workers), repeat(most))
         room = pipeline.batch_pixels(self._backend) // 2  # so that the last page fits too
-        tasks = _gather(jobs, room, _TASK_SECONDS, lengths)
+        tasks = _gather(jobs, room, _TASK_SECONDS, _task_lengths(workers, most))
         return self._map(self._do, tasks, pool, count, workers * _PIXELS_A_THREAD)
 
     def _on_gpu(self, jobs: Iterable[_Job | Result], pool: Executor) -> Iterator[Result]:
@@ -182,6 +179,15 @@ class _Stream:
     def _close(self, document: Document) -> None:
         self._open.discard(document)
         document.close()
+
+
+def _task_lengths(workers: int, most: int) -> Iterator[int]:
+    """They grow slowly, so that wherever the input ends, no thread has much left to do alone."""
+    given = 0
+    while True:
+        length = min(given // (_TASKS_BEFORE * workers) + 1, most)
+        yield length
+        given += length
 
 
 def _most_pages() -> int:
