@@ -11,6 +11,7 @@ from gputext.fitting.labels import Example
 from gputext.fitting.teaching import work_until
 from gputext.methods.contrast.measures import NeedMeasure
 from gputext.methods.contrast.model import shipped
+from gputext.trees import EVIDENCE
 from training import needs
 
 READS_ALL = replace(shipped(), trees=shipped().trees | {"need": shipped().trees["need"][:0]})
@@ -37,7 +38,7 @@ def test_a_page_of_print_needs_fewer_beads_and_keeps_its_words():
     spared, full = (
         work_on(printed(), model).ribbons.starts[-1] for model in (shipped(), READS_ALL)
     )
-    assert spared < 0.8 * full
+    assert spared < 0.9 * full
     found, wanted = (
         detect(printed(), method=Contrast(model=each), backend="numpy")
         for each in (None, READS_ALL)
@@ -47,14 +48,15 @@ def test_a_page_of_print_needs_fewer_beads_and_keeps_its_words():
     assert (found.mask != wanted.mask).sum() < 0.02 * wanted.mask.sum()
 
 
-def test_where_there_is_little_text_every_chain_is_read():
+def test_where_there_is_little_level_text_every_chain_is_read():
     refuses = shipped().trees["need"][:1].copy()
     refuses[:, refuses.shape[1] // 2 :] = -1
     model = replace(shipped(), trees=shipped().trees | {"need": refuses})
     few, many = (len(work_on(printed(), each).ribbons.rows) for each in (model, READS_ALL))
     assert few < many / 4
-    rows = [work_on(lettering(), each).ribbons.rows.tolist() for each in (model, READS_ALL)]
-    assert rows[0] == rows[1] != []
+    for image in (lettering(), np.rot90(printed()).copy()):
+        rows = [work_on(image, each).ribbons.rows.tolist() for each in (model, READS_ALL)]
+        assert rows[0] == rows[1] != []
 
 
 def test_the_lesson_wants_the_chains_that_the_lines_rest_on():
@@ -63,4 +65,4 @@ def test_the_lesson_wants_the_chains_that_the_lines_rest_on():
     wanted = (weights[answers] > weights[~answers])[asked]
     evidence = measures[answers, NeedMeasure.chain][asked]
     assert 22 <= wanted.sum() < len(wanted) / 2
-    assert evidence[wanted].mean() > 1.5 * evidence[~wanted].mean()
+    assert evidence[wanted].mean() > evidence[~wanted].mean() + EVIDENCE

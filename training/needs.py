@@ -9,10 +9,12 @@ from gputext.layout.lines import Line
 from gputext.methods.contrast.beads import Bead, Rivalry
 from gputext.methods.contrast.chains import Chain
 from gputext.methods.contrast.measures import NeedMeasure
+from gputext.methods.contrast.scene import SURE
 from gputext.methods.contrast.work import Work
 from gputext.tables import NONE
 
 _BEADS_A_WORD = 100  # that are worth reading, so as not to lose it
+_ALONE = 12  # times as many where no sure chain is near: notes and stamps are rare in these images
 _WORDS_A_PAGE = 40  # that the area of all an image's text counts for, so that large text matters
 _LEAST_CHANCE = 0.3  # of a line that is worth anything
 _BEST_VIEW, _ECHO = 0.03, 0.003  # what the other chains count there, if they saw it best and if not
@@ -22,6 +24,7 @@ def lesson_of(work: Work) -> Lesson:
     """Each ribbon is a yes as far as the lines depend on it, and a no as far as it takes time."""
     rows, starts, _ = work.ribbons
     words = np.bincount(work.beads.table[:, Bead.ribbon], _worth_of_beads(work), len(rows))
+    words = words * np.where(work.needs[rows, NeedMeasure.rival] < SURE, _ALONE, 1)
     asked = work.needs[rows, NeedMeasure.page_text] > 0
     weights = (np.array([_BEADS_A_WORD * words, np.diff(starts)]) * asked).ravel()
     return Lesson(np.tile(work.needs[rows], (2, 1)), np.repeat([True, False], len(rows)), weights)

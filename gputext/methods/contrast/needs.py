@@ -19,7 +19,7 @@ _MUCH_PRINT = 300  # heights of sure chains, from which an image is a page of pr
 
 
 class _Print(Columns):
-    """Sums over an image's sure chains."""
+    """Sums over an image's sure, level chains. The trees have seen little turned print."""
 
     weight = "their lengths, in heights"
     height = "in pixels, times their weight"
@@ -50,7 +50,8 @@ def drop_needless(scene: Scene, chains: Chains, neighbours: Table) -> Table:
 
 def _add_to_print(row: Whole, chains: Table, bands: Table, worthy: Array, prints: Table) -> None:
     chain, band = chains[row], bands[row]
-    if worthy[row] and chain[Chain.evidence] >= SURE:
+    level = degrees_apart(band[Band.angle], 0) < _PARALLEL
+    if worthy[row] and level and chain[Chain.evidence] >= SURE:
         sums, weight = prints[band[Band.image]], band[Band.length] // band[Band.height]
         add_to(sums, _Print.weight, weight)
         add_to(sums, _Print.height, weight * band[Band.height] // PIXEL)
@@ -77,9 +78,8 @@ def _measure_need(
 ) -> None:
     own, chain, band = measures[row], chains[row], bands[row]
     sums = prints[band[Band.image]]
-    asked[row] = (
-        worthy[row] and sums[_Print.weight] >= _MUCH_PRINT and _usual_step(chain, sums) >= _FAINT
-    )
+    in_print = worthy[row] and sums[_Print.weight] >= _MUCH_PRINT
+    asked[row] = in_print and _usual_step(chain, sums) >= _FAINT
     if not asked[row]:
         return
     _measure_chain(own, chain, looks[row])
@@ -90,17 +90,15 @@ def _measure_need(
         if others[slot] == NONE:
             break
         other = chain_of[others[slot]]
-        if other != row and worthy[other]:
-            own[NeedMeasure.neighbours] += 1
-            if chains[other, Chain.evidence] > chain[Chain.evidence]:
-                covered = _covered(band, bands[other])
-                if covered > own[NeedMeasure.covered]:
-                    own[NeedMeasure.covered], own[NeedMeasure.cover] = (
-                        covered,
-                        chains[other, Chain.evidence],
-                    )
-            if chains[other, Chain.evidence] > own[NeedMeasure.rival]:
-                rival, own[NeedMeasure.rival] = other, chains[other, Chain.evidence]
+        if other == row or not worthy[other]:
+            continue
+        evidence = chains[other, Chain.evidence]
+        covered = _covered(band, bands[other]) if evidence > chain[Chain.evidence] else 0
+        own[NeedMeasure.neighbours] += 1
+        if covered > own[NeedMeasure.covered]:
+            own[NeedMeasure.covered], own[NeedMeasure.cover] = covered, evidence
+        if evidence > own[NeedMeasure.rival]:
+            rival, own[NeedMeasure.rival] = other, evidence
     own[NeedMeasure.lead] = chain[Chain.evidence] - own[NeedMeasure.rival]
     if rival != NONE:
         _measure_rival(own, band, bands[rival])
