@@ -12,6 +12,7 @@ from gputext.tables import HUGE, Array, Row, Whole, clamp
 DEPTH = 5
 LEAVES = 1 << DEPTH
 MEASURE_BITS = 8
+LARGEST_THRESHOLD = (1 << (31 - MEASURE_BITS)) - 1
 EVIDENCE = 256  # for odds of e to 1
 NOT_WEIGHED = -HUGE
 
@@ -25,11 +26,11 @@ def weigh(trees: Array, measures: Row) -> Whole:
     """For a step. Where there are many rows, `Backend.weigh` is quicker."""
     total = np.int64(0)
     for index in range(len(trees)):
-        tree, node = trees[index], np.uint32(1)
+        tree, node = trees[index], np.int64(1)
         for _ in range(DEPTH):
             question = tree[node]
-            value = measures[np.uint32(question & ((1 << MEASURE_BITS) - 1))]
-            node = np.uint32(node + node + np.uint32(value > (question >> MEASURE_BITS)))
+            value = measures[question & ((1 << MEASURE_BITS) - 1)]
+            node = 2 * node + np.int64(value > (question >> MEASURE_BITS))
         total += tree[node]
     return total
 

@@ -6,9 +6,7 @@ import numpy as np
 
 from gputext.extras import require
 from gputext.tables import Array
-from gputext.trees import DEPTH, EVIDENCE, LEAVES, MEASURE_BITS
-
-_LARGEST = (1 << (31 - MEASURE_BITS)) - 1  # of a threshold
+from gputext.trees import DEPTH, EVIDENCE, LARGEST_THRESHOLD, LEAVES, MEASURE_BITS
 
 
 class Lesson(NamedTuple):
@@ -45,7 +43,7 @@ def grow(
         **options,
     }
     data = lightgbm.Dataset(
-        lesson.measures.clip(-_LARGEST, _LARGEST).astype(np.float32),
+        lesson.measures.clip(-LARGEST_THRESHOLD, LARGEST_THRESHOLD).astype(np.float32),
         lesson.answers,
         weight=lesson.weights / lesson.weights.mean(),
         init_score=None if start is None else start / EVIDENCE,
@@ -65,7 +63,11 @@ def _write(node: dict[str, Any], at: int, tree: Array, expected: Array) -> None:
     if at >= LEAVES:
         tree[at] = expected[at]
         return
-    threshold = int(np.floor(np.clip(node.get("threshold", _LARGEST), -_LARGEST, _LARGEST)))
+    threshold = int(
+        np.floor(
+            np.clip(node.get("threshold", LARGEST_THRESHOLD), -LARGEST_THRESHOLD, LARGEST_THRESHOLD)
+        )
+    )
     tree[at] = (threshold << MEASURE_BITS) | node.get("split_feature", 0)
     _write(node.get("left_child", node), 2 * at, tree, expected)
     _write(node.get("right_child", node), 2 * at + 1, tree, expected)

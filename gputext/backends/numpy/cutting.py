@@ -5,8 +5,9 @@ import numpy as np
 from gputext.backends.columns import FINE_BITS, Column, Strip
 from gputext.backends.numpy.images import Images, flat
 from gputext.backends.numpy.jit import inner, kernel
+from gputext.backends.numpy.mixing import split_rgb
 from gputext.backends.numpy.planes import Planes
-from gputext.backends.numpy.vectors import cast, every, load, store
+from gputext.backends.numpy.vectors import cast, load, store
 from gputext.backends.numpy.windows import copy, fill
 from gputext.tables import Array, Row, Table
 
@@ -118,10 +119,8 @@ def _mix(pixels: Array, channels: int, count: int, strip: Row, out: Array) -> No
     for step in range(0, count, _AT_ONCE):
         x = min(step, count - _AT_ONCE)  # the last vector overlaps the one before
         if channels == 3:
-            rgb = load(pixels, 3 * x, _TRIPLES)
-            value = cast(every(rgb, 3, 0), np.int32) * red
-            value = value + cast(every(rgb, 3, 1), np.int32) * green
-            value = value + cast(every(rgb, 3, 2), np.int32) * blue
+            reds, greens, blues = split_rgb(load(pixels, 3 * x, _TRIPLES), np.int32)
+            value = reds * red + greens * green + blues * blue
         else:
             value = cast(load(pixels, x, _AT_ONCE), np.int32) * (red + green + blue)
         store(out, x, min(max((value + offset) >> 8, 0), 255))

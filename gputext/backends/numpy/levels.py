@@ -4,8 +4,9 @@ import numpy as np
 
 from gputext.backends.numpy.images import Images, flat
 from gputext.backends.numpy.jit import inner, kernel
+from gputext.backends.numpy.mixing import split_rgb
 from gputext.backends.numpy.planes import Planes, allocate
-from gputext.backends.numpy.vectors import LANES, cast, every, interleave, load, quotient, store
+from gputext.backends.numpy.vectors import LANES, cast, interleave, load, quotient, store
 from gputext.backends.numpy.windows import fill
 from gputext.backends.protocol import LEVELS
 from gputext.tables import Array
@@ -48,9 +49,8 @@ def _weigh(rgb: Array, pixels: Array, start: int, stride: int, width: int, heigh
         source, target = rgb[3 * y * width :], pixels[start + y * stride :]
         for x in range(0, width if width >= LANES else 0, LANES):
             at = min(x, width - LANES)  # the last vector overlaps the one before
-            own = cast(load(source, 3 * at, _TRIPLES), np.uint32)
-            total = _weighed(every(own, 3, 0), every(own, 3, 1), every(own, 3, 2))
-            store(target, at, quotient(total, 1000))
+            red, green, blue = split_rgb(load(source, 3 * at, _TRIPLES), np.uint32)
+            store(target, at, quotient(_weighed(red, green, blue), 1000))
         for x in range(width if width < LANES else 0):
             target[x] = _weighed(source[3 * x], source[3 * x + 1], source[3 * x + 2]) // 1000
 

@@ -14,8 +14,9 @@ from gputext.backends.columns import (
     Layer,
 )
 from gputext.backends.numpy.jit import inner, kernel
-from gputext.backends.numpy.vectors import HAS_WIDE_REGISTERS, LANES, cast, every, load, store, tile
-from gputext.backends.numpy.windows import copy, fill
+from gputext.backends.numpy.mixing import add_pairs
+from gputext.backends.numpy.vectors import HAS_WIDE_REGISTERS, LANES, cast, load, store, tile
+from gputext.backends.numpy.windows import copy, fill, in_whole_vectors
 from gputext.backends.protocol import Network
 from gputext.tables import Array, Row, Table
 
@@ -42,7 +43,7 @@ def _room(layers: Table, starts: Array) -> tuple[int, int]:
     for layer in layers:
         widest = max(widest, columns * layer[Layer.rows] * layer[Layer.inputs])
         columns //= layer[Layer.stride]
-    return beads, (beads + FARTHEST_READ * (_BEADS + 1)) * ((widest + LANES - 1) & -LANES)
+    return beads, (beads + FARTHEST_READ * (_BEADS + 1)) * in_whole_vectors(widest)
 
 
 @kernel
@@ -160,8 +161,7 @@ def _convolve(task: tuple, done: int, outputs: int, factors: int) -> int:
 @inner
 def _dot(weights: Array, values: Array) -> Array:
     """The products of each pair, summed. LLVM makes one instruction of this."""
-    products = cast(weights, np.int32) * cast(values, np.int32)
-    return every(products, 2, 0) + every(products, 2, 1)
+    return add_pairs(cast(weights, np.int32) * cast(values, np.int32))
 
 
 @inner

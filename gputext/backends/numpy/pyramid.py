@@ -7,8 +7,9 @@ import numpy as np
 from gputext.backends.columns import Picture, Plane, plan_pyramids
 from gputext.backends.numpy.images import Images, flat
 from gputext.backends.numpy.jit import inner, kernel
+from gputext.backends.numpy.mixing import add_pairs, split_rgb
 from gputext.backends.numpy.planes import MARGIN, allocate
-from gputext.backends.numpy.vectors import LANES, bits, cast, every, load, store
+from gputext.backends.numpy.vectors import LANES, bits, cast, load, store
 from gputext.backends.numpy.windows import copy
 from gputext.tables import Array, Row, Table
 
@@ -85,14 +86,8 @@ def _take_grey(source: Array, plane: Row, pixels: Array, scratch: Array) -> None
 
 @inner
 def _grey(rgb: Array) -> Array:
-    red, green, blue = _channels(rgb)
+    red, green, blue = split_rgb(rgb, np.uint16)
     return (red * 77 + green * 150 + blue * 29 + 128) >> 8
-
-
-@inner
-def _channels(rgb: Array) -> tuple[Array, Array, Array]:
-    red, green, blue = every(rgb, 3, 0), every(rgb, 3, 1), every(rgb, 3, 2)
-    return cast(red, np.uint16), cast(green, np.uint16), cast(blue, np.uint16)
 
 
 @inner
@@ -120,15 +115,10 @@ def _take_colours(
 
 @inner
 def _colours(top: Array, bottom: Array) -> tuple[Array, Array]:
-    upper, lower = _channels(top), _channels(bottom)
-    red, green = _add_pairs(upper[0] + lower[0]), _add_pairs(upper[1] + lower[1])
-    blue = _add_pairs(upper[2] + lower[2])
+    upper, lower = split_rgb(top, np.uint16), split_rgb(bottom, np.uint16)
+    red, green = add_pairs(upper[0] + lower[0]), add_pairs(upper[1] + lower[1])
+    blue = add_pairs(upper[2] + lower[2])
     return (red - green + 1024) >> 3, (blue * 2 - red - green + 2048) >> 4
-
-
-@inner
-def _add_pairs(values: Array) -> Array:
-    return every(values, 2, 0) + every(values, 2, 1)
 
 
 @inner
@@ -139,7 +129,7 @@ def _halve(above: Row, plane: Row, pixels: Array) -> None:
         for x in range(0, plane[Plane.width], LANES):
             top = cast(load(pixels, source + 2 * x, _PAIRS), np.uint16)
             bottom = cast(load(pixels, source + above[Plane.stride] + 2 * x, _PAIRS), np.uint16)
-            store(pixels, origin + x, (_add_pairs(top + bottom) + 2) >> 2)
+            store(pixels, origin + x, (add_pairs(top + bottom) + 2) >> 2)
 
 
 @inner

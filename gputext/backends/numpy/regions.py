@@ -99,6 +99,7 @@ def _connect(
                 eroded[run] = _before(inner_pixels, left)
                 straight = pixels[at - stride] == pixels[at]
                 joined = straight | (pixels[at - stride - 1] == pixels[at])
+                # Without a branch: the parent of the run above if it is joined, else itself.
                 theirs = parent[joined * (_before(above, left + straight) - 1)]
                 parent[run] = run + joined * (theirs - run)
             for contact in range(contacts):

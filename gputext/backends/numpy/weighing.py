@@ -5,10 +5,10 @@ import numpy as np
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.vectors import full, load, store, where
 from gputext.tables import Array, Table
-from gputext.trees import LEAVES, MEASURE_BITS, NOT_WEIGHED
+from gputext.trees import LARGEST_THRESHOLD, LEAVES, MEASURE_BITS, NOT_WEIGHED
 
 _ROWS = 32
-_PAST_THRESHOLDS = 1 << (31 - MEASURE_BITS)
+_PAST_THRESHOLDS = LARGEST_THRESHOLD + 1
 
 
 def weigh(trees: Array, measures: Table, asked: Array) -> Array:

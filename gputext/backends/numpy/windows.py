@@ -22,10 +22,20 @@ def fill(target: Array, start: int, count: int, value: int) -> None:
 
 
 @inner
+def in_whole_vectors(count: int) -> int:
+    """Rounded up to a multiple of `LANES`."""
+    return (count + LANES - 1) // LANES * LANES
+
+
+@inner
+def _first_lanes(count: int) -> Array:
+    return counting(np.uint8, LANES) < min(count, LANES)
+
+
+@inner
 def store_first(target: Array, at: int, count: int, vector: Array) -> None:
     """Change no more than `count` bytes. There must be room for a whole vector."""
-    inside = counting(np.uint8, LANES) < min(count, LANES)
-    store(target, at, where(inside, vector, load(target, at, LANES)))
+    store(target, at, where(_first_lanes(count), vector, load(target, at, LANES)))
 
 
 @inner
@@ -56,13 +66,12 @@ def box_filter(
     out: Array,
 ) -> int:
     """Find the greatest `source ^ flip` within `across` and `down`. Give the stride of `out`."""
-    wide = (width + 2 * across + LANES - 1) & -LANES
+    wide = in_whole_vectors(width + 2 * across)
     fill(out, 0, wide * (height + 2 * down), 0)
     for y in range(height):
         for x in range(0, width, LANES):
-            inside = counting(np.uint8, LANES) < min(width - x, LANES)
             values = load(source, y * stride + x, LANES) ^ flip
-            store(out, (y + down) * wide + across + x, where(inside, values, 0))
+            store(out, (y + down) * wide + across + x, where(_first_lanes(width - x), values, 0))
     _slide(out, wide * (height + 2 * down), wide, 2 * down + 1)
     _slide(out, wide * height, 1, 2 * across + 1)
     return wide

@@ -66,9 +66,19 @@ def find_chains(scene: Scene, letters: Letters, links: Links) -> Chains:
     pixels = scene.pyramids.pixels, scene.pyramids.planes
     about = letters.measures, links.grain, *pixels
     backend.run(_measure_chain, 2 * count, spans, *members, *about, table, bands, measures, worthy)
-    evidence = backend.weigh(scene.fitted.trees["chain"], measures, worthy)
-    backend.run(_judge_chain, 2 * count, evidence, scene.least_evidence, table, worthy)
-    return Chains(table, bands, measures, worthy, of_letter)
+    chains = Chains(table, bands, measures, worthy, of_letter)
+    judge_chains(scene, chains, "chain", measures, worthy, Chain.evidence)
+    return chains
+
+
+def judge_chains(
+    scene: Scene, chains: Chains, decision: str, measures: Table, asked: Array, column: Chain
+) -> None:
+    """Note a decision's evidence in a column. An `asked` chain stays worthy if that is enough."""
+    backend, least = scene.backend, scene.least_evidence
+    evidence = backend.weigh(scene.fitted.trees[decision], measures, asked)
+    outputs = int(column), chains.table, chains.worthy
+    backend.run(_judge_chain, len(asked), asked, evidence, least, *outputs)
 
 
 def _page_direction(grain: Row) -> Whole:
@@ -161,9 +171,17 @@ def _measure_chain(
     worthy[row] = True
 
 
-def _judge_chain(row: Whole, evidence: Array, least: Whole, chains: Table, worthy: Array) -> None:
-    if worthy[row]:
-        chains[row, Chain.evidence], worthy[row] = evidence[row], evidence[row] >= least
+def _judge_chain(
+    row: Whole,
+    asked: Array,
+    evidence: Array,
+    least: Whole,
+    column: Whole,
+    chains: Table,
+    worthy: Array,
+) -> None:
+    if asked[row]:
+        chains[row, column], worthy[row] = evidence[row], evidence[row] >= least
 
 
 def _measure_band(own: Row, band: Row, plane: Row, grain: Row) -> None:

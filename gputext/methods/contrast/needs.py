@@ -8,10 +8,10 @@ import numpy as np
 
 from gputext.backends.columns import DARK
 from gputext.layout.bands import PIXEL, Band, angle_at, area_of, locate
-from gputext.methods.contrast.chains import Chain, Chains
+from gputext.methods.contrast.chains import Chain, Chains, judge_chains
 from gputext.methods.contrast.measures import ChainMeasure, NeedMeasure
 from gputext.methods.contrast.scene import EVEN, SURE, Scene, degrees_apart
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, overlap, percent
+from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, overlap, percent, ratio
 
 _FAINT = 35  # hundredths of the print's step. Fainter chains are all read, to tell show-through
 _PARALLEL = 25  # degrees
@@ -41,10 +41,7 @@ def drop_needless(scene: Scene, chains: Chains, neighbours: Table) -> Table:
     backend.run(_add_to_print, count, chains.table, chains.bands, chains.worthy, prints)
     asked = backend.xp.empty(count, bool)
     backend.run(_measure_need, count, *chains, neighbours, prints, measures, asked)
-    evidence = backend.weigh(scene.fitted.trees["need"], measures, asked)
-    backend.run(
-        _judge_need, count, asked, evidence, scene.least_evidence, chains.table, chains.worthy
-    )
+    judge_chains(scene, chains, "need", measures, asked, Chain.need)
     return measures
 
 
@@ -126,7 +123,7 @@ def _measure_page(own: Row, chain: Row, band: Row, sums: Row) -> None:
     own[NeedMeasure.page_text], own[NeedMeasure.usual_layer] = weight, percent(alike, weight)
     own[NeedMeasure.usual_size] = percent(weight * band[Band.height] // PIXEL, sums[_Print.height])
     own[NeedMeasure.usual_step] = _usual_step(chain, sums)
-    own[NeedMeasure.of_page] = percent(100 * area_of(band), sums[_Print.area] + area_of(band))
+    own[NeedMeasure.of_page] = ratio(area_of(band), sums[_Print.area] + area_of(band), 10_000)
 
 
 def _covered(band: Row, other: Row) -> Whole:
@@ -149,10 +146,3 @@ def _measure_rival(own: Row, band: Row, rival: Row) -> None:
     )
     own[NeedMeasure.heights] = percent(band[Band.height], height)
     own[NeedMeasure.turn] = degrees_apart(angle_at(rival, u), band[Band.angle])
-
-
-def _judge_need(
-    row: Whole, asked: Array, evidence: Array, least: Whole, chains: Table, worthy: Array
-) -> None:
-    if asked[row]:
-        chains[row, Chain.need], worthy[row] = evidence[row], evidence[row] >= least
