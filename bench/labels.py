@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from gputext.io.reading import read
+from gputext.images.reading import read
 from training.split import held_out
 
 NO_TEXT = "no-text"

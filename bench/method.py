@@ -10,7 +10,6 @@ import gputext
 from gputext import backends
 from gputext.backends.columns import DARK, Region
 from gputext.found import Request
-from gputext.geometry import Bands, grouped
 from gputext.layout.angles import RADIAN
 from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.chains import Chain
@@ -20,6 +19,7 @@ from gputext.methods.contrast.measures import ChainMeasure
 from gputext.methods.contrast.work import Work
 from gputext.methods.rules import TEXT
 from gputext.plot.drawing import View, portrait
+from gputext.results.geometry import Bands, grouped
 from gputext.tables import NONE, Array, Table
 
 PATH = Path(__file__).parents[1] / "docs" / "images" / "method.png"

@@ -26,9 +26,9 @@ from PIL import Image, ImageDraw
 
 import gputext
 from gputext.batch.ahead import cores
-from gputext.io.folders import expand
-from gputext.io.parquet import Rows
-from gputext.io.pieces import Batches, Pieces
+from gputext.formats.parquet import Rows
+from gputext.formats.pieces import Batches, Pieces
+from gputext.sources.folders import expand
 
 WORDS = "invoice total market garden 2048 river signal paper window 17.50 orange letter".split()  # noqa: SIM905
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from gputext import backends, pages
 from gputext.found import Mode, Order
-from gputext.io.reading import DPI, MAX_PIXELS, name_of, naming, open_document, page_index
+from gputext.images.reading import DPI, MAX_PIXELS, name_of, naming, open_document, page_index
 from gputext.pipeline import Method
-from gputext.result import Result
+from gputext.results.result import Result
 from gputext.settings import RASTERS, Settings, check_count
 
 

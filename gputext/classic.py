@@ -19,7 +19,7 @@ from gputext.backends import Backend
 from gputext.backends.columns import Region
 from gputext.errors import ImageError
 from gputext.found import Mode
-from gputext.io.arrays import adopt, channels_last, to_pixels
+from gputext.images.arrays import adopt, channels_last, to_pixels
 from gputext.methods.classic import Classic
 from gputext.methods.classic.layers import split, stretch
 from gputext.methods.classic.method import cut

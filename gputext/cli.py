@@ -23,9 +23,9 @@ from gputext.batch.shards import Sampling
 from gputext.batch.tally import Tally
 from gputext.errors import Error, ImageError, LabelError, OptionError, OutputError
 from gputext.extras import require
-from gputext.io import pngs
-from gputext.io.atomic import replacing
-from gputext.io.reading import DPI, MAX_PIXELS
+from gputext.formats import pngs
+from gputext.formats.atomic import replacing
+from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.settings import METHODS, Settings, check_choice
 
 _PACKAGES = (

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gputext import pipeline, resampling, rescaling
+from gputext import pipeline
 from gputext.backends import Backend
-from gputext.boxes import Boxes
-from gputext.contents import Contents
 from gputext.devices import device_of
 from gputext.found import Request
-from gputext.io.document import Document
-from gputext.io.reading import naming, read_page
-from gputext.result import Result
+from gputext.images import resampling
+from gputext.images.document import Document
+from gputext.images.reading import naming, read_page
+from gputext.results import rescaling
+from gputext.results.boxes import Boxes
+from gputext.results.contents import Contents
+from gputext.results.result import Result
 from gputext.settings import Settings
 from gputext.tables import Array
 

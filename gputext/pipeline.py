@@ -10,7 +10,7 @@ import numpy as np
 
 from gputext.backends.protocol import Backend, DeviceBackend, Images
 from gputext.found import Explanation, Found, Request, raster_starts
-from gputext.rasters import Packed
+from gputext.results.rasters import Packed
 from gputext.tables import Array, namespace
 
 Columns: TypeAlias = tuple[Array, ...]  # the fields of `Boxes`

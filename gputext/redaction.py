@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from gputext import spans
-from gputext.boxes import bands_of
 from gputext.devices import beside, device_of
 from gputext.errors import OptionError
 from gputext.extras import require
-from gputext.geometry import grouped
-from gputext.io.arrays import adopt, is_array
-from gputext.io.depth import check_type
-from gputext.io.rereading import samples_of
-from gputext.removal import reaches
-from gputext.result import Result
+from gputext.images.arrays import adopt, is_array
+from gputext.images.depth import check_type
+from gputext.results import spans
+from gputext.results.boxes import bands_of
+from gputext.results.geometry import grouped
+from gputext.results.removal import reaches
+from gputext.results.rereading import samples_of
+from gputext.results.result import Result
 from gputext.settings import check_choice
 from gputext.tables import Array, namespace, on_host
 

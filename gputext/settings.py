@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from gputext.backends.choice import NAMES
-from gputext.contents import RASTERS
 from gputext.errors import OptionError
 from gputext.found import Mode, Order
-from gputext.io.reading import DPI, MAX_PIXELS
+from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.methods.classic import Classic
 from gputext.methods.contrast import Contrast
+from gputext.results.contents import RASTERS
 
 METHODS = {"contrast": Contrast(), "classic": Classic()}
 MODES, ORDERS = get_args(Mode), get_args(Order)

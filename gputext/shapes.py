@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from gputext.boxes import Boxes, union_area
 from gputext.devices import as_array
 from gputext.errors import OptionError
+from gputext.results.boxes import Boxes, union_area
 from gputext.tables import Array
 
 

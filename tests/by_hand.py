@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gputext import Boxes, Result
-from gputext.contents import Contents
+from gputext.results.contents import Contents
 
 HEIGHT, PITCH, WIDTH = 20, 16, 12  # of a glyph
 _FINER = 4

@@ -23,7 +23,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 import gputext
-from gputext.io import reading
+from gputext.images import reading
 
 
 @pytest.fixture(autouse=True)

@@ -20,7 +20,8 @@ import gputext
 from gputext import detect_many
 from gputext.batch import cluster
 from gputext.batch.items import unpacked
-from gputext.io import parquet, urls
+from gputext.formats import parquet
+from gputext.images import urls
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 

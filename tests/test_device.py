@@ -11,7 +11,7 @@ from gputext import Classic, classic, detect_many
 from gputext.backends import choose
 from gputext.backends.protocol import LEVELS
 from gputext.found import raster_starts
-from gputext.rasters import pack
+from gputext.results.rasters import pack
 
 
 def bars(height, width):

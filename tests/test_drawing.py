@@ -12,7 +12,7 @@ from PIL import Image
 
 from bench.cases import KINDS, SETS, draw
 from bench.cases.fonts import STYLES, installed
-from gputext.io.reading import read
+from gputext.images.reading import read
 from gputext.metrics import match_pixels
 from training import drawing
 from training.drawing import fonts

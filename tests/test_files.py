@@ -18,10 +18,10 @@ from pictures import document, encoded, page, tiny
 from PIL import Image, ImageOps
 
 from gputext import ImageError, detect, detect_many
-from gputext.io import jpeg
-from gputext.io.kinds import starts_like_image
-from gputext.io.reading import open_document, read, read_page
-from gputext.io.tiff import Tiff
+from gputext.images import jpeg
+from gputext.images.kinds import starts_like_image
+from gputext.images.reading import open_document, read, read_page
+from gputext.images.tiff import Tiff
 
 AWKWARD = Path(__file__).parent / "fixtures" / "awkward"
 PAGE = page()

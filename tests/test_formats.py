@@ -17,9 +17,9 @@ from pycocotools.coco import COCO
 
 import gputext
 from gputext import read_json, write_coco, write_page_xml
-from gputext.contents import Contents
-from gputext.io import pagexml
-from gputext.io.records import write_json
+from gputext.formats import pagexml
+from gputext.formats.records import write_json
+from gputext.results.contents import Contents
 
 OLD = Path(__file__).parent / "fixtures" / "format-1"  # as version 0.1.0 wrote them
 LINES = [

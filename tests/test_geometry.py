@@ -14,8 +14,8 @@ from scipy import ndimage
 
 import gputext
 from gputext import Boxes, Result
-from gputext.contents import Contents
-from gputext.rescaling import rescaled
+from gputext.results.contents import Contents
+from gputext.results.rescaling import rescaled
 
 LENGTH = length_of()
 (LEVEL_CROP,) = built(line(200, 150)).crops()

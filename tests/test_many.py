@@ -24,8 +24,8 @@ from pycocotools.coco import COCO
 import gputext
 from gputext import ImageError, detect, detect_many, pages, pipeline
 from gputext.batch import ahead, local
-from gputext.io import pieces
-from gputext.io.folders import expand
+from gputext.formats import pieces
+from gputext.sources.folders import expand
 
 PICTURES = [numbered(number) for number in range(6)]
 

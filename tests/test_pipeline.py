@@ -11,7 +11,7 @@ from gputext import BackendUnavailable, Classic, detect_many, pipeline
 from gputext.backends import choose
 from gputext.batch import local
 from gputext.found import Request
-from gputext.rasters import Packed
+from gputext.results.rasters import Packed
 from gputext.settings import METHODS
 
 IMAGES = [

@@ -19,7 +19,7 @@ from PIL import Image, ImageOps, TiffImagePlugin
 
 import gputext
 from gputext import ImageError, detect
-from gputext.io.reading import read
+from gputext.images.reading import read
 
 PAGE = page()
 COLOUR = np.dstack([PAGE, PAGE // 2 + 100, np.full_like(PAGE, 200)])

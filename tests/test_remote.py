@@ -18,7 +18,8 @@ from werkzeug.serving import make_server
 
 import gputext
 from gputext import detect, detect_many
-from gputext.io import pieces, urls
+from gputext.formats import pieces
+from gputext.images import urls
 
 FILES = members(7)
 

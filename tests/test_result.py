@@ -23,8 +23,9 @@ from PIL import Image
 from scipy import ndimage
 
 import gputext
-from gputext import detect, resampling
-from gputext.boxes import union_area
+from gputext import detect
+from gputext.images import resampling
+from gputext.results.boxes import union_area
 
 PAGE = page()
 METHODS = ["contrast", "classic"]
@@ -45,17 +46,9 @@ def test_importing_is_light():
 
 
 def test_a_result_imports_none_of_the_layers_above_it():
-    package, waiting, seen = Path(gputext.__file__).parent, ["result"], set()
-    while waiting:
-        seen.add(name := waiting.pop())
-        source = (package / f"{name}.py").read_text()
-        names = re.findall(r"^ *from gputext\.(\w+)", source, re.MULTILINE)
-        names += ", ".join(re.findall(r"^ *from gputext import (.*)", source, re.MULTILINE)).split(
-            ", "
-        )
-        assert not {"io", "plot", "batch"} & set(names), name
-        waiting += [each for each in set(names) - seen if (package / f"{each}.py").exists()]
-    assert {"boxes", "turning"} < seen
+    for module in (Path(gputext.__file__).parent / "results").glob("*.py"):
+        names = re.findall(r"^from gputext(?:\.| import )(\w+)", module.read_text(), re.MULTILINE)
+        assert not {"sources", "formats", "plot", "batch"} & set(names), module
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -18,7 +18,7 @@ from pictures import document, encoded, page
 from shards import write_tar
 
 import gputext
-from gputext.io import pieces
+from gputext.formats import pieces
 
 NAMES = ["s/a.png", "s/b.tif", "s/sub/c.png", "s/sub/d.tar", "t/e.png", "t/f.tar"]
 # What each PATH takes in. A folder's search leaves out archives.

@@ -17,7 +17,7 @@ from pycocotools.coco import COCO
 
 import gputext
 from gputext import detect_many
-from gputext.io import pieces
+from gputext.formats import pieces
 
 OLD = Path(__file__).parent / "fixtures" / "0.1.0"
 each_mode = pytest.mark.parametrize("mode", ["--tables-only", "--tables"])

@@ -22,7 +22,8 @@ from shards import WRITERS, members, write_table, write_tar, write_video, write_
 import gputext
 from gputext import ImageError, detect, detect_many, pages
 from gputext.batch.shards import Sampling, Shard
-from gputext.io import pieces, urls
+from gputext.formats import pieces
+from gputext.images import urls
 
 FILES = members(7)
 each_kind = pytest.mark.parametrize("name", WRITERS)

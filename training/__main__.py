@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.fitting.labels import Example
-from gputext.io.atomic import replacing
+from gputext.formats.atomic import replacing
 from gputext.methods.contrast import model as models
 from training import course, examples, network, shading
 from training.course import Source

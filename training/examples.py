@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from gputext.fitting.labels import TRAITS, Example, Label, from_entry, lines_of
-from gputext.io.reading import read
+from gputext.images.reading import read
 from training.pen import lines_in
 from training.polarity import with_polarity, with_polarity_of_mask
 from training.split import held_out

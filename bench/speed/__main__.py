@@ -13,7 +13,7 @@ from bench import stream
 from bench.speed import chart, files, gil, growth, hard, rivals, stages
 from bench.speed.measuring import hardware, megapixels, pin
 from gputext.backends import choose
-from gputext.io.folders import expand
+from gputext.sources.folders import expand
 
 
 def main(

@@ -233,4 +233,4 @@ class DeviceBackend(Backend, Protocol):
     def pack(
         self, mask: Array | None, ink: Array | None, shapes: Sequence[tuple[int, int]]
     ) -> Packing:
-        """Make a batch's rasters small for the way to the host, as `gputext.rasters` does."""
+        """Make a batch's rasters small for the way to the host, as `results.rasters` does."""

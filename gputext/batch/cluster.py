@@ -16,9 +16,9 @@ from gputext.batch.ahead import cores
 from gputext.batch.items import Item, failure, is_path, unpacked
 from gputext.batch.shards import Shard
 from gputext.errors import WorkerKilled
-from gputext.io.document import Document
-from gputext.io.urls import absolute
-from gputext.result import Result
+from gputext.images.document import Document
+from gputext.images.urls import absolute
+from gputext.results.result import Result
 from gputext.settings import Settings
 
 # Chunks start small, so that a short run is shared out, and double until they fill a GPU.

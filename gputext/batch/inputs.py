@@ -6,9 +6,9 @@ import os
 import stat
 from typing import NamedTuple
 
-from gputext.io.folders import Found
-from gputext.io.parquet import as_text
-from gputext.io.urls import is_url
+from gputext.formats.parquet import as_text
+from gputext.images.urls import is_url
+from gputext.sources.folders import Found
 
 
 class Input(NamedTuple):

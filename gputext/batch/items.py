@@ -12,15 +12,15 @@ from gputext.batch.done import Done
 from gputext.batch.shards import Sampling, Shard
 from gputext.devices import device_of
 from gputext.errors import Error, ImageError
-from gputext.io.arrays import adopt, is_array
-from gputext.io.document import Document, Picture
-from gputext.io.folders import search
-from gputext.io.handles import is_fsspec_file, is_handle, resolve
-from gputext.io.kinds import named_like_image, shard_kind
-from gputext.io.reading import Raster, contents, name_of, naming, open_document, read_page
-from gputext.io.urls import is_url, is_web, without_query
-from gputext.result import Result
+from gputext.images.arrays import adopt, is_array
+from gputext.images.document import Document, Picture
+from gputext.images.handles import is_fsspec_file, is_handle, resolve
+from gputext.images.kinds import named_like_image, shard_kind
+from gputext.images.reading import Raster, contents, name_of, naming, open_document, read_page
+from gputext.images.urls import is_url, is_web, without_query
+from gputext.results.result import Result
 from gputext.settings import Settings
+from gputext.sources.folders import search
 
 logger = logging.getLogger(__name__)
 

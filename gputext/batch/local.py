@@ -14,10 +14,10 @@ from gputext import pages, pipeline
 from gputext.backends.protocol import Backend, DeviceBackend
 from gputext.batch.ahead import ahead, now, threads
 from gputext.batch.items import Item, failure, is_path, unpacked
-from gputext.io.document import Document
-from gputext.io.reading import Raster, naming, open_document
+from gputext.images.document import Document
+from gputext.images.reading import Raster, naming, open_document
 from gputext.pages import Page
-from gputext.result import Result
+from gputext.results.result import Result
 from gputext.settings import Settings
 
 _OPENERS = 4  # reading headers mostly waits for the disk or the network

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import filelock
 
 from gputext.errors import OutputError
-from gputext.io import urls
+from gputext.images import urls
 
 _NAME = ".gputext.lock"
 

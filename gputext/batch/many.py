@@ -12,9 +12,9 @@ from gputext.batch.items import Item, itemise
 from gputext.batch.progress import bar
 from gputext.batch.shards import Sampling, settle
 from gputext.found import Mode, Order
-from gputext.io.reading import DPI, MAX_PIXELS
+from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.pipeline import Method
-from gputext.result import Result
+from gputext.results.result import Result
 from gputext.settings import RASTERS, Settings, check_choice, check_count
 
 

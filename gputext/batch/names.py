@@ -5,7 +5,7 @@ import os
 import re
 
 from gputext.batch.shards import Place
-from gputext.io import pngs
+from gputext.formats import pngs
 
 COCO = "coco.json"
 PAGE_XML = "page.xml"

@@ -5,8 +5,8 @@ import threading
 
 from gputext.batch.shards import Place
 from gputext.errors import ImageError
-from gputext.io.document import Document
-from gputext.io.reading import open_document
+from gputext.images.document import Document
+from gputext.images.reading import open_document
 from gputext.settings import Settings
 
 

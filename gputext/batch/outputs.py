@@ -18,12 +18,12 @@ from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, file_of, second_stem,
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
 from gputext.errors import OutputError
-from gputext.io import pagexml, pngs, records
-from gputext.io.atomic import remove
-from gputext.io.reading import naming
+from gputext.formats import pagexml, pngs, records
+from gputext.formats.atomic import remove
+from gputext.images.reading import naming
 from gputext.plot import overlay
 from gputext.redaction import redact
-from gputext.result import Result
+from gputext.results.result import Result
 from gputext.settings import Settings
 from gputext.tables import Array
 

@@ -12,11 +12,11 @@ from gputext.batch.inputs import Input, examine, identity
 from gputext.batch.names import COCO, OUTPUT
 from gputext.batch.shards import Sampling
 from gputext.errors import ImageError, OptionError
-from gputext.io.folders import search
-from gputext.io.kinds import shard_kind
-from gputext.io.parquet import as_text
-from gputext.io.store import FOLDERS
-from gputext.io.urls import is_url
+from gputext.formats.parquet import as_text
+from gputext.formats.store import FOLDERS
+from gputext.images.kinds import shard_kind
+from gputext.images.urls import is_url
+from gputext.sources.folders import search
 
 _PAGE = re.compile(r"\.p\d{4,}\Z")
 _RESERVED = tuple(table + os.sep for table in FOLDERS)

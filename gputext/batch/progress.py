@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 
-from gputext.result import Result
+from gputext.results.result import Result
 
 
 @contextlib.contextmanager

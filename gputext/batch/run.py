@@ -25,10 +25,10 @@ from gputext.batch.shards import Place, settle
 from gputext.batch.tabulating import Tabulated, Tabulator, tabulate
 from gputext.batch.tally import Tally
 from gputext.errors import Error, FormatError, ImageError, OptionError, OutputError
-from gputext.io import coco
-from gputext.io.pieces import holds_tables
-from gputext.io.urls import absolute, is_url
-from gputext.result import Result
+from gputext.formats import coco
+from gputext.formats.pieces import holds_tables
+from gputext.images.urls import absolute, is_url
+from gputext.results.result import Result
 from gputext.settings import Settings
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from gputext.batch.done import Done
 from gputext.errors import Error, ImageError, OptionError
-from gputext.io import archives, cells, urls, video
-from gputext.io.entry import Entry
-from gputext.io.reading import MAX_PIXELS
-from gputext.result import Result
+from gputext.images import urls
+from gputext.images.reading import MAX_PIXELS
+from gputext.results.result import Result
+from gputext.sources import archives, cells, video
+from gputext.sources.entry import Entry
 
 _BYTES_A_PIXEL, _BYTES_OF_METADATA = 4, 2**20  # what a member may hold
 

@@ -15,10 +15,10 @@ from gputext.batch.plan import Plan
 from gputext.batch.shards import Place, settle
 from gputext.errors import OutputError
 from gputext.extras import require
-from gputext.io.parquet import Form, Tables, as_text, results_of
-from gputext.io.pieces import Batches, Pieces
-from gputext.io.store import Draft, Store
-from gputext.result import Result
+from gputext.formats.parquet import Form, Tables, as_text, results_of
+from gputext.formats.pieces import Batches, Pieces
+from gputext.formats.store import Draft, Store
+from gputext.results.result import Result
 
 
 class Tabulated(NamedTuple):

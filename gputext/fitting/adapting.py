@@ -14,7 +14,7 @@ from gputext.fitting.boosting import Lesson
 from gputext.fitting.datasets import Level
 from gputext.fitting.labels import Example, Label
 from gputext.fitting.teaching import evidence_of, lesson_from
-from gputext.io.atomic import replacing
+from gputext.formats.atomic import replacing
 from gputext.methods.contrast import Contrast
 from gputext.methods.contrast.model import Model, shipped
 from gputext.settings import check_choice

@@ -10,7 +10,7 @@ import numpy as np
 
 from gputext.errors import LabelError
 from gputext.fitting.labels import Example, Label, from_entry, lines_of
-from gputext.io.reading import read
+from gputext.images.reading import read
 from gputext.tables import Array
 
 Level = Literal["lines", "words"]

@@ -16,11 +16,11 @@ from PIL import Image
 
 from gputext.errors import OptionError
 from gputext.extras import require
-from gputext.io.rereading import pixels_of
 from gputext.plot.drawing import View, portrait
 from gputext.plot.panels import panels
 from gputext.plot.verdicts import VERDICTS, explanation_of
-from gputext.result import Result
+from gputext.results.rereading import pixels_of
+from gputext.results.result import Result
 from gputext.settings import check_count
 from gputext.tables import on_host
 

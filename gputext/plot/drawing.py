@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gputext.boxes import Boxes, bands_of
-from gputext.geometry import grouped
-from gputext.result import Result
+from gputext.results.boxes import Boxes, bands_of
+from gputext.results.geometry import grouped
+from gputext.results.result import Result
 from gputext.tables import Array, on_host
 
 MASK, WORDS, LINES, CHARS = "#dc1e1e", "#005aff", "#009600", "#b4b4b4"

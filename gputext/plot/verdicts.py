@@ -9,7 +9,7 @@ import numpy as np
 from gputext.errors import NotKept, OptionError
 from gputext.found import INK, Explanation, Stage
 from gputext.methods import classic, contrast
-from gputext.result import Result
+from gputext.results.result import Result
 from gputext.tables import Array, on_host
 
 BEFORE, POOLING, AFTER = range(3)

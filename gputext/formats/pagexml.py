@@ -1,0 +1,164 @@
+"""A result as PAGE XML of 2019, as OCR-D, kraken and eScriptorium take it."""
+
+import os
+import re
+from datetime import UTC, datetime
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from gputext.errors import OptionError
+from gputext.formats.atomic import replacing
+from gputext.formats.pngs import State
+from gputext.results.boxes import Boxes, bands_of
+from gputext.results.geometry import Bands, grouped, wrapped
+from gputext.results.result import Result
+from gputext.tables import Array
+
+NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
+
+_CREATOR, _END = b"<Creator>gputext</Creator>", b"</PcGts>"
+_HEAD = 256  # bytes, which take in the creator
+# What XML cannot hold even as an entity, though a file's name can.
+_NO_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def write_page_xml(
+    result: Result, path: str | os.PathLike[str], *, image_name: str | None = None
+) -> None:
+    """Write the blocks, lines, baselines and words, and their reading order.
+
+    `image_name` is the file that the XML says it describes; by default, the result's source.
+
+    >>> import pathlib, tempfile, gputext
+    >>> result = gputext.detect("notebooks/samples/line.png")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_page_xml(result, path := pathlib.Path(folder, "line.xml"))
+    ...     path.read_text().count("<TextLine ")
+    1
+    """
+    if not isinstance(result, Result):
+        raise OptionError(f"a {type(result).__name__} is no Result: pass one for each file")
+    root = Element("PcGts", xmlns=NAMESPACE)
+    metadata, now = _add(root, "Metadata"), datetime.now(UTC).isoformat(timespec="seconds")
+    for tag, text in ("Creator", "gputext"), ("Created", now), ("LastChange", now):
+        _add(metadata, tag).text = text
+    name = image_name or result.member or ("" if result.source is None else str(result.source))
+    page = _add(
+        root,
+        "Page",
+        imageFilename=_NO_XML.sub(lambda sign: ascii(sign[0])[1:-1], name),
+        imageWidth=result.shape[1],
+        imageHeight=result.shape[0],
+        orientation=_correction(result.rotation),
+    )
+    if result.dpi:
+        x, y = map(str, result.dpi)
+        page.attrib |= {"imageXResolution": x, "imageYResolution": y, "imageResolutionUnit": "PPI"}
+    if len(result.lines):
+        _add_text(page, result)
+    ElementTree.indent(root)
+    with replacing(path) as file:
+        ElementTree.ElementTree(root).write(file, "utf-8", xml_declaration=True)
+
+
+def state_of(path: str) -> State:
+    """Whether `write_page_xml` wrote this file. It is outdated if it is cut off."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return "missing"
+    if _CREATOR not in data[:_HEAD]:
+        return "foreign" if data.strip(b"\0") else "outdated"  # a power cut may leave zeros
+    return "whole" if data.endswith(_END) else "outdated"
+
+
+def _add_text(page: Element, result: Result) -> None:
+    levels = result.blocks, result.lines, result.words, result.chars
+    blocks, lines, words, chars = (boxes.to_numpy() for boxes in levels)
+    # PAGE wants each shape to lie within its parent's.
+    word_bands = bands_of(words)
+    line_bands = _holding(bands_of(lines), word_bands, words.parent)
+    block_bands = _holding(bands_of(blocks), line_bands, lines.block)
+
+    order = _add(_add(page, "ReadingOrder"), "OrderedGroup", id="order")
+    regions = _shapes("TextRegion", "block", blocks, block_bands, result.shape)
+    for row, region in enumerate(regions):
+        _add(order, "RegionRefIndexed", index=row, regionRef=region.get("id"))
+        region.set("orientation", _correction(blocks.angle[row] - 90 * blocks.standing[row]))
+        page.append(region)
+    rows = _shapes("TextLine", "line", lines, line_bands, result.shape)
+    glyphs = grouped(words.parent[chars.parent], len(lines))
+    feet = bands_of(chars).point(0, chars.band[:, 3] / 2)
+    for row, line in enumerate(rows):
+        band = line_bands.take(slice(row, row + 1))
+        along, down = band.place(feet[0][glyphs[row]], feet[1][glyphs[row]])
+        if lines.standing[row]:
+            line.set("readingDirection", "top-to-bottom")
+        elif len(along) and along[-1] < along[0]:
+            line.set("readingDirection", "right-to-left")
+        # Most glyphs stand on the baseline. A column's runs through its middle.
+        depth = 0.0 if lines.standing[row] or not len(down) else float(np.median(down))
+        _add(line, "Baseline", points=_points(_baseline(band, depth), result.shape))
+        regions[lines.block[row]].append(line)
+    for row, word in enumerate(_shapes("Word", "word", words, word_bands, result.shape)):
+        rows[words.parent[row]].append(word)
+
+
+def _holding(bands: Bands, children: Bands, parent: Array) -> Bands:
+    """The bands, widened to hold their children."""
+    (own, row), (theirs, child) = bands.outlines(), children.outlines()
+    return bands.around(np.vstack([own, theirs]), np.concatenate([row, parent[child]]))
+
+
+def _shapes(
+    tag: str, name: str, boxes: Boxes, bands: Bands, shape: tuple[int, int]
+) -> list[Element]:
+    # A thinner shape might round to one that has no area.
+    length, height = np.maximum([bands.length, bands.height], 2)
+    points, owner = bands._replace(length=length, height=height).outlines()
+    elements = []
+    for row, own in enumerate(grouped(owner, len(boxes))):
+        element = Element(tag, id=f"{name}{row}")
+        outline = _points(_clipped(points[own], shape), shape)
+        _add(element, "Coords", points=outline, conf=f"{boxes.score[row]:.3f}")
+        elements.append(element)
+    return elements
+
+
+def _baseline(band: Bands, depth: float) -> Array:
+    along = np.linspace(-0.5, 0.5, band.steps()[0] + 1) * band.length
+    return np.stack(band.point(along, np.clip(depth, -band.height / 2, band.height / 2)), axis=1)
+
+
+def _clipped(polygon: Array, shape: tuple[int, int]) -> Array:
+    """The part of a polygon within the page, cut at each of its four sides in turn."""
+    for axis, sign, limit in (0, 1, 0), (1, 1, 0), (0, -1, shape[1]), (1, -1, shape[0]):
+        depth = sign * (polygon[:, axis] - limit)
+        if depth.min() < 0 < depth.max():
+            kept = []
+            for start, end in enumerate(range(len(polygon)), -1):
+                if depth[start] * depth[end] < 0:
+                    share = depth[start] / (depth[start] - depth[end])
+                    kept.append(polygon[start] + share * (polygon[end] - polygon[start]))
+                if depth[end] >= 0:
+                    kept.append(polygon[end])
+            polygon = np.array(kept)
+    return polygon
+
+
+def _points(points: Array, shape: tuple[int, int]) -> str:
+    whole = np.floor(points + 0.5).astype(int).clip(0, shape[::-1])
+    return " ".join(f"{x},{y}" for x, y in whole.tolist())
+
+
+def _correction(degrees: float) -> str:
+    """PAGE gives the clockwise turn that would set things right."""
+    return f"{wrapped(-float(degrees)):.6g}"
+
+
+def _add(parent: Element, tag: str, **attributes: Any) -> Element:
+    return ElementTree.SubElement(parent, tag, {k: str(v) for k, v in attributes.items()})

@@ -1,0 +1,1 @@
+"""From one file or array to upright pixels."""

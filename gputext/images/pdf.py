@@ -1,0 +1,106 @@
+"""PDF pages, rendered by PDFium."""
+
+import contextlib
+import math
+import os
+import threading
+import zlib
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+
+from gputext.errors import ImageError
+from gputext.images import jpeg
+from gputext.images.document import Document, Picture, decoding
+
+_LEAST_SCAN = 64 * 64  # pixels; a smaller image is an ornament, whose loss costs no text
+_CHUNK = 1 << 14  # bytes, which inflate to 16 MB at most
+
+# PDFium may be entered by one thread at a time, even for different documents.
+_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire,
+        after_in_parent=_lock.release,
+        after_in_child=_lock._at_fork_reinit,  # type: ignore[attr-defined]
+    )
+
+
+class Pdf(Document):
+    paged = True
+
+    def __init__(self, file: IO[bytes], dpi: float) -> None:
+        try:
+            import pypdfium2
+        except ImportError:
+            raise ImageError("PDF needs pypdfium2: pip install 'gputext[pdf]'") from None
+        self._file = file
+        self._dpi = float(dpi)
+        # Rendering rounds sizes up: keep a rounding error from adding a row of pixels.
+        self._scale = dpi / 72 * (1 - 2e-7)
+        with _pdfium():
+            self._pdf = pypdfium2.PdfDocument(file)
+            try:
+                self._pdf.init_forms()  # or what was typed into a form is not drawn
+                points = [self._pdf.get_page_size(index) for index in range(len(self._pdf))]
+            except BaseException:
+                self._pdf.close()
+                raise
+        self.sizes = [(math.ceil(w * self._scale), math.ceil(h * self._scale)) for w, h in points]
+
+    def read(self, index: int) -> Picture:
+        return self.draft(index, max(self.sizes[index]))
+
+    def draft(self, index: int, max_side: int) -> Picture:
+        width, height = self.sizes[index]
+        scale = self._scale * min(max_side / max(width, height), 1)
+        with _pdfium(), contextlib.closing(self._pdf[index]) as page:
+            _check_images(page)
+            with contextlib.closing(page.render(scale, rev_byteorder=True)) as bitmap:
+                pixels = np.array(bitmap.to_numpy()[..., :3], order="C")
+        return Picture(pixels, (self._dpi, self._dpi), (height, width))
+
+    def draft_size(self, index: int, max_side: int) -> tuple[int, int]:
+        width, height = self.sizes[index]
+        share = min(max_side / max(width, height, 1), 1)
+        return math.ceil(width * share), math.ceil(height * share)
+
+    def close(self) -> None:
+        with _lock:
+            self._pdf.close()
+            self._file.close()
+
+
+def _check_images(page: Any) -> None:
+    """Decode the page's images, since PDFium draws a damaged one as blank, or in part."""
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    for image in page.get_objects([FPDF_PAGEOBJ_IMAGE]):
+        if math.prod(image.get_px_size()) < _LEAST_SCAN:
+            continue
+        filters = image.get_filters()
+        if filters == ["FlateDecode"]:
+            _inflate(bytes(image.get_data()))
+        elif filters != ["DCTDecode"] or jpeg.decode(bytes(image.get_data()), 1) is None:
+            image.get_bitmap().close()
+
+
+def _inflate(data: bytes) -> None:
+    stream = zlib.decompressobj()
+    with decoding():
+        for start in range(0, len(data), _CHUNK):
+            stream.decompress(data[start : start + _CHUNK])
+
+
+@contextlib.contextmanager
+def _pdfium() -> Iterator[None]:
+    from pypdfium2 import PdfiumError
+
+    with _lock:
+        try:
+            yield
+        except PdfiumError as error:
+            raise ImageError(
+                f"the PDF is truncated, damaged or locked ({error}): save an open copy of it"
+            ) from error

@@ -1,0 +1,1 @@
+"""A result, and all that follows from it."""

@@ -1,0 +1,166 @@
+"""The boxes of one level: characters, words, lines or blocks."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from gputext.devices import beside, device_of
+from gputext.results.geometry import Bands
+from gputext.tables import Array, on_host
+
+
+class _Derived:
+    """A column that, unless it was given, is worked out from the others when it is read.
+
+    Doing that sooner would make every detection wait for the device.
+    """
+
+    def __init__(self, derive: Callable[["Boxes"], Array]) -> None:
+        self._derive = derive
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, boxes: "Boxes", column: Array) -> None:
+        vars(boxes)[self._name] = column
+
+    def __get__(self, boxes: "Boxes | None", owner: type | None = None) -> Array:
+        if boxes is None:
+            return None  # the dataclass asks for the default
+        given = vars(boxes)[self._name]
+        return beside(boxes.xyxy, self._derive(boxes)) if given is None else given
+
+
+def _band(boxes: "Boxes") -> Array:
+    return Bands.in_boxes(on_host(boxes.xyxy), on_host(boxes.angle)).columns()[0]
+
+
+def _block(boxes: "Boxes") -> Array:
+    return np.full(len(boxes), -1, np.int32)
+
+
+def _standing(boxes: "Boxes") -> Array:
+    """Among boxes that have no bands, as in files of 0.1.0, all that is read downwards stands."""
+    return (abs(on_host(boxes.angle) - 90) <= 45) & (vars(boxes)["band"] is None)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Boxes:
+    """Parallel arrays, a row a box, in reading order. Index it by a mask, a slice or row numbers.
+
+    Attributes:
+        xyxy: int32 (n, 4), the upright box around the ink, half-open.
+        parent: The row one level up, or -1 for lines and blocks.
+        score: From 0 to 1, and higher for what is more like text.
+        angle: The direction at the middle, from left to right as the glyphs stand, in degrees
+            clockwise as seen: 90 runs downwards, -90 upwards, and 180 is upside down.
+        band: float32 (n, 5), the strip that holds the text: the x and y of the middle of its
+            centre line, its length along that line, its height, and the degrees by which that
+            line, a circular arc, turns clockwise from its start to its end.
+        block: The row of `Result.blocks` that it belongs to.
+        standing: Whether it is, or is part of, a column of upright characters.
+
+    >>> import gputext
+    >>> from PIL import Image, ImageDraw
+    >>> image = Image.new("L", (260, 60), "white")
+    >>> ImageDraw.Draw(image).text((12, 12), "Open house", font_size=32)
+    >>> words = gputext.detect(image).words
+    >>> words[words.xyxy[:, 0] < 50]
+    <Boxes: 1>
+    >>> words.corners.shape
+    (2, 4, 2)
+    """
+
+    xyxy: Array
+    parent: Array
+    score: Array
+    angle: Array
+    band: Array = _Derived(_band)
+    block: Array = _Derived(_block)
+    standing: Array = _Derived(_standing)
+
+    @property
+    def corners(self) -> Array:
+        """Float32 (n, 4, 2): the tight turned rectangle, clockwise from the text's top left."""
+        points, _ = self._outlines(bands_of(self).rectangles())
+        return points.reshape(-1, 4, 2)
+
+    def polygons(self) -> list[Array]:
+        """A float32 (k, 2) for each box: its corners or, if it bends, an outline that follows it.
+
+        >>> import gputext
+        >>> gputext.detect("notebooks/samples/line.png").chars.polygons()[0].shape
+        (4, 2)
+        """
+        points, starts = self._outlines(bands_of(self))
+        return [points[start:end] for start, end in pairwise(starts)]
+
+    def to_numpy(self) -> "Boxes":
+        """A copy on the host.
+
+        >>> import gputext
+        >>> gputext.detect("notebooks/samples/sign.jpg").lines.to_numpy().xyxy.shape
+        (3, 4)
+        """
+        return self._map(lambda column: np.array(on_host(column)))
+
+    def __len__(self) -> int:
+        return len(self.xyxy)
+
+    def __getitem__(self, rows: Any) -> "Boxes":
+        if isinstance(rows, int) or getattr(rows, "ndim", None) == 0:  # as from CuPy's argmax
+            row = range(len(self))[int(rows)]
+            rows = slice(row, row + 1)
+        with device_of(self.xyxy):
+            return self._map(lambda column: column[rows])
+
+    def __iter__(self) -> Iterator["Boxes"]:
+        return (self[row] for row in range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Boxes):
+            return NotImplemented
+        return all(
+            np.array_equal(on_host(getattr(self, each.name)), on_host(getattr(other, each.name)))
+            for each in fields(self)
+        )
+
+    def __repr__(self) -> str:
+        return f"<Boxes: {len(self)}>"
+
+    def _map(self, change: Callable[[Array], Array]) -> "Boxes":
+        given = {name: column for name, column in vars(self).items() if column is not None}
+        return Boxes(**{name: change(column) for name, column in given.items()})
+
+    def _outlines(self, bands: Bands) -> tuple[Array, list[int]]:
+        """The points of all outlines, and where each starts and the last ends."""
+        points, row = bands.outlines()
+        starts = row.searchsorted(np.arange(len(self) + 1))
+        # A column's top left is where a line that ran the same way would have its bottom left.
+        first, count = starts[row], np.diff(starts)[row]
+        order = first + (np.arange(len(row)) - first - on_host(self.standing)[row]) % count
+        points = points[order].round(4) + 0.0  # without the dust of sines, or negative zeros
+        return beside(self.xyxy, points.astype(np.float32)), starts.tolist()
+
+
+def bands_of(boxes: Boxes) -> Bands:
+    return Bands.of(on_host(boxes.band), on_host(boxes.angle))
+
+
+def changed(boxes: Boxes, **columns: Array) -> Boxes:
+    """The same boxes with other columns, which are moved to where the rest lie."""
+    return Boxes(**vars(boxes) | {name: beside(boxes.xyxy, new) for name, new in columns.items()})
+
+
+def union_area(xyxy: Array) -> int:
+    """The pixels in any upright box, counted on the grid of the boxes' own edges."""
+    xs, ys = np.unique(xyxy[:, ::2]), np.unique(xyxy[:, 1::2])
+    (x0, x1), (y0, y1) = xs.searchsorted(xyxy[:, ::2].T), ys.searchsorted(xyxy[:, 1::2].T)
+    depth = np.zeros((len(ys), len(xs)), np.int32)
+    for y, x, step in ((y0, x0, 1), (y0, x1, -1), (y1, x0, -1), (y1, x1, 1)):
+        np.add.at(depth, (y, x), step)
+    depth.cumsum(axis=0, out=depth).cumsum(axis=1, out=depth)
+    return int(((depth[:-1, :-1] > 0) * np.diff(xs)).sum(axis=1) @ np.diff(ys))

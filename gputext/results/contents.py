@@ -1,0 +1,79 @@
+"""A result's data, and what can be told from it without the image."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gputext.devices import device_of
+from gputext.errors import NotKept
+from gputext.found import Explanation
+from gputext.images import resampling
+from gputext.results.boxes import Boxes, changed
+from gputext.results.rasters import Packed
+from gputext.tables import Array, on_host
+
+LEVELS = ("lines", "words", "chars")  # each is the parent of the next
+RASTERS = ("mask", "ink")
+
+
+@dataclass(repr=False, eq=False)
+class Contents:
+    """The rasters may be packed, and of another size than `shape`, until they are read."""
+
+    shape: tuple[int, int]
+    lines: Boxes
+    words: Boxes
+    chars: Boxes
+    mask: Array | Packed | None = None
+    ink: Array | Packed | None = None
+    explanation: Explanation | None = None
+    blocks: Boxes | None = None  # if there are none, each line is one
+    rotation: Array | float = 0.0
+    score: Array | float | None = None  # if there is none, it is the best line's
+
+    def boxes(self, level: str) -> Boxes:
+        """The "blocks", or one of `LEVELS`."""
+        if self.blocks is None:
+            for name in LEVELS:
+                setattr(self, name, changed(getattr(self, name), block=self.rows_in("lines", name)))
+            self.blocks = self.lines
+        if level == "blocks":
+            return changed(self.blocks, block=np.arange(len(self.blocks), dtype=np.int32))
+        return getattr(self, level)
+
+    def rows_in(self, level: str, of: str = "chars") -> Array:
+        """On the host, the row of `level` that each box of the lower level `of` belongs to."""
+        if level == "blocks":
+            return on_host(self.boxes("lines").block)[self.rows_in("lines", of)]
+        rows = np.arange(len(getattr(self, of)), dtype=np.int32)
+        for below in LEVELS[LEVELS.index(of) : LEVELS.index(level) : -1]:
+            rows = on_host(getattr(self, below).parent)[rows]
+        return rows
+
+    def kept(self) -> tuple[str, ...]:
+        return tuple(name for name in RASTERS if getattr(self, name) is not None)
+
+    def dense(self, name: str) -> Array:
+        """The "mask" or the "ink" at the input's size, which may be the very array that is held."""
+        raster = getattr(self, name)
+        if raster is None:
+            raise NotKept(f"this result has no {name}: detect with {name!r} in keep")
+        if isinstance(raster, Packed):
+            raster = raster.unpack()
+        if raster.shape == self.shape:
+            return raster
+        with device_of(raster):
+            return resampling.enlarge(raster, self.shape)
+
+    def on_host(self, convert: Callable[[Array], Array | Packed]) -> "Contents":
+        """A copy, whose rasters are what `convert` makes of those that are not packed."""
+        copy = replace(self, rotation=float(self.rotation))
+        copy.score = None if self.score is None else float(self.score)
+        for level in (*LEVELS, "blocks"):
+            if (boxes := getattr(self, level)) is not None:
+                setattr(copy, level, boxes.to_numpy())
+        for name in self.kept():
+            if not isinstance(raster := getattr(self, name), Packed):
+                setattr(copy, name, convert(on_host(raster)))
+        return copy

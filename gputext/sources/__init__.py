@@ -1,0 +1,1 @@
+"""From folders, archives, tables and videos to their images."""
