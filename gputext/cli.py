@@ -23,7 +23,7 @@ from gputext.batch.shards import Sampling
 from gputext.batch.tally import Tally
 from gputext.errors import Error, ImageError, LabelError, OptionError, OutputError
 from gputext.extras import require
-from gputext.formats import pngs
+from gputext.formats import pictures
 from gputext.formats.atomic import replacing
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.settings import METHODS, Settings, check_choice
@@ -244,7 +244,7 @@ def _check_replaceable(out: str, image: str) -> None:
         raise OptionError(f"-o must name a .png file, not {out}")
     if same_file(out, image):
         raise OutputError(f"{out} is the input: choose another -o")
-    if pngs.state_of(out) == "foreign":
+    if pictures.state_of(out) == "foreign":
         raise OutputError(IN_THE_WAY.format(out))
 
 

@@ -25,7 +25,6 @@ HOWS = ("fill", "blur", "inpaint")
 _RIM = 2  # pixels around a patch, from which its fill takes its colour
 _BLURS = 3  # box blurs in a row, which come close to a Gaussian
 _INPAINTING_RADIUS = 3
-_DRAWN_BY_ALPHA = 1 / 32  # of the greatest alpha nearby: a step at the text that would show
 
 
 class _Patch(NamedTuple):
@@ -47,7 +46,7 @@ def redact(image: Any, result: Result, how: str = "fill") -> Any:
             on a GPU both run there. "inpaint" (extra `redact`) redraws only the strokes.
 
     Returns:
-        A Pillow image for a Pillow image, and else an array, of the same size, depth and alpha.
+        A Pillow image for a Pillow image, and else an array, of the same size and channels.
 
     >>> import gputext
     >>> result = gputext.detect(image := "notebooks/samples/receipt.png")
@@ -72,24 +71,18 @@ def redact(image: Any, result: Result, how: str = "fill") -> Any:
 
 
 def _redact(channels: Array, result: Result, how: str) -> None:
-    xp = namespace(channels)
-    alpha = channels[..., -1].copy() if channels.shape[2] in (2, 4) else None
-    patches = list(_patches(result))
+    """Alpha is covered too: letters that it holds, however faintly, can be stretched and read."""
     if how == "inpaint":
         channels[...] = beside(channels, _inpainted(on_host(channels), result))
-    else:
-        for patch in patches:
-            view = channels[patch.window]
-            cover = _paper(view, patch) if how == "fill" else _blurred(view, patch.height)
-            view[...] = xp.where(beside(view, patch.inside[..., None]), cover, view)
-    if alpha is not None and "mask" in result.kept:
-        # Alpha is put back, but for the lines that it draws itself.
-        mask = beside(alpha, on_host(result.mask) if xp is np else result.mask)
-        for patch in patches:
-            own, inside = alpha[patch.window], beside(alpha, patch.inside)
-            telling = _draws_text(own, mask[patch.window], inside)
-            own[...] = xp.where(telling & inside, channels[patch.window][..., -1], own)
-        channels[..., -1] = alpha
+        return
+    colours = np.s_[..., : 3 if channels.shape[2] > 2 else 1]
+    for patch in _patches(result):
+        view = channels[patch.window]
+        cover = namespace(view).empty_like(view)
+        cover[...] = _paper(view, patch)
+        if how == "blur":
+            cover[colours] = _blurred(view[colours], patch.height)
+        view[...] = namespace(view).where(beside(view, patch.inside[..., None]), cover, view)
 
 
 def _patches(result: Result) -> Iterator[_Patch]:
@@ -136,6 +129,7 @@ def _inpainted(channels: Array, result: Result) -> Array:
     if not holes.any():
         return clean
     for plane in np.moveaxis(clean, 2, 0):
+        plane[holes] = plane[~holes][:1].sum()  # OpenCV lets what lies in a hole show through
         # OpenCV's weights are tuned to the range of bytes, though it takes floats.
         low, high = float(plane.min()), float(plane.max())
         if low < high:
@@ -144,15 +138,6 @@ def _inpainted(channels: Array, result: Result) -> Array:
             values = drawn[holes].astype(np.float64).clip(0, 255) * (high - low) / 255 + low
             plane[holes] = _as_type(values, plane.dtype)
     return clean
-
-
-def _draws_text(alpha: Array, text: Array, inside: Array) -> Array:
-    """Whether alpha differs between a line's strokes and the rest of its patch. No sync."""
-    values = alpha.astype(np.float64)
-    on, off = (
-        (values * where).sum() / where.sum().clip(1) for where in (inside & text, inside & ~text)
-    )
-    return abs(on - off) > _DRAWN_BY_ALPHA * values.max()
 
 
 def _as_type(values: Array, dtype: Any) -> Array:

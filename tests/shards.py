@@ -40,17 +40,22 @@ def write_table(path, files):
     return str(path)
 
 
-def write_video(path, frames, codec="libx264", rotation=0, **options):
-    """`frames` maps milliseconds to grey pictures with even sides."""
+def write_video(
+    path, frames, codec="libx264", rotation=0, mirrored=False, tags=(), rate=10, **options
+):
+    """`frames` maps milliseconds to pictures with even sides: grey, or planes of (3, H, W)."""
     with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, rate=10, options={"g": "5"})
-        stream.height, stream.width = next(iter(frames.values())).shape
+        stream = container.add_stream(codec, rate=rate, options={"g": "5"})
+        stream.height, stream.width = next(iter(frames.values())).shape[-2:]
         stream.codec_context.time_base = Fraction(1, 1000)
         stream.pix_fmt = "yuv420p"
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
+        for name, value in dict(tags).items():
+            setattr(stream.codec_context, name, value)
         for time, picture in frames.items():
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="gray")
+            form = "gray" if picture.ndim == 2 else "yuv444p"
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format=form)
             frame.pts, frame.time_base = time, Fraction(1, 1000)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

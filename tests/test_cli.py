@@ -101,6 +101,27 @@ def test_a_redacted_picture_keeps_its_depth_and_alpha(dtype):
         assert image.info["dpi"] == (254, 254)
 
 
+@pytest.mark.parametrize(("dtype", "channels"), [("f4", 4), ("u4", 2), ("i2", 1), ("f8", 3)])
+def test_a_redacted_picture_that_png_cannot_hold_is_a_tiff(dtype, channels):
+    planes = [page()] * (3 if channels > 2 else 1) + [np.full_like(page(), 200)] * (
+        1 - channels % 2
+    )
+    picture = np.dstack(planes).astype(dtype).squeeze() * 100
+    form = {"extrasamples": ["unassalpha"] * (1 - channels % 2), "resolution": (254, 254)}
+    os.mkdir("deep")
+    tifffile.imwrite("deep/a.tif", picture, photometric="rgb" if channels > 2 else 1, **form)
+    path = "deep/a.tif.redacted.tif"
+    for how, done in ("blur", 1), ("blur", 0), ("fill", 1):
+        assert counts(run(f"detect deep -o deep --redact {how}")) == [done, 1 - done, 0]
+        written = reading.read_samples(path, None, 200, 10**8)
+        assert_array_equal(written, gputext.redact(picture, text_of(picture), how), strict=True)
+    assert gputext.detect(path).dpi == (254, 254)
+    os.truncate(path, 1000)
+    assert counts(run("detect deep/a.tif -o deep --redact fill")) == [1, 0, 0]
+    shutil.copy("deep/a.tif", path)
+    assert "in the way" in run("detect deep/a.tif -o deep --redact fill", 1).err
+
+
 def test_overlays_do_not_open_a_document_for_each_page(monkeypatch):
     books = {"a.tif": range(8), "b.tif": range(8, 12)}
     for name, numbers in books.items():

@@ -58,11 +58,24 @@ def test_the_text_goes_and_the_form_stays(image, how):
 
 
 @any_way
-def test_alpha_stays_unless_it_draws_the_text(how):
+@pytest.mark.parametrize("colours", [INK, COLOUR], ids=["grey", "rgb"])
+@pytest.mark.parametrize(("panel", "letters"), [(250, 255), (254, 255), (255, 254), (0, 255)])
+def test_alpha_keeps_no_trace_of_the_text(how, colours, panel, letters):
+    alpha = np.where(RESULT.mask, letters, panel).astype(np.uint8)
+    assert (redact(np.dstack([colours, alpha]), RESULT, how)[..., -1] == panel).all()
+
+
+@any_way
+def test_alpha_stays_away_from_the_text(how):
     ramp = np.broadcast_to(np.linspace(100, 255, 240).astype(np.uint8), INK.shape)
-    assert_array_equal(redact(np.dstack([COLOUR, ramp]), RESULT, how)[..., 3], ramp)
-    only_alpha = np.dstack([np.zeros_like(INK), ~INK])
-    assert sharpest_step(redact(only_alpha, RESULT, how)) < 13
+    assert_array_equal(redact(np.dstack([COLOUR, ramp]), RESULT, how)[FAR, 3], ramp[FAR])
+
+
+@pytest.mark.parametrize("how", ["fill", "inpaint"])
+def test_what_is_left_does_not_depend_on_what_was_there(how):
+    ground = np.random.default_rng(0).random((*INK.shape, 4), np.float32)
+    dark, bright = (np.where(RESULT.mask[..., None], level, ground) for level in (-1, 2))
+    assert_array_equal(redact(dark, RESULT, how), redact(bright, RESULT, how))
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "RGB", "RGBA", "I", "F"])

@@ -4,6 +4,7 @@ import os
 import tarfile
 import tracemalloc
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -199,9 +200,57 @@ def test_a_video_gives_what_is_on_the_screen_at_each_time(name, codec):
         detect_many(name, every=-1)
 
 
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_a_video_is_turned_upright(turns):
-    write_video("a.mp4", {0: np.rot90(page(), -turns)}, rotation=90 * turns)
+@pytest.mark.parametrize("starts", [(0, 0, 0), (0, 3600, 7200), (3600, 0, 60)], ids=str)
+def test_joined_clips_follow_one_another(starts):
+    name, clips = "a.ts", []
+    for level, start in enumerate(starts, 1):
+        clip = {1000 * start + time: grey(60 * level) for time in range(0, 2000, 40)}
+        clips.append(Path(write_video(name, clip, rate=25)).read_bytes())
+    Path(name).write_bytes(b"".join(clips))
+    shown = [(time, round(image.mean() / 60)) for time, image in frames(name, every=0.9)]
+    assert shown == [(0, 1), (0.9, 1), (1.8, 1), (2.7, 2), (3.6, 2), (4.5, 3), (5.4, 3)]
+    times = [time for time, _ in frames(name, every=0)]
+    assert times == pytest.approx(np.arange(150) / 25)
+
+
+def test_a_joined_clip_may_number_its_stream_otherwise():
+    clip = {time: grey(0) for time in range(0, 8000, 100)}
+    clips = write_video("a.ts", clip), write_video("b.ts", clip, mpegts_start_pid="300")
+    Path("c.ts").write_bytes(b"".join(Path(name).read_bytes() for name in clips))
+    assert [result.error for result in detect_many("c.ts", every=4.5)] == [None] * 4
+
+
+def test_a_long_still_is_no_splice():
+    write_video("a.mkv", {0: grey(0), 60_000: grey(255)})
+    assert [image.mean() > 128 for _, image in frames("a.mkv", every=30)] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("aspect", "shape"), [(Fraction(2), (48, 32)), (Fraction(1, 2), (24, 64))], ids=str
+)
+def test_pixels_that_are_not_square_are_stretched(aspect, shape):
+    stored = np.zeros((32, 24), np.uint8)
+    write_video("a.mp4", {0: stored}, rotation=90, tags={"sample_aspect_ratio": aspect})
+    assert [result.shape for result in detect_many("a.mp4")] == [shape]
+    assert "more than the limit" in str(next(detect_many("a.mp4", max_pixels=1000)).error)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "stored", "shown"),
+    [(8, (125, 78, 168), (232, 69, 139)), *((n, (125, 128, 128), 127) for n in (3, 10, 14))],
+)
+def test_any_matrix_of_colour_is_read(matrix, stored, shown):
+    planes = np.array(stored, np.uint8)[:, None, None] + grey(0)
+    write_video("a.mkv", {0: planes}, "ffv1", tags={"colorspace": matrix})
+    ((_, image),) = frames("a.mkv")
+    assert np.abs(image - np.array(shown, int)).max() <= 4
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("turns", [0, 1, 2, 3])
+def test_a_video_is_turned_upright(turns, mirrored):
+    stored = np.rot90(page()[:, ::-1] if mirrored else page(), -turns)
+    write_video("a.mp4", {0: stored}, rotation=90 * turns, mirrored=mirrored)
     ((_, image),) = frames("a.mp4")
     assert np.abs(image[..., 0] - page().astype(int)).mean() < 3
     assert [result.shape for result in detect_many("a.mp4")] == [page().shape]

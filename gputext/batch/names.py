@@ -5,11 +5,11 @@ import os
 import re
 
 from gputext.batch.shards import Place
-from gputext.formats import pngs
+from gputext.formats import pictures
 
 COCO = "coco.json"
 PAGE_XML = "page.xml"
-ENDINGS = (*(f"{kind}.png" for kind in pngs.KINDS), PAGE_XML, "json")  # the JSON must be last
+ENDINGS = (*pictures.ENDINGS, PAGE_XML, "json")  # the JSON must be last
 OUTPUT = re.compile(rf"(.+?)(\.p\d{{4,}})?\.({'|'.join(map(re.escape, ENDINGS))})", re.DOTALL)
 
 _LONGEST = 255  # bytes in a name, on all usual file systems

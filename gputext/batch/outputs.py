@@ -18,8 +18,9 @@ from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, file_of, second_stem,
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
 from gputext.errors import OutputError
-from gputext.formats import pagexml, pngs, records
+from gputext.formats import pagexml, pictures, records
 from gputext.formats.atomic import remove
+from gputext.formats.pictures import REDACTED_PNG, REDACTED_TIFF
 from gputext.images.reading import naming
 from gputext.plot import overlay
 from gputext.redaction import redact
@@ -134,16 +135,20 @@ class Files:
         if not fresh:
             self.clear(stem)
         for ending in self._lacking(stem):
-            path = file_of(stem, ending)
-            if self._state(stem, ending) == "foreign":
-                raise OutputError(IN_THE_WAY.format(path))
             if ending == PAGE_XML:
-                pagexml.write_page_xml(result, path)
+                pagexml.write_page_xml(result, self._free(stem, ending))
             else:
                 picture = self._picture(ending.removesuffix(".png"), result, place)
-                pngs.write_png(picture, path, result.dpi, self._note(ending))
+                path = self._free(stem, ending if pictures.fits_png(picture) else REDACTED_TIFF)
+                pictures.write(picture, path, result.dpi, self._note(ending))
         if not fresh:
             _write_json(result, stem, place, self._described)
+
+    def _free(self, stem: str, ending: str) -> str:
+        """The path to write to."""
+        if self._state(stem, ending) == "foreign":
+            raise OutputError(IN_THE_WAY.format(file_of(stem, ending)))
+        return file_of(stem, ending)
 
     def _picture(self, kind: str, result: Result, place: Place) -> Array:
         if kind == "overlay":
@@ -158,15 +163,18 @@ class Files:
         return os.path.join(self._out, stem_of(place.source.name, place, page))
 
     def _note(self, ending: str) -> str:
-        return (self._how or "") if ending == "redacted.png" else ""
+        return (self._how or "") if ending in (REDACTED_PNG, REDACTED_TIFF) else ""
 
-    def _state(self, stem: str, ending: str) -> pngs.State:
+    def _state(self, stem: str, ending: str) -> pictures.State:
         if ending == PAGE_XML:
             return pagexml.state_of(file_of(stem, ending))
-        return pngs.state_of(file_of(stem, ending), self._note(ending))
+        return pictures.state_of(file_of(stem, ending), self._note(ending))
 
     def _lacking(self, stem: str) -> list[str]:
-        return [ending for ending in self._endings if self._state(stem, ending) != "whole"]
+        lacking = [ending for ending in self._endings if self._state(stem, ending) != "whole"]
+        if REDACTED_PNG in lacking and self._state(stem, REDACTED_TIFF) == "whole":
+            lacking.remove(REDACTED_PNG)
+        return lacking
 
     def _record(self, stem: str) -> Record | None:
         """None if there is no such JSON, or one of ours that was cut off."""

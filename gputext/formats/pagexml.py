@@ -11,7 +11,7 @@ import numpy as np
 
 from gputext.errors import OptionError
 from gputext.formats.atomic import replacing
-from gputext.formats.pngs import State
+from gputext.formats.pictures import State
 from gputext.results.boxes import Boxes, bands_of
 from gputext.results.geometry import Bands, grouped, wrapped
 from gputext.results.result import Result

@@ -11,7 +11,7 @@ from fnmatch import fnmatch
 from pathlib import PurePath
 from typing import NamedTuple
 
-from gputext.formats import pngs
+from gputext.formats import pictures
 from gputext.images import urls
 from gputext.images.kinds import HEAD, named_like_image, shard_kind, starts_like_image
 
@@ -74,7 +74,7 @@ class _Walk:
         self._barred = {_identity(without)} if without and os.path.isdir(without) else set()
         self._start = self._with_empty_stars({0})
         self._seen: set[tuple[tuple[int, int], frozenset[int]]] = set()
-        self._wants_outputs = bool(pattern and pngs.NAME.search(pattern[-1]))
+        self._wants_outputs = bool(pattern and pictures.NAME.search(pattern[-1]))
 
     def names(self) -> Iterator[str]:
         return self._search("", self._start, self._barred)
@@ -140,8 +140,8 @@ class _Walk:
         if not os.path.isfile(path):  # a pipe would block the run
             return False
         try:
-            if pngs.NAME.search(path) and not self._wants_outputs:
-                return pngs.state_of(path) != "whole"
+            if pictures.NAME.search(path) and not self._wants_outputs:
+                return pictures.state_of(path) != "whole"
             if named_like_image(path):
                 return True
             with open(path, "rb", buffering=0) as file:

@@ -14,45 +14,59 @@ from gputext.images.document import too_large
 from gputext.sources.entry import Entry
 
 _SLACK = 1  # seconds by which a whole video may fall short of the length that it states
+_LONGEST_GAP = 10  # seconds; in a stream that may be spliced, FFmpeg takes more for a splice
+_OPTIONS = {
+    "protocol_whitelist": "none",  # a playlist under a video's name must open no other address
+    "merge_pmt_versions": "1",  # a joined clip goes on with the same stream, whatever its number
+}
+_YCGCO = 8  # the matrices of colour, as H.273 numbers them
+_CONVERTIBLE = (0, 1, 2, 4, 5, 6, 7, 9)  # by FFmpeg's scaler
+_FROM_YCGCO = np.array([[1, 1, 1], [-1, 1, -1], [1, 0, -1]], np.int16)
 
 
 def video_entries(file: IO[bytes], every: float, max_pixels: int) -> Iterator[Entry]:
     """What is on the screen at 0, `every`, 2 x `every`... seconds; or, for 0, each frame."""
     av = require("av", "video")
     step, tick = Fraction(str(every)), Fraction(0)
-    # A playlist under a video's name must not make FFmpeg open other files or addresses.
-    with av.open(file, "r", container_options={"protocol_whitelist": "none"}) as container:
+    with av.open(file, "r", container_options=_OPTIONS) as container:
         stream = container.streams.best("video")
         if stream is None:
             raise ImageError("it holds no video")
-        if (pixels := stream.width * stream.height) > max_pixels:
+        aspect = stream.sample_aspect_ratio or Fraction(1)
+        if (pixels := math.prod(_squared(stream, aspect))) > max_pixels:
             raise too_large(pixels, max_pixels)
         for frame, start, end in _showings(av, container, stream):
             if not step:
-                yield Entry(partial(_upright, frame), time=float(start))
+                yield Entry(partial(_upright, frame, aspect), time=float(start))
             while step and tick < end:
-                yield Entry(partial(_upright, frame), time=float(tick))
+                yield Entry(partial(_upright, frame, aspect), time=float(tick))
                 tick += step
 
 
 def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fraction, Fraction]]:
-    """Each frame, and from when until when it is shown, counted from the first."""
+    """Each frame, and from when until when it is shown, counted from the first.
+
+    Where clips were joined, the clock jumps. The later clip then follows on from the earlier.
+    """
     usual = 1 / Fraction(stream.guessed_rate or 25)
+    may_be_spliced = container.format.flags & av.format.Flags.ts_discont.value
     origin = shown = fault = None
     start = end = Fraction(0)
     try:
         for frame, stamp, duration in _frames(av, container, stream):
-            time = end if stamp is None else stamp * stream.time_base
+            clock = end + (origin or 0) if stamp is None else stamp * stream.time_base
             if origin is None:
-                origin = time
+                origin = clock
             else:
-                yield shown, start - origin, time - origin
-            shown, start = frame, time
-            end = time + (duration * stream.time_base if duration else usual)
+                if may_be_spliced and not start < clock - origin < end + _LONGEST_GAP:
+                    origin = clock - end
+                yield shown, start, clock - origin
+            shown, start = frame, clock - origin
+            end = start + (duration * stream.time_base if duration else usual)
     except Exception as error:  # the frame in hand is still good
         fault = error
     if origin is not None:
-        yield shown, start - origin, end - origin
+        yield shown, start, end
     if fault:
         raise fault
 
@@ -78,13 +92,42 @@ def _frames(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, int | N
             stamp = frame.pts or 0
             if frame.is_corrupt:
                 sound_from = key_frame if key_frame > stamp else math.inf
+            elif stamp >= sound_from:
+                sound_from = -math.inf  # for the clock may yet jump back
             yield frame if stamp >= sound_from else None, frame.pts, frame.duration
     stated = (container.duration or 0) / av.time_base
     if reached < stated - _SLACK:
         raise EOFError(f"it ends after {float(reached):.1f} of {stated:.1f} seconds")
 
 
-def _upright(frame: Any) -> Any:
+def _upright(frame: Any, aspect: Fraction) -> Any:
+    """RGB as a player shows it: with square pixels, and turned or mirrored as the file says."""
+    from av.sidedata.sidedata import SideDataContainer
+
     if frame is None:
         return ImageError("the video is damaged here: fetch or encode it again")
-    return np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
+    pixels = _rgb(frame, *_squared(frame, aspect))
+    # `frame.side_data` would tie the frame into a cycle, and keep its memory.
+    if (matrix := SideDataContainer(frame).get("DISPLAYMATRIX")) is None:  # type: ignore[call-arg]
+        return pixels
+    (across, x_down, _), (y_across, down, _), _ = np.frombuffer(matrix, np.int32).reshape(3, 3)
+    if abs(x_down) > abs(across):
+        pixels, across, down = pixels.swapaxes(0, 1), y_across, x_down
+    return pixels[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+
+
+def _squared(picture: Any, aspect: Fraction) -> tuple[int, int]:
+    """The width and height of a stream or a frame, with the coarser axis stretched."""
+    return round(picture.width * max(aspect, 1)), round(picture.height / min(aspect, 1))
+
+
+def _rgb(frame: Any, width: int, height: int) -> Any:
+    convert = partial(frame.to_ndarray, width=width, height=height)
+    if frame.colorspace in _CONVERTIBLE:
+        return convert(format="rgb24")
+    as_usual = partial(convert, src_colorspace="itu709", dst_colorspace="itu709")
+    if frame.colorspace != _YCGCO:  # the others keep the brightness, and so the text
+        return as_usual(format="rgb24")
+    planes = as_usual(format="yuv444p", dst_color_range="JPEG").transpose(1, 2, 0)
+    centred = planes - np.array([0, 128, 128], np.int16)
+    return (centred @ _FROM_YCGCO).clip(0, 255).astype(np.uint8)
