@@ -7,6 +7,8 @@ from typing import Any
 from gputext import backends, pages
 from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS, name_of, naming, open_document, page_index
+from gputext.ocr.doubts import Doubts
+from gputext.ocr.engines import Read
 from gputext.pipeline import Method
 from gputext.results.result import Result
 from gputext.settings import RASTERS, Settings, check_count
@@ -25,6 +27,7 @@ def detect(
     max_pixels: int = MAX_PIXELS,
     max_side: int | None = None,
     keep: Collection[str] = RASTERS,
+    read: Read = None,
 ) -> Result:
     """Find the text in an image.
 
@@ -42,6 +45,8 @@ def detect(
         max_pixels: Refuse a larger image, before decoding it.
         max_side: Work on a copy no longer than this. The result keeps the input's coordinates.
         keep: Which of "mask" and "ink" the result holds beside its boxes.
+        read: Also read the lines: with "rapidocr" (extra `read`), "tesseract", "tesseract:deu+fra",
+            or a function from a list of RGB crops to a (text, confidence) for each.
 
     Raises:
         ImageError: The input is no image, is damaged or too large, or needs `page`.
@@ -54,7 +59,9 @@ def detect(
     >>> len(result.lines), len(result.words)
     (1, 2)
     """
-    settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep, order)
+    settings = Settings(
+        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read
+    )
     check_count("page", page)
     source = name_of(image)
     with naming(source):
@@ -63,4 +70,6 @@ def detect(
         with naming(source):
             index = page_index(document, page)
         loaded = pages.load(document, index, source, settings)
-    return pages.examine([loaded], settings, backends.choose(backend))[0]
+    result = pages.examine([loaded], settings, backends.choose(backend))[0]
+    Doubts.of(result, settings.engine).warn()
+    return result

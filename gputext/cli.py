@@ -16,6 +16,7 @@ from typer import Argument, Option
 
 import gputext
 from gputext import backends, found
+from gputext.batch.names import TEXT
 from gputext.batch.outputs import IN_THE_WAY
 from gputext.batch.plan import Plan, same_file
 from gputext.batch.run import Run, Wanted
@@ -26,6 +27,8 @@ from gputext.extras import require
 from gputext.formats import pictures
 from gputext.formats.atomic import replacing
 from gputext.images.reading import DPI, MAX_PIXELS
+from gputext.redaction import Redaction
+from gputext.results import selection
 from gputext.settings import METHODS, Settings, check_choice
 
 _PACKAGES = (
@@ -39,6 +42,7 @@ _PACKAGES = (
     "distributed",
     "fsspec",
     "av",
+    "rapidocr",
 )
 
 Method = Annotated[Literal["contrast", "classic"], Option(help="The method.")]
@@ -51,6 +55,7 @@ Backend = Annotated[Literal["auto", "cupy", "numpy"], Option(help="GPU or CPU.")
 Dpi = Annotated[float, Option(help="The resolution at which a PDF is drawn.")]
 MaxPixels = Annotated[int, Option(min=1, help="Refuse larger images.")]
 MaxSide = Annotated[int | None, Option(min=1, help="Work on a copy this small.")]
+_ENGINES = "rapidocr, tesseract, or with languages as in tesseract:deu+fra"
 
 app = typer.Typer(
     help="Find the text in images, on the GPU or the CPU.",
@@ -74,6 +79,9 @@ def detect(
     dpi: Dpi = DPI,
     max_pixels: MaxPixels = MAX_PIXELS,
     max_side: MaxSide = None,
+    read: Annotated[
+        str | None, Option(metavar="ENGINE", help=f"Also read the lines: {_ENGINES}.")
+    ] = None,
     column: Annotated[str | None, Option(help="The Parquet column of the images.")] = None,
     key: Annotated[str | None, Option(help="A Parquet column to copy into the results.")] = None,
     every: Annotated[float, Option(help="Seconds between a video's frames; 0 takes all.")] = 1.0,
@@ -84,6 +92,10 @@ def detect(
     overlay: Annotated[bool, Option("--overlay", help="Also the boxes over the image.")] = False,
     redact: Annotated[
         Literal["fill", "blur", "inpaint"] | None, Option(help="Also the image without its text.")
+    ] = None,
+    only: Annotated[
+        str | None,
+        Option(metavar="PATTERN", help="Redact only lines that match. What was misread stays."),
     ] = None,
     page_xml: Annotated[bool, Option("--page-xml", help="Also PAGE XML.")] = False,
     coco: Annotated[bool, Option("--coco", help="Also one COCO file of OUT.")] = False,
@@ -105,9 +117,11 @@ def detect(
     endings = [ending for ending, given in asked.items() if given]
     if tables_only and (endings or coco):
         raise typer.BadParameter("--tables-only writes nothing else: use --tables")
-    wanted = Wanted(
-        [] if tables_only else ["mask.png", *endings], tables or tables_only, coco, redact, retry
-    )
+    if only is not None and not (redact and read):
+        raise typer.BadParameter("--only needs both --redact and --read")
+    endings = [] if tables_only else ["mask.png", *endings, *[TEXT] * bool(read)]
+    redaction = Redaction(redact, only) if redact else None
+    wanted = Wanted(endings, tables or tables_only, coco, redaction, retry)
     tally = Tally(_complain)
     with contextlib.ExitStack() as stack:
         with _failing(2, Error, OSError, ValueError):
@@ -120,7 +134,9 @@ def detect(
                 max_side=max_side,
                 keep=[] if tables_only else ["mask", *["ink"] * ink],
                 order=order,
+                read=read,
             )
+            selection.compiled(only or "")
             sampling = Sampling(column, key, every, max_pixels, originals=overlay or bool(redact))
             plan = Plan(paths, out, [gputext.__version__, settings.describe()], sampling)
             stack.callback(plan.close)

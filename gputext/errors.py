@@ -39,7 +39,11 @@ class OptionError(Error, ValueError):
 
 
 class NotKept(Error, ValueError):
-    """The mask, the ink or the explanation was read from a result that does not hold it."""
+    """The mask, ink, text or explanation was asked of a result that does not hold it."""
+
+
+class ReadError(Error, RuntimeError):
+    """The engine that reads the lines cannot run here, or has failed."""
 
 
 class WorkerKilled(Error, RuntimeError):

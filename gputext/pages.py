@@ -10,6 +10,7 @@ from gputext.found import Request
 from gputext.images import resampling
 from gputext.images.document import Document
 from gputext.images.reading import naming, read_page
+from gputext.ocr.lines import Map, read_lines
 from gputext.results import rescaling
 from gputext.results.boxes import Boxes
 from gputext.results.contents import Contents
@@ -40,19 +41,26 @@ def load(document: Document, index: int, source: Any, settings: Settings) -> Pag
     return Page(source, number, of, shape, dpi, pixels)
 
 
-def examine(pages: Sequence[Page], settings: Settings, backend: Backend) -> list[Result]:
-    """Find the text of pages whose pixels lie in one place."""
-    request = Request(settings.mode, settings.order, settings.keep, settings.explain)
-    detections = pipeline.find([page.pixels for page in pages], settings.method, backend, request)
-    return [
-        Result(_contents(page, found), page.source, page.number, page.of, page.dpi, backend.name)
-        for page, found in zip(pages, detections, strict=True)
-    ]
+def examine(
+    pages: Sequence[Page], settings: Settings, backend: Backend, spread: Map = map
+) -> list[Result]:
+    """Find the text of pages whose pixels lie in one place. `spread` shares out its reading."""
+    engine, images = settings.engine, [page.pixels for page in pages]
+    keep = {*settings.keep, "ink"} if engine and engine.takes_ink else settings.keep
+    request = Request(settings.mode, settings.order, keep, settings.explain)
+    found = list(map(_contents, pages, pipeline.find(images, settings.method, backend, request)))
+    if engine:
+        read_lines(found, images, engine, spread)
+    results = []
+    for page, contents in zip(pages, found, strict=True):
+        contents.ink = contents.ink if "ink" in settings.keep else None
+        contents = rescaling.rescaled(contents, page.shape)
+        results.append(Result(contents, page.source, page.number, page.of, page.dpi, backend.name))
+    return results
 
 
 def _contents(page: Page, found: pipeline.Detection) -> Contents:
     lines, words, chars = (Boxes(*level) for level in (found.lines, found.words, found.chars))
     rasters = found.mask, found.ink, found.explanation
     shape = page.pixels.shape[:2]
-    contents = Contents(shape, lines, words, chars, *rasters, Boxes(*found.blocks), *found.page)
-    return rescaling.rescaled(contents, page.shape)
+    return Contents(shape, lines, words, chars, *rasters, Boxes(*found.blocks), *found.page)

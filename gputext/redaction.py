@@ -27,6 +27,16 @@ _BLURS = 3  # box blurs in a row, which come close to a Gaussian
 _INPAINTING_RADIUS = 3
 
 
+class Redaction(NamedTuple):
+    """What the command takes out: all lines, or `only` those that match a pattern."""
+
+    how: str
+    only: str | None = None
+
+    def chosen(self, result: Result) -> Result:
+        return result if self.only is None else result.matching(self.only)
+
+
 class _Patch(NamedTuple):
     """A line and what may belong to it, on the host. The masks have the window's shape."""
 

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from gputext.backends.choice import NAMES
@@ -12,6 +12,7 @@ from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.methods.classic import Classic
 from gputext.methods.contrast import Contrast
+from gputext.ocr.engines import Engine, Read, engine_of
 from gputext.results.contents import RASTERS
 
 METHODS = {"contrast": Contrast(), "classic": Classic()}
@@ -29,6 +30,8 @@ class Settings:
     max_side: int | None = None
     keep: Collection[str] = RASTERS
     order: Order = "auto"
+    read: Read = None
+    engine: Engine | None = field(init=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.method, Contrast | Classic):
@@ -48,6 +51,7 @@ class Settings:
             if not (isinstance(value, numbers.Real) and 0 < float(value) < math.inf):
                 raise OptionError(f"{name} must be a number above 0, not {value!r}")
         check_count("max_side", self.max_side)
+        self.engine = engine_of(self.read)
 
     def describe(self) -> dict[str, Any]:
         """What decides a result, as JSON holds it. The backend does not."""
@@ -61,6 +65,7 @@ class Settings:
             "order": self.order,
             "max_side": self.max_side,
             "dpi": float(self.dpi),
+            **({"read": self.read} if self.read else {}),
         }
 
 

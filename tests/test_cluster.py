@@ -185,3 +185,15 @@ def test_a_member_that_kills_every_worker_fails_alone(tmp_path, monkeypatch):
     there, here = list(detect_many(shard, client=Cluster())), list(detect_many(shard))
     assert "member 0002.png: it killed" in str(there.pop(2).error)
     assert there == here[:2] + here[3:]
+
+
+def test_workers_read_the_lines(client, tmp_path):
+    sample = Path(__file__).parents[1] / "notebooks/samples/receipt.png"
+    (result,) = detect_many([sample], client=client, read=lambda crops: [("a", 1)] * len(crops))
+    assert set(result.lines.text) == {"a"}
+    address = client.scheduler.address
+    output = run(
+        f"detect {sample} -o {tmp_path} --tables-only --read rapidocr --scheduler {address}"
+    )
+    assert f"of {len(result.lines)} lines were read" in output.out
+    check_tables([str(sample)], tmp_path, read="rapidocr")

@@ -3,7 +3,6 @@
 import multiprocessing
 import pickle
 import re
-import shutil
 import subprocess
 import sys
 import tracemalloc
@@ -238,16 +237,3 @@ def test_calls_are_silent_and_leave_nothing_behind(capfd):
     finally:
         tracemalloc.stop()
     assert capfd.readouterr() == ("", "")
-
-
-@pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
-def test_the_manuals_tesseract_example(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[1] / "docs/interface.md").read_text()
-    example = re.search(r"## Into Tesseract.*?```python\n(.*?)```", manual, re.DOTALL)[1]
-    monkeypatch.chdir(tmp_path)
-    Image.fromarray(np.dstack([255 - PAGE, 255 - PAGE // 2, PAGE // 2])).save(
-        "poster.jpg", quality=95
-    )
-    exec(example, names := {})
-    assert names["lines"] == ["Quarterly report", "Due on Monday"]
-    assert names["text"].split() == " ".join(names["lines"]).split()

@@ -105,6 +105,8 @@ def detect_chunk(
 ) -> list[bytes]:
     """On a worker. Each result is pickled as it comes, which is what makes it small."""
     backend = backends.choose(settings.backend)
+    if settings.engine:
+        settings.engine.check()
     # Dask gives a CPU worker a task for each core, and a GPU worker one task in all.
     workers = workers or (1 if backend.xp is np else min(cores(), _DECODERS_A_GPU))
     results = local.stream(parcel.items, settings, backend, workers)

@@ -14,8 +14,10 @@ from gputext import pages, pipeline
 from gputext.backends.protocol import Backend, DeviceBackend
 from gputext.batch.ahead import ahead, now, threads
 from gputext.batch.items import Item, failure, is_path, unpacked
+from gputext.errors import ReadError
 from gputext.images.document import Document
 from gputext.images.reading import Raster, naming, open_document
+from gputext.ocr.lines import Map
 from gputext.pages import Page
 from gputext.results.result import Result
 from gputext.settings import Settings
@@ -82,7 +84,7 @@ class _Stream:
         room = pipeline.batch_pixels(self._backend)
         loaded = self._map(self._load_pinned, ([job] for job in jobs), pool, _most_pages(), room)
         for batch in _gather(loaded, room, _BATCH_SECONDS, repeat(math.inf)):
-            yield from self._examine(batch)
+            yield from self._examine(batch, pool.map)
             batch.clear()
 
     def _jobs(self, items: Iterable[Item], openers: Executor) -> Iterator[_Job | Result]:
@@ -161,18 +163,19 @@ class _Stream:
         loaded = self._load_all(task)
         return [] if self._stopped else self._examine(loaded)
 
-    def _examine(self, batch: list[Page | Result]) -> list[Result]:
+    def _examine(self, batch: list[Page | Result], spread: Map = map) -> list[Result]:
         good = [page for page in batch if isinstance(page, Page)]
         try:
-            found = iter(pages.examine(good, self._settings, self._backend))
+            found = iter(pages.examine(good, self._settings, self._backend, spread))
             return [next(found) if isinstance(page, Page) else page for page in batch]
         except Exception as error:
-            short = isinstance(error, MemoryError)
-            if not short and self._backend.xp is not np:  # the device's fault, not a file's
+            short, unread = isinstance(error, MemoryError), isinstance(error, ReadError)
+            if not (short or unread or self._backend.xp is np):  # the device's fault, not a file's
                 raise
             if len(batch) == 1:
                 page = good[0]
                 cause = MemoryError(f"{page.source}: {error}: pass max_side") if short else error
+                cause = ReadError(f"{page.source}: {error}") if unread else cause
                 return [failure(cause, page.source, page.number, page.of)]
         return [result for page in batch for result in self._examine([page])]
 

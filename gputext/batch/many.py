@@ -13,6 +13,8 @@ from gputext.batch.progress import bar
 from gputext.batch.shards import Sampling, settle
 from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS
+from gputext.ocr.doubts import Doubts
+from gputext.ocr.engines import Engine, Read
 from gputext.pipeline import Method
 from gputext.results.result import Result
 from gputext.settings import RASTERS, Settings, check_choice, check_count
@@ -30,6 +32,7 @@ def detect_many(
     max_pixels: int = MAX_PIXELS,
     max_side: int | None = None,
     keep: Collection[str] = RASTERS,
+    read: Read = None,
     column: str | None = None,
     key: str | None = None,
     every: float = 1.0,
@@ -62,13 +65,16 @@ def detect_many(
     <Result of 'blank': 30 x 20, 0 lines, 0 words, 0 chars>
     cut off: the file is empty: fetch or save it again
     """
-    settings = Settings(method, mode, backend, explain, dpi, max_pixels, max_side, keep, order)
+    settings = Settings(
+        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read
+    )
     check_count("workers", workers)
     check_choice("on_error", on_error, ("record", "raise"))
     sampling = Sampling(column, key, every, max_pixels)
     results = stream(itemise(sources, settings, sampling), settings, workers, client)
     counted = isinstance(sources, Sized) and not isinstance(sources, str | bytes | os.PathLike)
-    return _deliver(results, len(sources) if counted else None, progress, on_error == "raise")
+    total = len(sources) if counted else None
+    return _deliver(results, total, progress, on_error == "raise", settings.engine)
 
 
 def stream(
@@ -85,12 +91,19 @@ def stream(
 
 
 def _deliver(
-    results: Generator[Result, None, None], total: int | None, progress: bool | None, strict: bool
+    results: Generator[Result, None, None],
+    total: int | None,
+    progress: bool | None,
+    strict: bool,
+    engine: Engine | None,
 ) -> Generator[Result, None, None]:
+    doubts = Doubts()
     with closing(results), bar(total, progress) as advance:
         for result in results:
             settle(result)
             advance(result)
             if strict and result.error:
                 raise result.error
+            doubts += Doubts.of(result, engine)
             yield result
+    doubts.warn()

@@ -8,8 +8,8 @@ from gputext.batch.shards import Place
 from gputext.formats import pictures
 
 COCO = "coco.json"
-PAGE_XML = "page.xml"
-ENDINGS = (*pictures.ENDINGS, PAGE_XML, "json")  # the JSON must be last
+PAGE_XML, TEXT = "page.xml", "txt"
+ENDINGS = (*pictures.ENDINGS, PAGE_XML, TEXT, "json")  # the JSON must be last
 OUTPUT = re.compile(rf"(.+?)(\.p\d{{4,}})?\.({'|'.join(map(re.escape, ENDINGS))})", re.DOTALL)
 
 _LONGEST = 255  # bytes in a name, on all usual file systems

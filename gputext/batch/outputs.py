@@ -5,6 +5,7 @@ stale JSON is. So a picture beside a fresh JSON is fresh, wherever a run was kil
 """
 
 import contextlib
+import hashlib
 import os
 import threading
 from collections.abc import Collection, Iterator
@@ -14,16 +15,16 @@ import numpy as np
 
 from gputext.batch.done import Span
 from gputext.batch.inputs import Input, identity
-from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, file_of, second_stem, stem_of
+from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, TEXT, file_of, second_stem, stem_of
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
-from gputext.errors import OutputError
-from gputext.formats import pagexml, pictures, records
+from gputext.errors import FormatError, OutputError
+from gputext.formats import pagexml, pictures, records, texts
 from gputext.formats.atomic import remove
 from gputext.formats.pictures import REDACTED_PNG, REDACTED_TIFF
 from gputext.images.reading import naming
 from gputext.plot import overlay
-from gputext.redaction import redact
+from gputext.redaction import Redaction, redact
 from gputext.results.result import Result
 from gputext.settings import Settings
 from gputext.tables import Array
@@ -32,6 +33,7 @@ IN_THE_WAY = "another program's file is in the way: move {}, or choose another -
 
 _START = b'{"format": '
 _LOCKS = 64
+_NOTE = 12  # characters
 
 
 class Record(NamedTuple):
@@ -44,12 +46,12 @@ class Record(NamedTuple):
 
 
 class Files:
-    """`endings` are those of the files to write beside each JSON, and `how` is how to redact."""
+    """`endings` are those of the files to write beside each JSON."""
 
     def __init__(
-        self, out: str, settings: Settings, endings: Collection[str], how: str | None = None
+        self, out: str, settings: Settings, endings: Collection[str], redaction: Redaction | None
     ) -> None:
-        self._out, self._endings, self._how = out, endings, how
+        self._out, self._endings, self._redaction = out, endings, redaction
         self._described = settings.describe()
         self._originals = Originals(settings)
         self._locks = [threading.Lock() for _ in range(_LOCKS)]
@@ -134,27 +136,29 @@ class Files:
         fresh = held and held.place.source[1:] == source[1:] and held.place.last == place.last
         if not fresh:
             self.clear(stem)
-        for ending in self._lacking(stem):
+        for ending in self._lacking(stem, result):
             if ending == PAGE_XML:
                 pagexml.write_page_xml(result, self._free(stem, ending))
+            elif ending == TEXT:
+                texts.write_text(result, self._free(stem, ending, result))
             else:
                 picture = self._picture(ending.removesuffix(".png"), result, place)
                 path = self._free(stem, ending if pictures.fits_png(picture) else REDACTED_TIFF)
-                pictures.write(picture, path, result.dpi, self._note(ending))
+                pictures.write(picture, path, result.dpi, self._note(stem, ending, result))
         if not fresh:
             _write_json(result, stem, place, self._described)
 
-    def _free(self, stem: str, ending: str) -> str:
+    def _free(self, stem: str, ending: str, result: Result | None = None) -> str:
         """The path to write to."""
-        if self._state(stem, ending) == "foreign":
+        if self._state(stem, ending, result) == "foreign":
             raise OutputError(IN_THE_WAY.format(file_of(stem, ending)))
         return file_of(stem, ending)
 
     def _picture(self, kind: str, result: Result, place: Place) -> Array:
         if kind == "overlay":
             return np.asarray(overlay(result, self._originals.document(place)))
-        if kind == "redacted":
-            return redact(self._originals.document(place), result, str(self._how))
+        if kind == "redacted" and (redaction := self._redaction):
+            return redact(self._originals.document(place), redaction.chosen(result), redaction.how)
         if kind == "mask":
             return result.mask
         return result.ink() if kind == "ink" else result.removal_mask()
@@ -162,17 +166,31 @@ class Files:
     def _stem(self, place: Place, page: int | None) -> str:
         return os.path.join(self._out, stem_of(place.source.name, place, page))
 
-    def _note(self, ending: str) -> str:
-        return (self._how or "") if ending in (REDACTED_PNG, REDACTED_TIFF) else ""
+    def _note(self, stem: str, ending: str, result: Result | None) -> str:
+        """What a picture says of how it was made. A pattern would give away what it hides."""
+        if ending not in (REDACTED_PNG, REDACTED_TIFF) or not (redaction := self._redaction):
+            return ""
+        if redaction.only is None:
+            return redaction.how
+        result = result or _stored(stem)
+        hidden = (
+            redaction.chosen(result).lines.xyxy.tolist() if result and result.lines.text else []
+        )
+        return hashlib.sha256(f"{redaction.how} {hidden}".encode()).hexdigest()[:_NOTE]
 
-    def _state(self, stem: str, ending: str) -> pictures.State:
+    def _state(self, stem: str, ending: str, result: Result | None = None) -> pictures.State:
+        """Whether a file is that of `result`, which by default is the one in the JSON."""
+        if not os.path.exists(path := file_of(stem, ending)):
+            return "missing"
         if ending == PAGE_XML:
-            return pagexml.state_of(file_of(stem, ending))
-        return pictures.state_of(file_of(stem, ending), self._note(ending))
+            return pagexml.state_of(path)
+        if ending == TEXT:
+            return texts.state_of(path, result or _stored(stem))
+        return pictures.state_of(path, self._note(stem, ending, result))
 
-    def _lacking(self, stem: str) -> list[str]:
-        lacking = [ending for ending in self._endings if self._state(stem, ending) != "whole"]
-        if REDACTED_PNG in lacking and self._state(stem, REDACTED_TIFF) == "whole":
+    def _lacking(self, stem: str, result: Result | None = None) -> list[str]:
+        lacking = [each for each in self._endings if self._state(stem, each, result) != "whole"]
+        if REDACTED_PNG in lacking and self._state(stem, REDACTED_TIFF, result) == "whole":
             lacking.remove(REDACTED_PNG)
         return lacking
 
@@ -207,6 +225,12 @@ def notes_of(place: Place) -> dict[str, Any]:
     _, name, path, stamp, mark = place.source
     whence = {"name": name, "path": path, "stamp": stamp, "mark": mark}
     return whence | {"entry": place.entry, "last": place.last}
+
+
+def _stored(stem: str) -> Result | None:
+    with contextlib.suppress(FileNotFoundError, FormatError):
+        return records.read_boxes(f"{stem}.json")
+    return None
 
 
 def _write_json(result: Result, stem: str, place: Place, settings: Any) -> None:

@@ -28,6 +28,8 @@ from gputext.errors import Error, FormatError, ImageError, OptionError, OutputEr
 from gputext.formats import coco
 from gputext.formats.pieces import holds_tables
 from gputext.images.urls import absolute, is_url
+from gputext.ocr.doubts import Doubts
+from gputext.redaction import Redaction
 from gputext.results.result import Result
 from gputext.settings import Settings
 
@@ -41,7 +43,7 @@ class Wanted(NamedTuple):
     endings: Collection[str]  # of the files beside each JSON; with none, there is no JSON either
     tables: bool = False
     coco: bool = False
-    redaction: str | None = None
+    redaction: Redaction | None = None
     retry: bool = False  # whether a finished shard's failed members are tried again
 
 
@@ -125,7 +127,7 @@ class Run:
 
     def _detect(self, workers: int | None, client: Any, progress: bool | None) -> None:
         total = self._survey()
-        into_tables = functools.partial(tabulate, absolute(self._plan.out))
+        into_tables = functools.partial(tabulate, absolute(self._plan.out), self._settings.engine)
         sink = None if self._wanted.endings else into_tables
         outcomes = stream(self._items(), self._settings, workers, client, sink)
         saved = self._saved(outcomes, workers or cores())
@@ -184,6 +186,7 @@ class Run:
                 raise OutputError("stopped, as the disk is full: make room and run again")
         else:
             self._tally.done += 1
+            self._tally.doubts += Doubts.of(result, self._settings.engine)
         if self._tables:
             self._tables.add(result, place)
 
@@ -191,6 +194,7 @@ class Run:
         assert self._tables
         self._tables.take(tabulated.parts)
         self._tally.done += tabulated.done
+        self._tally.doubts += tabulated.doubts
         for error, place in tabulated.failures:
             self._tally.fail(error, place)
 

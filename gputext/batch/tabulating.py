@@ -18,6 +18,8 @@ from gputext.extras import require
 from gputext.formats.parquet import Form, Tables, as_text, results_of
 from gputext.formats.pieces import Batches, Pieces
 from gputext.formats.store import Draft, Store
+from gputext.ocr.doubts import Doubts
+from gputext.ocr.engines import Engine
 from gputext.results.result import Result
 
 
@@ -27,15 +29,18 @@ class Tabulated(NamedTuple):
     parts: list[Draft | Tables]
     done: int
     failures: list[tuple[Exception, str]]
+    doubts: Doubts
 
 
-def tabulate(out: str, results: Iterable[Result], of_shard: bool) -> Tabulated:
+def tabulate(
+    out: str, engine: Engine | None, results: Iterable[Result], of_shard: bool
+) -> Tabulated:
     """On a worker. A shard's rows go into `out`; those of loose files are too few for a piece.
 
     Only the client turns drafts into pieces, so a task that runs twice doubles no row.
     """
     parts: list[Draft | Tables] = []
-    done, failures = 0, []
+    done, failures, doubts = 0, [], Doubts()
     batches = Batches(
         lambda tables: parts.append(Store(out).draft(tables) if of_shard else tables), timed=False
     )
@@ -45,8 +50,9 @@ def tabulate(out: str, results: Iterable[Result], of_shard: bool) -> Tabulated:
             failures.append((result.error, str(place)))
         else:
             done += 1
+            doubts += Doubts.of(result, engine)
     batches.flush()
-    return Tabulated(parts, done, failures)
+    return Tabulated(parts, done, failures, doubts)
 
 
 class Tabulator:

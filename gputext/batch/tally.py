@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from gputext.errors import Error
+from gputext.ocr.doubts import Doubts
 
 _CAUSES_SHOWN = 10
 
@@ -16,6 +17,7 @@ class Tally:
     def __init__(self, report: Callable[[str], None]) -> None:
         self.done = self.skipped = 0
         self.causes: Counter[str] = Counter()
+        self.doubts = Doubts()
         self._report = report
         self._start = time.perf_counter()
 
@@ -35,4 +37,5 @@ class Tally:
         counts = f"{self.done} done, {self.skipped} skipped, {self.causes.total()} failed"
         lines = [f"{counts} in {seconds:.1f} s ({self.done / seconds:.1f} images a second)"]
         lines += [f"  {count} x {cause}" for cause, count in self.causes.most_common(_CAUSES_SHOWN)]
+        lines += [str(self.doubts)] if self.doubts.lines else []
         return "\n".join(lines)

@@ -21,14 +21,14 @@ NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 
 _CREATOR, _END = b"<Creator>gputext</Creator>", b"</PcGts>"
 _HEAD = 256  # bytes, which take in the creator
-# What XML cannot hold even as an entity, though a file's name can.
+# What XML cannot hold even as an entity, though a file's name or a line's text can.
 _NO_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write_page_xml(
     result: Result, path: str | os.PathLike[str], *, image_name: str | None = None
 ) -> None:
-    """Write the blocks, lines, baselines and words, and their reading order.
+    """Write the blocks, lines, baselines and words, their reading order, and any text.
 
     `image_name` is the file that the XML says it describes; by default, the result's source.
 
@@ -49,7 +49,7 @@ def write_page_xml(
     page = _add(
         root,
         "Page",
-        imageFilename=_NO_XML.sub(lambda sign: ascii(sign[0])[1:-1], name),
+        imageFilename=_escaped(name),
         imageWidth=result.shape[1],
         imageHeight=result.shape[0],
         orientation=_correction(result.rotation),
@@ -106,6 +106,9 @@ def _add_text(page: Element, result: Result) -> None:
         regions[lines.block[row]].append(line)
     for row, word in enumerate(_shapes("Word", "word", words, word_bands, result.shape)):
         rows[words.parent[row]].append(word)
+    for row, text in enumerate(lines.text or ()):
+        reading = _add(rows[row], "TextEquiv", conf=f"{lines.confidence[row]:.3f}")
+        _add(reading, "Unicode").text = _escaped(text)
 
 
 def _holding(bands: Bands, children: Bands, parent: Array) -> Bands:
@@ -158,6 +161,10 @@ def _points(points: Array, shape: tuple[int, int]) -> str:
 def _correction(degrees: float) -> str:
     """PAGE gives the clockwise turn that would set things right."""
     return f"{wrapped(-float(degrees)):.6g}"
+
+
+def _escaped(text: str) -> str:
+    return _NO_XML.sub(lambda sign: ascii(sign[0])[1:-1], text)
 
 
 def _add(parent: Element, tag: str, **attributes: Any) -> Element:

@@ -59,6 +59,7 @@ class Form(NamedTuple):
             "time": "float64",
             **dict.fromkeys(("page", "page_count", "width", "height", *LEVELS), "int32"),
             **dict.fromkeys(_MEASURES, "float64"),
+            "text": "string",
             "error": "string",
         }
         return _arrow().schema((kinds | _NOTES if self.notes else kinds).items())
@@ -106,6 +107,7 @@ class Rows:
             row |= dict(zip(LEVELS, map(len, boxes), strict=True))
             row["height"], row["width"] = result.shape
             row |= {name: getattr(result, name) for name in _MEASURES}
+            row["text"] = None if result.lines.text is None else result.text
         self._images.append(row)
         self._boxes += boxes
         self.weight += IMAGE_WEIGHT + sum(map(len, boxes))
@@ -210,8 +212,20 @@ def _box_table(levels: list[Boxes]) -> Any:
             **{name: getattr(boxes, name) for name in ("score", "angle", "block", "standing")},
             **dict(zip(_BAND, boxes.band.T.copy(), strict=True)),
             "polygon": _polygons(boxes, level != LEVELS.index("chars")),
+            **_readings(levels),
         }
     )
+
+
+def _readings(levels: list[Boxes]) -> dict[str, Any]:
+    """They are null but for lines that were read."""
+    arrow = _arrow()
+    texts: list[str | None] = []
+    confidences: list[float | None] = []
+    for level in levels:
+        texts += map(as_text, level.text) if level.text else [None] * len(level)
+        confidences += level.confidence.tolist() if level.text else [None] * len(level)
+    return {"text": arrow.array(texts, "string"), "confidence": arrow.array(confidences, "float32")}
 
 
 def _polygons(boxes: Boxes, wanted: Any) -> Any:

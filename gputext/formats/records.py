@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -37,6 +38,7 @@ def write_json(result: Result, path: str | os.PathLike[str], **more: Any) -> Non
         **more,
         "rotation": result.rotation,
         "score": result.score,
+        **({} if result.lines.text is None else {"text": result.text}),
         "blocks": _records(result.blocks.to_numpy(), polygons=True),
     }
     lines = ",\n".join(map(json.dumps, _nested(result)))
@@ -60,6 +62,9 @@ def _nested(result: Result) -> list[Record]:
     above = lines = _records(boxes := result.lines.to_numpy(), polygons=True)
     for line, block in zip(lines, boxes.block.tolist(), strict=True):
         line["block"] = block
+    if boxes.text is not None:
+        for line, text, confidence in zip(lines, boxes.text, _short(boxes.confidence), strict=True):
+            line |= {"text": text, "confidence": confidence}
     for level in LEVELS[1:]:
         boxes = getattr(result, level).to_numpy()
         records = _records(boxes, polygons=level == "words")
@@ -171,6 +176,10 @@ def _contents(record: Record) -> Contents:
     if ((block < 0) | (block >= len(record["blocks"]))).any():
         raise ValueError("a line is in a block that is not there")
     lines = _boxes(rows[0], block)
+    if "text" in record:
+        confidence = np.array([line["confidence"] for line in record["lines"]], np.float32)
+        text = [str(line["text"]) for line in record["lines"]]
+        lines = replace(lines, text=text, confidence=confidence)
     words = _boxes(rows[1], lines.block[[line for line, _ in rows[1]]])
     chars = _boxes(rows[2], words.block[[word for word, _ in rows[2]]])
     blocks = _boxes([(-1, each) for each in record["blocks"]], None)

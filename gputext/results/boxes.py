@@ -62,6 +62,8 @@ class Boxes:
             line, a circular arc, turns clockwise from its start to its end.
         block: The row of `Result.blocks` that it belongs to.
         standing: Whether it is, or is part of, a column of upright characters.
+        text: Of lines that were read, a list of what each says. Otherwise None.
+        confidence: Beside `text`, float32 from 0 to 1: how sure the engine was.
 
     >>> import gputext
     >>> from PIL import Image, ImageDraw
@@ -81,6 +83,8 @@ class Boxes:
     band: Array = _Derived(_band)
     block: Array = _Derived(_block)
     standing: Array = _Derived(_standing)
+    text: list[str] | None = None
+    confidence: Array = None
 
     @property
     def corners(self) -> Array:
@@ -123,8 +127,9 @@ class Boxes:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Boxes):
             return NotImplemented
+        ours, theirs = self.to_numpy(), other.to_numpy()
         return all(
-            np.array_equal(on_host(getattr(self, each.name)), on_host(getattr(other, each.name)))
+            np.array_equal(getattr(ours, each.name), getattr(theirs, each.name))
             for each in fields(self)
         )
 
@@ -133,7 +138,10 @@ class Boxes:
 
     def _map(self, change: Callable[[Array], Array]) -> "Boxes":
         given = {name: column for name, column in vars(self).items() if column is not None}
-        return Boxes(**{name: change(column) for name, column in given.items()})
+        if (text := given.pop("text", None)) is not None:  # which stays on the host
+            rows = change(beside(self.xyxy, np.arange(len(self))))
+            text = [text[row] for row in rows.tolist()]
+        return Boxes(**{name: change(column) for name, column in given.items()}, text=text)
 
     def _outlines(self, bands: Bands) -> tuple[Array, list[int]]:
         """The points of all outlines, and where each starts and the last ends."""

@@ -1,14 +1,16 @@
 """What was found in one image."""
 
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from gputext.devices import beside, device_of
-from gputext.errors import OptionError
+from gputext.errors import NotKept, OptionError
 from gputext.found import Stage
 from gputext.images import resampling
 from gputext.results import removal, selection, spans, turning
@@ -90,6 +92,15 @@ class Result:
     def chars(self) -> Boxes:
         """The characters; each one's parent is a word."""
         return self._found.boxes("chars")
+
+    @property
+    def text(self) -> str:
+        """With `read=`, what it says: a line to a line, and an empty one between blocks."""
+        lines = zip(self.lines.block.tolist(), self._texts(), strict=True)
+        blocks = groupby((line for line in lines if line[1].strip()), operator.itemgetter(0))
+        return "\n\n".join(
+            "\n".join(" ".join(text.splitlines()) for _, text in block) for _, block in blocks
+        )
 
     @property
     def rotation(self) -> float:
@@ -204,6 +215,17 @@ class Result:
         """
         return replace(self, _contents=selection.select(self._found, lines))
 
+    def matching(self, pattern: str | re.Pattern[str]) -> "Result":
+        """With `read=`, `select` the lines in whose text a regular expression finds a match.
+
+        >>> import gputext
+        >>> result = gputext.detect("notebooks/samples/receipt.png", read="rapidocr")
+        >>> result.matching("(?i)^total").lines.text
+        ['TOTAL']
+        """
+        search = selection.compiled(pattern).search
+        return self.select([bool(search(text)) for text in self._texts()])
+
     def why(self, x: int, y: int) -> str:
         """With `explain=True`, what became of each region at a pixel, the most successful first.
 
@@ -262,6 +284,11 @@ class Result:
             assert self.error is not None
             raise self.error.with_traceback(None)
         return self._contents
+
+    def _texts(self) -> list[str]:
+        if self.lines.text is None:
+            raise NotKept("this result has no text: detect with read='rapidocr' or another engine")
+        return self.lines.text
 
     def _on_host(self, name: str) -> Array:
         return on_host(self._found.dense(name)) if name in self.kept else None

@@ -1,0 +1,1 @@
+"""Handing the lines that were found to a recogniser that already exists."""
