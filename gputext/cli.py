@@ -26,6 +26,7 @@ from gputext.errors import Error, ImageError, LabelError, OptionError, OutputErr
 from gputext.extras import require
 from gputext.formats import pictures
 from gputext.formats.atomic import replacing
+from gputext.images.credentials import scrubbed
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.redaction import Redaction
 from gputext.results import selection
@@ -278,5 +279,5 @@ def _failing(status: int, *errors: type[Exception]) -> Iterator[None]:
 
 def _complain(message: str) -> None:
     """One line, above the progress bar, whatever characters a file's name holds."""
-    line = "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in message)
+    line = "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in scrubbed(message))
     tqdm.write(f"gputext: {line}", sys.stderr, nolock=True)

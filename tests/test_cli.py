@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from unittest import mock
 
 import imagecodecs
 import numpy as np
@@ -82,7 +83,7 @@ def test_page_xml_is_kept_like_the_pictures():
     os.rename("in", "moved")
     assert counts(run("detect moved -o out --page-xml")) == [1, 2, 0]
     text = Path("out/0000.png.page.xml").read_text()
-    assert 'imageFilename="moved/0000.png"' in text
+    assert 'imageFilename="../moved/0000.png"' in text
     assert text.count("<Word ") == len(text_of(numbered(0)).words)
     run("detect moved -o out --mode line")
     assert not list(Path("out").glob("*.xml"))
@@ -273,6 +274,18 @@ def test_only_what_is_missing_is_done():
     }
     assert len(COCO("out/coco.json").imgs) == 6
     assert counts(run("detect in -o out --ink")) == [6, 0, 0]
+
+
+def test_a_stopped_run_leaves_no_stale_coco_file(monkeypatch):
+    run("detect in -o out --coco")
+    Path("in/0000.png").write_bytes(encoded(page()))
+    with monkeypatch.context() as patch:
+        patch.setattr(gputext.batch.run.Run, "_count", mock.Mock(side_effect=KeyboardInterrupt))
+        run("detect in -o out", 130)
+    assert not Path("out/coco.json").exists()
+    run("detect in -o out")
+    assert COCO("out/coco.json").imgs[1]["width"] == page().shape[1]
+    assert not [name for name in tree() if name.startswith(".")]
 
 
 def test_a_changed_file_or_setting_is_redone():

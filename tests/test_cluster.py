@@ -84,12 +84,16 @@ def test_the_command_line(client, tmp_path):
     assert gputext.read_json(tmp_path / "out/0002.png.json") == text_of(paths[2])
 
 
-def test_a_worker_reads_a_shard_itself(client, tmp_path, monkeypatch):
+def test_a_shards_results_come_back_in_chunks(client, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cluster, "_FIRST_CHUNK", 2)
     sources = [write_tar("a.tar", members(5)), numbered(1), write_table("b.parquet", members(4))]
-    here = list(detect_many(sources, key="id"))
-    monkeypatch.delattr(urls, "open_file")
+    here, tasks, submit = list(detect_many(sources, key="id")), [], client.submit
+    monkeypatch.setattr(
+        client, "submit", lambda *a, **k: tasks.append(submit(*a, **k)) or tasks[-1]
+    )
     there = list(detect_many(sources, key="id", client=client))
+    assert max(len(task.result()) for task in tasks) <= 4
     assert there == here
     assert [(r.source, r.member, r.row, r.key) for r in there] == [
         (r.source, r.member, r.row, r.key) for r in here
@@ -105,6 +109,7 @@ def test_workers_make_the_rows(client, tmp_path, monkeypatch):
     line = f"detect a.* in b.* c.* -o out --tables-only --scheduler {client.scheduler.address}"
     with monkeypatch.context() as patch:
         patch.delattr(parquet.Rows, "add")
+        patch.delattr(urls, "open_file")
         output = run(line, 1)
     assert counts(output) == [30, 0, 1]
     assert "b.tar, member empty.png: the file is empty" in output.err

@@ -1,6 +1,7 @@
 """Files that decoders get wrong: each must give its picture, or an error."""
 
 import io
+import logging
 import multiprocessing
 import re
 import sys
@@ -306,6 +307,51 @@ def test_a_pdf_whose_scan_is_damaged_part_way():
     for file in cut, spoilt(with_flate, start + 500):
         with pytest.raises(ImageError, match="damaged"):
             read(file)
+
+
+def fax_pdf(compression, parameters, spoil=False, **tags):
+    """A page that is one fax-coded image."""
+    file = encoded(BITS, "TIFF", compression=compression, **tags)
+    stored, (height, width) = tifffile.TiffFile(io.BytesIO(file)).pages[0], BITS.shape
+    data = file[stored.dataoffsets[0] :][: stored.databytecounts[0]]
+    data = spoilt(data, len(data) // 3, 20) if spoil else data
+    drawing = f"{width} 0 0 {height} 0 0 cm /I Do"
+    head = f"""%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Count 1/Kids[3 0 R]>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 {width} {height}]/Contents 4 0 R
+/Resources<</XObject<</I 5 0 R>>>>>> endobj
+4 0 obj <</Length {len(drawing)}>> stream\n{drawing}\nendstream endobj
+5 0 obj <</Subtype/Image/Width {width}/Height {height}/BitsPerComponent 1/ColorSpace/DeviceGray
+/Filter/CCITTFaxDecode/DecodeParms<</BlackIs1 true/Columns {width}{parameters}>>
+/Length {len(data)}>> stream\n"""
+    return head.encode() + data + b"\nendstream endobj\ntrailer <</Root 1 0 R>>\n%%EOF\n"
+
+
+@pytest.mark.parametrize(
+    ("compression", "parameters", "tags"),
+    [
+        ("group4", "/K -1", {}),
+        ("group3", "/EndOfLine true", {}),
+        ("group3", "/K 4/EndOfLine true", {292: 1}),
+        ("tiff_ccitt", "/EncodedByteAlign true", {}),
+    ],
+)
+def test_a_fax_in_a_pdf_is_read_quietly_or_refused(compression, parameters, tags, caplog):
+    sound = fax_pdf(compression, parameters, tiffinfo=tags)
+    assert_array_equal(read(sound, dpi=72)[..., 0], BITS * 255)
+    assert not caplog.records
+    with pytest.raises(ImageError, match="damaged"):
+        read(fax_pdf(compression, parameters, spoil=True, tiffinfo=tags))
+
+
+@pytest.mark.parametrize("compression", ["group3", "group4", "tiff_ccitt"])
+def test_a_damaged_fax_is_refused_even_with_logging_off(compression, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("imagecodecs"), "disabled", True)
+    file = encoded(BITS, "TIFF", compression=compression)
+    stored = tifffile.TiffFile(io.BytesIO(file)).pages[0]
+    with pytest.raises(ImageError, match="damaged"):
+        read(spoilt(file, stored.dataoffsets[0] + stored.databytecounts[0] // 2, 20))
 
 
 def test_an_image_that_mentions_pdf_is_still_an_image():

@@ -124,7 +124,7 @@ def test_page_xml_holds_blocks_lines_and_words_in_order(tmp_path):
     assert [len(region.findall("{*}TextLine")) for region in regions] == [2, 1, 1, 1, 1]
     assert [region.get("orientation") for region in regions] == ["0", "140.25", "0", "-90", "-35"]
     for word, polygon in zip(page.iter("{*}Word"), RESULT.words.polygons(), strict=True):
-        on_page = shapely.Polygon(polygon) & shapely.box(0, 0, 400, 300)
+        on_page = shapely.Polygon(polygon) & shapely.box(0, 0, 399, 299)
         assert shapely.hausdorff_distance(shapely.Polygon(points(word)), on_page) < 1
     for child in page.iter("{*}TextLine", "{*}Word"):
         shape, parent = (shapely.Polygon(points(each)) for each in (child, child.getparent()))
@@ -142,6 +142,22 @@ def test_page_xml_says_when_a_line_is_read_from_the_right(tmp_path):
     result = gputext.Result(Contents(drawn.shape, drawn.lines, drawn.words[::-1], chars))
     (written,) = page_of(result, tmp_path / "a.xml").iter("{*}TextLine")
     assert written.get("readingDirection") == "right-to-left"
+
+
+def test_page_xml_stays_on_the_pixels_of_a_cropped_page(tmp_path):
+    page = page_of(built(line(62, 10), shape=(20, 124)), tmp_path / "a.xml")
+    shapes = [points(each) for each in page.iter("{*}TextRegion", "{*}TextLine", "{*}Word")]
+    shapes += [points(each, "Baseline") for each in page.iter("{*}TextLine")]
+    assert np.vstack(shapes).max(axis=0).tolist() == [123, 19]
+
+
+def test_page_xml_names_its_image_from_its_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("scans").mkdir(), Path("scans/a.png").touch(), Path("far/away").mkdir(parents=True)
+    Path("link").symlink_to("far/away")
+    for folder, name in (".", "scans"), ("scans", "."), ("link/b", "../../../scans"):
+        page = page_of(replace(RESULT, source="scans/a.png"), Path(folder, "a.xml"))
+        assert page.get("imageFilename") == Path(name, "a.png").as_posix()
 
 
 def test_page_xml_of_no_text(tmp_path):

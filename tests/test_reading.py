@@ -395,6 +395,7 @@ def test_device_arrays_are_normalised_where_they_are(cupy, counting):
         rgba,
         rgba.transpose(2, 0, 1),
         small > 99,
+        (small > 99).astype(np.uint8),
         rgba / np.float32(255),
         TYPES["12 bits"](small // 8 + 20),
     ):

@@ -1,8 +1,6 @@
 """Inputs and tables at URLs, on an S3 server and a web server that run on loopback."""
 
 import contextlib
-import functools
-import http.server
 import os
 import threading
 from pathlib import Path
@@ -185,15 +183,3 @@ def test_a_later_run_takes_over_a_url(line, monkeypatch):
     check_tables("a.tar", out="s3://data/out")
     upload("out/.gputext.lock", b"what a killed run left")
     assert counts(run(command)) == [0, 7, 0]
-
-
-def test_a_web_server_that_sends_only_whole_files(tmp_path, monkeypatch, expected):
-    monkeypatch.setattr(urls, "_BLOCK", 1000)
-    write_tar(tmp_path / "a.tar.gz", FILES, "w:gz")
-    (tmp_path / "a.png").write_bytes(FILES[0][1])
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)) as site:
-        assert list(detect_many(f"{site}/a.tar.gz?signed=1")) == expected
-        assert list(detect_many(f"{site}/")) == list(detect_many(f"{site}/*.png")) == expected[:1]
-        fine, failed = detect_many([f"{site}/a.png?size=2", f"{site}/gone.png"])
-    assert (fine, type(failed.error)) == (expected[0], FileNotFoundError)

@@ -170,6 +170,29 @@ def test_a_parquet_file_names_its_rows_and_keys(expected):
         assert cure in str(failed.error)
 
 
+def test_a_column_may_hold_lists_of_images(expected):
+    cells = [{"bytes": data, "path": None} for _, data in FILES]
+    data = pa.table({"images": [cells[:2], [], cells[2:3], cells[3:6]]})
+    pq.write_table(data, "a.parquet")
+    places = [(0, "0"), (0, "1"), (2, "0"), (3, "0"), (3, "1"), (3, "2")]
+    results = list(detect_many("a.parquet"))
+    assert (results, [(r.row, r.member) for r in results]) == (expected[:6], places)
+    for column in data["images"], data["images"].to_pylist():
+        results = list(detect_many(column))
+        assert (results, [(r.source, r.member) for r in results]) == (expected[:6], places)
+    assert [counts(run("detect a.parquet -o out")) for _ in "12"] == [[6, 0, 0], [0, 6, 0]]
+
+
+def test_the_summary_counts_what_was_passed_over():
+    os.mkdir("in")
+    for name in "a.txt", "b.TXT", "c.tar", "1.2.840", ".DS_Store":
+        Path("in", name).write_text("no image")
+    Path("in/a.png").write_bytes(FILES[0][1])
+    write_zip("a.zip", [("a.cls", b"3"), FILES[0], ("b.txt", b"a caption"), ("._a.png", b"")])
+    summary = run("detect in a.zip -o out").out.splitlines()[-1]
+    assert summary == "8 passed over: 3 .txt, 2 hidden, 1 without an extension, 1 .tar, 1 .cls"
+
+
 def test_the_tables_join_back_to_the_data():
     run(f"detect {write_table('a.parquet', FILES)} -o out --tables-only --key id")
     data = pq.read_table("a.parquet").to_pandas()

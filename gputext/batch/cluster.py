@@ -41,6 +41,7 @@ def stream(
     """A result for each page, in order.
 
     With a `sink`, a task's results go into it on their worker, and only what it gives comes back.
+    Without one, shards are read here and sent in chunks, since a task's results come all at once.
     """
     from distributed import KilledWorker, wait
 
@@ -54,7 +55,7 @@ def stream(
             yield from map(pickle.loads, submit([item]).result())
         except KilledWorker:
             if isinstance(item.image, Shard):  # read it here, to find the member that does it
-                yield from stream(unpacked([item]), settings, client, workers)
+                yield from stream([item], settings, client, workers)
             else:
                 cause = "it killed each worker that took it: check the file, or add memory"
                 yield failure(WorkerKilled(f"{item.source}: {cause}"), item.source)
@@ -75,7 +76,7 @@ def stream(
 
     try:
         fault = None
-        for chunk in _chunks(items, _sizes(limit)):
+        for chunk in _chunks(items if sink else unpacked(items), _sizes(limit)):
             if isinstance(chunk, Exception):
                 fault = chunk
                 break

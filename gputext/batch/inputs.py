@@ -4,19 +4,22 @@ import errno
 import hashlib
 import os
 import stat
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from gputext.formats.parquet import as_text
+from gputext.images.credentials import public
 from gputext.images.urls import is_url
 from gputext.sources.folders import Found
 
 
 class Input(NamedTuple):
-    source: str  # as the user spelt it
+    source: str  # as the user spelt it, less any secret
     name: str  # below the output folder
     path: str  # its identity: the same however it was spelt
     stamp: str  # changes with the file and with the settings
     mark: str | None  # stays when the file is moved; version 0.1.0 wrote none
+    location: str = ""  # where this run reads it, which is never stored
 
     def __str__(self) -> str:
         return self.source
@@ -24,20 +27,28 @@ class Input(NamedTuple):
 
 def examine(found: Found, recipe: str) -> Input:
     """`recipe` is all else that decides the results."""
+    source = public(found.location)
     if found.version is not None:
-        state = mark = f"{found.source} {found.version}"
+        state = mark = f"{source} {found.version}"
     else:
-        status = os.stat(found.source)
+        status = os.stat(source := found.location)
         if stat.S_ISDIR(status.st_mode):  # a search gives one only if it could not be listed
-            os.scandir(found.source).close()
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), found.source)
+            os.scandir(source).close()
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), source)
         # Archives and `cp -p` give different files one modification time.
         state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         mark = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
         if status.st_mtime_ns % 10**9 == 0:  # as from an archive, perhaps into a reused inode
             mark += state
-    path = identity(found.source)
-    return Input(found.source, found.name, path, _digest(state + recipe), _digest(mark))
+    stamp = digest(state + recipe)
+    return Input(source, found.name, identity(source), stamp, digest(mark), found.location)
+
+
+def recorded(source: str, name: str, notes: Mapping[str, Any]) -> Input:
+    """As a JSON file or a row names it. 0.1.0 did not resolve paths, and 0.2.0 kept secrets."""
+    path, mark = notes["path"], notes.get("mark")
+    path = public(path) if mark else identity(path)
+    return Input(public(source), name, path, notes["stamp"], mark)
 
 
 def identity(source: str) -> str:
@@ -45,8 +56,8 @@ def identity(source: str) -> str:
     if not is_url(source):
         folder, name = os.path.split(source)
         source = os.path.join(os.path.realpath(folder), name)
-    return str(as_text(source))
+    return str(as_text(public(source)))
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:20]

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 from PIL import Image, ImageSequence
 
 from gputext.batch.done import Done
-from gputext.batch.shards import Sampling, Shard
+from gputext.batch.shards import Place, Sampling, Shard
 from gputext.devices import device_of
 from gputext.errors import Error, ImageError
 from gputext.images.arrays import adopt, is_array
+from gputext.images.credentials import public
 from gputext.images.document import Document, Picture
 from gputext.images.handles import is_fsspec_file, is_handle, resolve
-from gputext.images.kinds import named_like_image, shard_kind
+from gputext.images.kinds import is_web, named_like_image, shard_kind, without_query
 from gputext.images.reading import Raster, contents, name_of, naming, open_document, read_page
-from gputext.images.urls import is_url, is_web, without_query
+from gputext.images.urls import is_url
 from gputext.results.result import Result
 from gputext.settings import Settings
 from gputext.sources.folders import search
@@ -103,9 +104,9 @@ def _files(path: str, sampling: Sampling) -> Iterator[Item]:
     def items() -> Iterator[Item]:
         file = None
         for file in files:
-            yield item_of(file.source, file.source, sampling)
+            yield item_of(public(file.location), file.location, sampling)
         if file is None:
-            logger.warning("There are no images in %s", path)
+            logger.warning("There are no images in %s", public(path))
 
     return items()
 
@@ -114,6 +115,10 @@ def _each(sources: Any, settings: Settings, sampling: Sampling) -> Iterator[Item
     # Before we get to an item, a generator may have refilled its array or closed its file.
     fleeting = not (isinstance(sources, list | tuple) or is_array(sources))
     for index, image in enumerate(sources):
+        if (several := _listed_images(image)) is not None:
+            for at, item in enumerate(_each(several, settings, sampling)):
+                yield item._replace(source=Place(index, member=name_of(several[at]) or str(at)))
+            continue
         if isinstance(image, tuple | list) and len(image) == 2:
             source, image = image
             _check_key(source)
@@ -121,7 +126,7 @@ def _each(sources: Any, settings: Settings, sampling: Sampling) -> Iterator[Item
             try:
                 yield from _files(path, sampling)
             except (OSError, Error) as error:
-                yield Item(path, error)
+                yield Item(public(path), error)
             continue
         else:
             source = name_of(image) or index
@@ -136,6 +141,15 @@ def _each(sources: Any, settings: Settings, sampling: Sampling) -> Iterator[Item
             except Exception as error:
                 image = error
             yield Item(source, image)
+
+
+def _listed_images(thing: Any) -> list[Any] | None:
+    """The images of a row that holds a list of them, as Hugging Face or Arrow gives it."""
+    if hasattr(thing, "as_py") and hasattr(thing, "values"):
+        thing = thing.as_py()
+    if not isinstance(thing, list):
+        return None
+    return thing if all(isinstance(each, Image.Image | Mapping) for each in thing) else None
 
 
 def _check_key(key: object) -> None:

@@ -7,7 +7,7 @@ import re
 from gputext.batch.shards import Place
 from gputext.formats import pictures
 
-COCO = "coco.json"
+COCO, STALE_COCO = "coco.json", ".coco.json.stale"
 PAGE_XML, TEXT = "page.xml", "txt"
 ENDINGS = (*pictures.ENDINGS, PAGE_XML, TEXT, "json")  # the JSON must be last
 OUTPUT = re.compile(rf"(.+?)(\.p\d{{4,}})?\.({'|'.join(map(re.escape, ENDINGS))})", re.DOTALL)

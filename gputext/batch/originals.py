@@ -19,7 +19,7 @@ class Originals:
 
     def document(self, place: Place) -> Document:
         """It is good until this thread asks for another."""
-        thread, path = threading.get_ident(), str(place.source)
+        thread, path = threading.get_ident(), place.source.location
         if thread in self._open and self._open[thread][0] != (path, place.entry):
             self._open.pop(thread)[1].close()
         if thread not in self._open:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gputext.batch.done import Span
-from gputext.batch.inputs import Input, identity
+from gputext.batch.inputs import Input, recorded
 from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, TEXT, file_of, second_stem, stem_of
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
@@ -133,7 +133,7 @@ class Files:
         second = second_stem(stem, place.entry)
         if (held and held.place.entry != place.entry) or os.path.exists(f"{second}.json"):
             stem, held = second, self._record(second)
-        fresh = held and held.place.source[1:] == source[1:] and held.place.last == place.last
+        fresh = held and notes_of(held.place) == notes_of(place)
         if not fresh:
             self.clear(stem)
         for ending in self._lacking(stem, result):
@@ -203,8 +203,7 @@ class Files:
             origin = head["input"]
             # Version 0.1.0 noted only the path and the stamp.
             name = origin.get("name") or OUTPUT.fullmatch(os.path.relpath(path, self._out))[1]  # type: ignore[index]
-            known = origin["path"] if "mark" in origin else identity(origin["path"])
-            source = Input(head["source"], name, known, origin["stamp"], origin.get("mark"))
+            source = recorded(head["source"], name, origin)
             entry, last = origin.get("entry", 0), origin.get("last", True)
             place = Place(source, *map(head.get, records.PLACES), entry, last)  # type: ignore[call-arg]
             span = Span(entry, 1, head["page"], head["page_count"], last)
@@ -222,8 +221,7 @@ class Files:
 
 def notes_of(place: Place) -> dict[str, Any]:
     """What a JSON file and a table's row both say of their input, for resuming."""
-    _, name, path, stamp, mark = place.source
-    whence = {"name": name, "path": path, "stamp": stamp, "mark": mark}
+    whence = {note: getattr(place.source, note) for note in ("name", "path", "stamp", "mark")}
     return whence | {"entry": place.entry, "last": place.last}
 
 

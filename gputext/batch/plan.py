@@ -6,15 +6,17 @@ import pickle
 import re
 import sqlite3
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from gputext.batch.inputs import Input, examine, identity
+from gputext.batch.inputs import Input, digest, examine, identity
 from gputext.batch.names import COCO, OUTPUT
 from gputext.batch.shards import Sampling
 from gputext.errors import ImageError, OptionError
 from gputext.formats.parquet import as_text
 from gputext.formats.store import FOLDERS
-from gputext.images.kinds import shard_kind
+from gputext.images.credentials import public
+from gputext.images.kinds import shard_kind, without_query
 from gputext.images.urls import is_url
 from gputext.sources.folders import search
 
@@ -33,6 +35,7 @@ class Plan:
     def __init__(self, paths: Sequence[str], out: str, recipe: object, sampling: Sampling) -> None:
         self.out, self.sampling = _plain(out), sampling
         self.missing: list[Exception] = []
+        self.passed_over = Counter[str]()
         self._recipe = json.dumps(recipe)
         self._inputs = sqlite3.connect("")
         self._inputs.executescript(
@@ -92,8 +95,8 @@ class Plan:
     def _add(self, path: str) -> None:
         own_tables = tuple(identity(os.path.join(self.out, table, "")) for table in FOLDERS)
         found = None
-        for found in search(path, without=self.out):
-            sampled = self.sampling.describe(shard_kind(found.source))
+        for found in search(path, self.out, self.passed_over):
+            sampled = self.sampling.describe(shard_kind(found.location))
             try:
                 source = examine(found, f"{self._recipe}{sampled}")
             except OSError as error:
@@ -101,13 +104,17 @@ class Plan:
                 continue
             if source.path.startswith(own_tables):
                 continue
+            if without_query(source.path) != source.path and self._find(
+                "name", _folded(source.name)
+            ):
+                source = source._replace(name=f"{source.name}~{digest(source.path)}")
             self._inputs.execute(
                 "INSERT OR IGNORE INTO inputs VALUES (?, ?, ?, ?)",
                 (source.path, source.mark, _folded(source.name), pickle.dumps(source)),
             )
         if not found and not same_file(path, self.out):
             hint = "name archives, tables and videos by a glob"
-            raise ImageError(f"{path}: there are no images here: {hint}")
+            raise ImageError(f"{public(path)}: there are no images here: {hint}")
 
     def _find(self, column: str, value: str | None) -> Input | None:
         query = f"SELECT whole FROM inputs WHERE {column} = ? LIMIT 1"

@@ -1,7 +1,8 @@
 """A run from files to files, which does only what is missing, and leaves all outputs agreeing.
 
 The outputs are their own record. At the start, those of changed inputs are removed, and the
-tables take in what only the JSON files hold. At the end, the COCO file is made anew.
+tables take in what only the JSON files hold. The COCO file is hidden until the end, and then
+made anew.
 """
 
 import errno
@@ -17,7 +18,7 @@ from gputext.batch.items import Item, failure, item_of
 from gputext.batch.ledger import Ledger
 from gputext.batch.lock import hold
 from gputext.batch.many import stream
-from gputext.batch.names import COCO
+from gputext.batch.names import COCO, STALE_COCO
 from gputext.batch.outputs import IN_THE_WAY, Files, Record
 from gputext.batch.plan import Plan
 from gputext.batch.progress import bar
@@ -76,6 +77,10 @@ class Run:
     def complete(self, workers: int | None, client: Any, progress: bool | None) -> None:
         for error in self._plan.missing:
             self._tally.fail(error)
+        self._tally.passed_over += self._plan.passed_over
+        path, stale = (os.path.join(self._plan.out, name) for name in (COCO, STALE_COCO))
+        if os.path.isfile(path) and coco.is_ours(path):
+            os.replace(path, stale)  # so that a run which is stopped leaves none that is wrong
         try:
             if self._tables:
                 self._tables.review()
@@ -87,7 +92,7 @@ class Run:
                 self._tables.flush()
         if self._tables:
             self._tables.finish()
-        self._export_coco()
+        self._export_coco(path, stale)
 
     def _review(self, record: Record) -> None:
         source = self._plan.recognise(record.place.source)
@@ -155,7 +160,7 @@ class Run:
     def _items(self) -> Iterator[Item]:
         for source in self._plan:
             if not (done := self._ledger.done(source.path)).finished:
-                yield item_of(source, source.source, self._plan.sampling, done)
+                yield item_of(source, source.location, self._plan.sampling, done)
 
     def _saved(self, outcomes: Iterable[Any], workers: int) -> Generator[Any, None, None]:
         """Each result with its place, once its files are written."""
@@ -180,6 +185,8 @@ class Run:
         return result, place
 
     def _count(self, result: Result, place: Place) -> None:
+        if result.page == result.page_count:
+            self._tally.passed_over.update(place.passed_over)
         if result.error:
             self._tally.fail(result.error, place)
             if getattr(result.error, "errno", None) in _DISK_FULL:
@@ -195,16 +202,18 @@ class Run:
         self._tables.take(tabulated.parts)
         self._tally.done += tabulated.done
         self._tally.doubts += tabulated.doubts
+        self._tally.passed_over += tabulated.passed_over
         for error, place in tabulated.failures:
             self._tally.fail(error, place)
 
-    def _export_coco(self) -> None:
-        path = os.path.join(self._plan.out, COCO)
-        exists = os.path.isfile(path)
-        if (exists and coco.is_ours(path)) or (self._wanted.coco and not exists):
-            coco.write_coco(self._everything(), path)
+    def _export_coco(self, path: str, stale: str) -> None:
+        if not os.path.lexists(path):
+            if self._wanted.coco or os.path.exists(stale):
+                coco.write_coco(self._everything(), path)
         elif self._wanted.coco:
             raise OutputError(IN_THE_WAY.format(path))
+        if os.path.exists(stale):
+            os.remove(stale)
 
     def _everything(self) -> Iterator[Result]:
         """All that the folder holds, from any run, by its name there."""

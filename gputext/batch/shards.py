@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 from gputext.batch.done import Done
 from gputext.errors import Error, ImageError, OptionError
 from gputext.images import urls
+from gputext.images.kinds import is_web, kind_of
 from gputext.images.reading import MAX_PIXELS
 from gputext.results.result import Result
 from gputext.sources import archives, cells, video
@@ -50,6 +52,7 @@ class Place(NamedTuple):
     entry: int = 0  # its number among the images of its shard
     last: bool = True
     original: Any = None
+    passed_over: Counter[str] | None = None  # with the last: the members that are no images
 
     def __str__(self) -> str:
         if self.time is not None:
@@ -76,27 +79,29 @@ class Shard:
     def images(self, source: Any) -> Iterator[tuple[Place, Any]]:
         """Each image that is not done, or its error. If the shard breaks off, so says the last."""
         held: list[tuple[Place, Any]] = []  # until it is known whether another follows
-        count, fault = 0, None
+        count, fault, passed_over = 0, None, Counter[str]()
         try:
             with closing(self._entries()) as entries:
                 for entry in entries:
+                    if entry.read is None:
+                        passed_over[kind_of(entry.member or "")] += 1
+                        continue
                     yield from held
                     held = []
                     if not self.done.has(count):
-                        held.append(self._read(entry, source, count))
+                        held.append(self._placed(entry, entry.read(), source, count))
                     count += 1
             if not count:
                 raise ImageError("there are no images in it")
         except Exception as error:
             fault = error
         for place, image in held:
-            yield place._replace(last=fault is None), image
+            yield place._replace(last=fault is None, passed_over=passed_over), image
         if fault:
             yield Place(source, entry=count, last=False), _broken(fault, source, count)
 
-    def _read(self, entry: Entry, source: Any, number: int) -> tuple[Place, Any]:
+    def _placed(self, entry: Entry, image: Any, source: Any, number: int) -> tuple[Place, Any]:
         place = Place(source, entry.member, entry.row, entry.key, entry.time, number, last=False)
-        image = entry.read()
         if isinstance(image, ImageError):
             return place, ImageError(f"{place}: {image}")
         return place._replace(original=image if self.sampling.originals else None), image
@@ -104,10 +109,12 @@ class Shard:
     def _entries(self) -> Generator[Entry, None, None]:
         sampling = self.sampling
         most_bytes = int(_BYTES_A_PIXEL * sampling.max_pixels) + _BYTES_OF_METADATA
-        streams = self.kind == "tar" and urls.is_web(self.location)
-        with urls.open_file(self.location, streams=streams) as file:
+        with urls.open_file(self.location) as file:
             if self.kind == "tar":
-                yield from archives.tar_entries(file, most_bytes, file.seekable() and not streams)
+                seeks = file.seekable() and not is_web(
+                    getattr(self.location, "path", self.location)
+                )
+                yield from archives.tar_entries(file, most_bytes, seeks)
             elif self.kind == "zip":
                 yield from archives.zip_entries(file, most_bytes)
             elif self.kind == "table":
@@ -122,5 +129,4 @@ def _broken(error: Exception, source: Any, count: int) -> Exception:
     if isinstance(error, OSError) and error.filename and not count:  # it could not be opened
         return error
     what = f"it breaks off after {count:,} images" if count else "it is truncated or damaged"
-    cause = " ".join(str(error).split()) or type(error).__name__
-    return ImageError(f"{source}: {what} ({cause}): fetch it again")
+    return ImageError(f"{source}: {what} ({urls.cause_of(error)}): fetch it again")

@@ -1,13 +1,15 @@
 """A run's Parquet tables, which also record what it has done."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gputext.batch import inputs
 from gputext.batch.done import Span
-from gputext.batch.inputs import Input, identity
+from gputext.batch.inputs import Input
 from gputext.batch.ledger import Ledger
 from gputext.batch.lock import Guard
 from gputext.batch.outputs import notes_of
@@ -30,6 +32,7 @@ class Tabulated(NamedTuple):
     done: int
     failures: list[tuple[Exception, str]]
     doubts: Doubts
+    passed_over: Counter[str]
 
 
 def tabulate(
@@ -41,18 +44,20 @@ def tabulate(
     """
     parts: list[Draft | Tables] = []
     done, failures, doubts = 0, [], Doubts()
+    passed_over = Counter[str]()
     batches = Batches(
         lambda tables: parts.append(Store(out).draft(tables) if of_shard else tables), timed=False
     )
     for result in results:
         batches.add(result, **notes_of(place := settle(result)))
+        passed_over = place.passed_over or passed_over
         if result.error:
             failures.append((result.error, str(place)))
         else:
             done += 1
             doubts += Doubts.of(result, engine)
     batches.flush()
-    return Tabulated(parts, done, failures, doubts)
+    return Tabulated(parts, done, failures, doubts, passed_over)
 
 
 class Tabulator:
@@ -107,7 +112,8 @@ class Tabulator:
                 kept[rows] = False
             elif source:
                 source = source if self._renames else source._replace(name=recorded.name)
-                if (source.path, as_text(source.name)) != (recorded.path, recorded.name):
+                stored = images["path"][rows.start].as_py(), recorded.name
+                if (source.path, as_text(source.name)) != stored:
                     relabelled.append((rows, source))
         if kept.all() and not relabelled:
             return None
@@ -136,9 +142,7 @@ def _spans(images: Any) -> Iterator[tuple[slice, Input, Span, bool]]:
     for (start, end), row in zip(bounds, images.take(ends - 1).to_pylist(), strict=True):
         if row["path"] is None:
             continue
-        path = row["path"] if row.get("mark") else identity(row["path"])
-        recorded = Input(row["source"], row["name"], path, row["stamp"], row.get("mark"))
         numbering = int(entries[start]), end - start, row["page"], row["page_count"]
         span = Span(*numbering, row.get("last") is not False, row["error"] is not None)
         in_shard = any(row.get(name) is not None for name in ("member", "row", "time"))
-        yield slice(start, end), recorded, span, in_shard
+        yield slice(start, end), inputs.recorded(row["source"], row["name"], row), span, in_shard

@@ -18,6 +18,7 @@ class Tally:
         self.done = self.skipped = 0
         self.causes: Counter[str] = Counter()
         self.doubts = Doubts()
+        self.passed_over: Counter[str] = Counter()
         self._report = report
         self._start = time.perf_counter()
 
@@ -38,4 +39,8 @@ class Tally:
         lines = [f"{counts} in {seconds:.1f} s ({self.done / seconds:.1f} images a second)"]
         lines += [f"  {count} x {cause}" for cause, count in self.causes.most_common(_CAUSES_SHOWN)]
         lines += [str(self.doubts)] if self.doubts.lines else []
+        if total := self.passed_over.total():
+            kinds = [f"{count} {kind}" for kind, count in self.passed_over.most_common()]
+            rest = ["..."] * (len(kinds) > _CAUSES_SHOWN)
+            lines.append(f"{total} passed over: {', '.join(kinds[:_CAUSES_SHOWN] + rest)}")
         return "\n".join(lines)

@@ -1,5 +1,6 @@
 """A result as PAGE XML of 2019, as OCR-D, kraken and eScriptorium take it."""
 
+import contextlib
 import os
 import re
 from datetime import UTC, datetime
@@ -30,7 +31,8 @@ def write_page_xml(
 ) -> None:
     """Write the blocks, lines, baselines and words, their reading order, and any text.
 
-    `image_name` is the file that the XML says it describes; by default, the result's source.
+    `image_name` is the file that the XML says it describes; by default, the result's source, as
+    seen from the XML's own folder.
 
     >>> import pathlib, tempfile, gputext
     >>> result = gputext.detect("notebooks/samples/line.png")
@@ -45,7 +47,7 @@ def write_page_xml(
     metadata, now = _add(root, "Metadata"), datetime.now(UTC).isoformat(timespec="seconds")
     for tag, text in ("Creator", "gputext"), ("Created", now), ("LastChange", now):
         _add(metadata, tag).text = text
-    name = image_name or result.member or ("" if result.source is None else str(result.source))
+    name = image_name or result.member or _seen_from(path, result.source)
     page = _add(
         root,
         "Page",
@@ -74,6 +76,17 @@ def state_of(path: str) -> State:
     if _CREATOR not in data[:_HEAD]:
         return "foreign" if data.strip(b"\0") else "outdated"  # a power cut may leave zeros
     return "whole" if data.endswith(_END) else "outdated"
+
+
+def _seen_from(path: str | os.PathLike[str], source: Any) -> str:
+    name = "" if source is None else str(source)
+    if os.path.isabs(name) or not os.path.isfile(name):
+        return name
+    (folder, base), here = os.path.split(name), os.path.realpath(os.path.dirname(path))
+    image = os.path.join(os.path.realpath(folder), base)
+    with contextlib.suppress(ValueError):  # it may lie on another drive
+        image = os.path.relpath(image, here)
+    return image.replace(os.sep, "/")
 
 
 def _add_text(page: Element, result: Result) -> None:
@@ -139,7 +152,8 @@ def _baseline(band: Bands, depth: float) -> Array:
 
 def _clipped(polygon: Array, shape: tuple[int, int]) -> Array:
     """The part of a polygon within the page, cut at each of its four sides in turn."""
-    for axis, sign, limit in (0, 1, 0), (1, 1, 0), (0, -1, shape[1]), (1, -1, shape[0]):
+    bottom, right = np.subtract(shape, 1)
+    for axis, sign, limit in (0, 1, 0), (1, 1, 0), (0, -1, right), (1, -1, bottom):
         depth = sign * (polygon[:, axis] - limit)
         if depth.min() < 0 < depth.max():
             kept = []
@@ -154,7 +168,8 @@ def _clipped(polygon: Array, shape: tuple[int, int]) -> Array:
 
 
 def _points(points: Array, shape: tuple[int, int]) -> str:
-    whole = np.floor(points + 0.5).astype(int).clip(0, shape[::-1])
+    """kraken drops a line that reaches past the last pixel."""
+    whole = np.floor(points + 0.5).astype(int).clip(0, np.subtract(shape[::-1], 1))
     return " ".join(f"{x},{y}" for x, y in whole.tolist())
 
 

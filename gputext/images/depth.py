@@ -13,14 +13,14 @@ from gputext.errors import ImageError
 from gputext.tables import Array, namespace
 
 _USUAL_BITS = (8, 12, 16, 32, 64)
-_STRAYS = 16  # samples over 1, among those looked at, that may be hot pixels
+_STRAYS = 16  # samples over 1 that may be hot pixels
 _OVERSHOOT = 0.25  # how far resampling and sharpening carry floats past their range
 
 
 def to_bytes(values: Array) -> Array:
     """(H, W[, C]) as uint8. Of a device array, only its extremes and like scalars are read."""
-    if values.dtype == np.uint8 and not _may_be_zeros_and_ones(values):
-        return values
+    if values.dtype == np.uint8:
+        return _from_bytes(values)
     if values.dtype == bool:
         return (values != 0).astype(np.uint8) * np.uint8(255)
     check_type(values)
@@ -36,11 +36,16 @@ def check_type(values: Array) -> None:
         raise ImageError(f"pixels of type {values.dtype} are no image: pass bool, integer or float")
 
 
-def _may_be_zeros_and_ones(values: Array) -> bool:
-    """A quick look at a few rows. On a device, even that would stall every batch."""
-    return isinstance(values, np.ndarray) and all(
-        np.count_nonzero(rows > 1) <= _STRAYS for rows in (values[:1], values[::16])
-    )
+def _from_bytes(values: Array) -> Array:
+    """Zeros and ones are black and white. A device decides that with no sync."""
+    xp = namespace(values)
+    if xp is np and any(
+        np.count_nonzero(rows > 1) > _STRAYS for rows in (values[:1], values[::16])
+    ):
+        return values
+    strays, lit = xp.count_nonzero(values > 1), xp.count_nonzero(values)
+    bilevel = strays < xp.minimum(lit / 2, _STRAYS + 1)
+    return xp.where(xp.logical_and(values, bilevel), np.uint8(255), values)
 
 
 def _extremes(values: Array) -> tuple[Any, Any]:
@@ -58,17 +63,17 @@ def _extremes(values: Array) -> tuple[Any, Any]:
 def _from_floats(values: Array, low: float, high: float) -> Array:
     xp = namespace(values)
     if low >= -_OVERSHOOT and high <= 1 + _OVERSHOOT:
-        return _spread(values, 0, 1)
+        return spread(values, 0, 1)
     if -1 <= low < 0 and high <= 1:
-        return _spread(values, -1, 1)
+        return spread(values, -1, 1)
     if low >= -255 * _OVERSHOOT and high <= 255 * (1 + _OVERSHOOT):
         # Small fractions are standardised values or radiances, not a nearly black picture.
         if high >= 16 or (low >= 0 and not (values.clip(low, high) % 1).any()):
-            return _spread(values, 0, 255)
+            return spread(values, 0, 255)
     elif low >= 0 and high < 2**32:
         whole = xp.rint(values.clip(low, high)).astype(np.uint32)
         return _from_integers(whole, round(low), round(high))
-    return _spread(values, low, high)
+    return spread(values, low, high)
 
 
 def _from_integers(values: Array, low: int, high: int) -> Array:
@@ -77,7 +82,7 @@ def _from_integers(values: Array, low: int, high: int) -> Array:
         unsigned = values.astype(f"u{width // 8}") ^ (1 << (width - 1))
         if _is_widened(unsigned, width):
             return (unsigned >> (width - 8)).astype(np.uint8)
-        return _spread(values, low, high)
+        return spread(values, low, high)
     if high == 1:
         return to_bytes(values > 0)
     if high < 256:
@@ -103,7 +108,7 @@ def _is_widened(values: Array, bits: int) -> bool:
     return bool((abs(top * step - values) < max(1, step / 1e6)).all())
 
 
-def _spread(values: Array, black: float, white: float) -> Array:
+def spread(values: Array, black: float, white: float) -> Array:
     xp = namespace(values)
     gain = 127.5 / (white / 2 - black / 2 or math.inf)  # halved, or the difference may overflow
     scaled = values.astype(np.float32 if values.dtype.itemsize <= 4 else np.float64)

@@ -14,7 +14,8 @@ def is_handle(thing: object) -> bool:
 
 def handle_name(thing: Any) -> str | None:
     if _is_cell(thing):
-        return thing.get("path")
+        path: Any = thing.get("path")
+        return path.as_py() if _is_arrow(path) else path
     return thing.fs.unstrip_protocol(thing.path) if is_fsspec_file(thing) else None
 
 

@@ -1,8 +1,10 @@
 """PDF pages, rendered by PDFium."""
 
 import contextlib
+import io
 import math
 import os
+import re
 import threading
 import zlib
 from collections.abc import Iterator
@@ -11,10 +13,12 @@ from typing import IO, Any
 import numpy as np
 
 from gputext.errors import ImageError
-from gputext.images import jpeg
+from gputext.images import fax, jpeg
 from gputext.images.document import Document, Picture, decoding
 
 _LEAST_SCAN = 64 * 64  # pixels; a smaller image is an ornament, whose loss costs no text
+_FAX_WIDTH = 1728  # pixels, unless it is stated
+_MIXED = re.compile(rb"/K [1-9]")  # rows that are coded against the one above, among plain ones
 _CHUNK = 1 << 14  # bytes, which inflate to 16 MB at most
 
 # PDFium may be entered by one thread at a time, even for different documents.
@@ -56,7 +60,7 @@ class Pdf(Document):
         width, height = self.sizes[index]
         scale = self._scale * min(max_side / max(width, height), 1)
         with _pdfium(), contextlib.closing(self._pdf[index]) as page:
-            _check_images(page)
+            _check_images(page, index)
             with contextlib.closing(page.render(scale, rev_byteorder=True)) as bitmap:
                 pixels = np.array(bitmap.to_numpy()[..., :3], order="C")
         return Picture(pixels, (self._dpi, self._dpi), (height, width))
@@ -72,7 +76,7 @@ class Pdf(Document):
             self._file.close()
 
 
-def _check_images(page: Any) -> None:
+def _check_images(page: Any, index: int) -> None:
     """Decode the page's images, since PDFium draws a damaged one as blank, or in part."""
     from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
 
@@ -82,8 +86,37 @@ def _check_images(page: Any) -> None:
         filters = image.get_filters()
         if filters == ["FlateDecode"]:
             _inflate(bytes(image.get_data()))
+        elif filters[-1:] == ["CCITTFaxDecode"]:
+            _check_fax(image, _dictionary(image, page.pdf, index))
         elif filters != ["DCTDecode"] or jpeg.decode(bytes(image.get_data()), 1) is None:
-            image.get_bitmap().close()
+            image.get_bitmap()
+
+
+def _dictionary(image: Any, pdf: Any, index: int) -> bytes:
+    """The text before an image's data. PDFium tells a filter's parameters only by saving them."""
+    with contextlib.closing(pdf.new()) as alone:
+        alone.import_pages(pdf, [index])
+        alone.save(file := io.BytesIO())
+    before, found, _ = file.getvalue().partition(b"stream\r\n" + bytes(image.get_data()))
+    return before.rpartition(b" obj")[2] if found else b""
+
+
+def _check_fax(image: Any, dictionary: bytes) -> None:
+    """In the codings that TIFF has too, which are those that scanners write."""
+    if not dictionary or re.search(rb"/(DecodeParms|Columns|K)\W*\d+ \d+ R", dictionary):
+        return  # the parameters lie elsewhere
+    columns = re.search(rb"/Columns (\d+)", dictionary)
+    data, aligned = bytes(image.get_data(decode_simple=True)), b"ByteAlign true" in dictionary
+    if re.search(rb"/K -", dictionary):
+        compression = None if aligned else fax.GROUP_4
+    elif data.startswith(b"\0"):  # the code for the end of a line
+        compression = fax.GROUP_3
+    else:
+        compression = fax.RUN_LENGTHS if aligned and not _MIXED.search(dictionary) else None
+    if compression:
+        size = int(columns[1]) if columns else _FAX_WIDTH, image.get_px_size()[1]
+        with decoding():
+            fax.check(data, *size, compression, bool(_MIXED.search(dictionary)))
 
 
 def _inflate(data: bytes) -> None:

@@ -11,10 +11,12 @@ from PIL import Image
 
 from gputext.errors import ImageError
 from gputext.images.arrays import adopt, channels_last, is_array, to_pixels
+from gputext.images.credentials import public
+from gputext.images.dicom import Dicom
 from gputext.images.document import Document, Picture, too_large
 from gputext.images.handles import handle_name, resolve
 from gputext.images.jpegxl import JpegXl
-from gputext.images.kinds import shard_kind
+from gputext.images.kinds import DICOM, shard_kind
 from gputext.images.pdf import Pdf
 from gputext.images.pillow import ImageFile, OpenImage, heif_file
 from gputext.tables import Array
@@ -61,10 +63,10 @@ def read_samples(image: Any, page: int | None, dpi: float, max_pixels: int) -> A
 
 
 def name_of(image: Any) -> str | None:
-    if isinstance(image, str | os.PathLike):
-        return os.fsdecode(image)
-    name = getattr(image, "filename", None) or getattr(image, "name", None)
-    return os.fsdecode(name) if isinstance(name, str | os.PathLike) else handle_name(image)
+    """A URL's has no secrets."""
+    names = image, getattr(image, "filename", None) or getattr(image, "name", None)
+    name = next((each for each in names if isinstance(each, str | os.PathLike)), handle_name(image))
+    return None if name is None else public(os.fsdecode(name))
 
 
 @contextlib.contextmanager
@@ -156,6 +158,8 @@ def _open_file(file: IO[bytes], dpi: float, max_pixels: int) -> Document:
         file.seek(0)
         if not head:
             raise ImageError("the file is empty: fetch or save it again")
+        if DICOM.match(head):  # first, as its preamble may be another format's header
+            return Dicom(file)
         if _PDF.match(head):
             return Pdf(file, dpi)
         if _TIFF.match(head):

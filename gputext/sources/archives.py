@@ -10,10 +10,9 @@ from functools import partial
 from typing import IO, Any
 
 from gputext.errors import ImageError
-from gputext.images.kinds import HEAD, named_like_image, starts_like_image
+from gputext.images.kinds import HEAD, is_hidden, named_like_image, starts_like_image
 from gputext.sources.entry import Entry
 
-_HIDDEN = re.compile(r"(\A|/)\.(?!\.?[/\\])")  # such as what macOS adds, but not "./" or "../"
 _KEY = re.compile(r"(.*/)?[^.]*", re.DOTALL)  # WebDataset's: all before the base name's first dot
 # A zip's member that is damaged, locked, or packed in a way that Python lacks.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
@@ -46,12 +45,12 @@ def tar_entries(file: IO[bytes], most_bytes: int, seeks: bool) -> Iterator[Entry
                 damaged = False
             if member is None:
                 break
-            if member.isdir() or _HIDDEN.search(member.name):
+            if member.isdir():
                 continue
             if member.isfile():
                 opener = partial(tar.extractfile, member)
                 yield from _if_image(member.name, member.size, opener, most_bytes)
-            elif named_like_image(member.name):
+            elif named_like_image(member.name) and not is_hidden(member.name):
                 cause = "it is a link, not a file: pack it with tar -h --hard-dereference"
                 yield _entry(member.name, partial(ImageError, cause))
     if not zeros:
@@ -61,32 +60,35 @@ def tar_entries(file: IO[bytes], most_bytes: int, seeks: bool) -> Iterator[Entry
 def zip_entries(file: IO[bytes], most_bytes: int) -> Iterator[Entry]:
     """In the order of the archive's directory."""
 
-    def read(entry: Entry) -> Any:
+    def read(unguarded: Any) -> Any:
         try:
-            return entry.read()
+            return unguarded()
         except _UNREADABLE as error:
             return _damaged(str(error))
 
     with zipfile.ZipFile(file) as archive:
         for member in archive.infolist():
             name = member.filename
-            if member.is_dir() or _HIDDEN.search(name):
+            if member.is_dir():
                 continue
             try:
                 opener = partial(archive.open, member)
                 for entry in _if_image(name, member.file_size, opener, most_bytes):
-                    yield entry._replace(read=partial(read, entry))
+                    yield entry._replace(read=entry.read and partial(read, entry.read))
             except _UNREADABLE as error:  # it may be an image
                 yield _entry(name, partial(_damaged, str(error)))
 
 
 def _if_image(name: str, size: int, opener: Any, most_bytes: int) -> Iterator[Entry]:
-    if named_like_image(name):
+    if is_hidden(name):
+        yield _entry(name, None)
+    elif named_like_image(name):
         yield _entry(name, partial(_contents, opener, size, most_bytes))
-        return
-    with opener() as file:
-        if starts_like_image(file.peek(HEAD)[:HEAD]):
-            yield _entry(name, partial(_contents, lambda: file, size, most_bytes))
+    else:
+        with opener() as file:
+            is_image = starts_like_image(file.peek(HEAD)[:HEAD])
+            read = partial(_contents, lambda: file, size, most_bytes)
+            yield _entry(name, read if is_image else None)
 
 
 def _contents(opener: Any, size: int, most_bytes: int) -> bytes | ImageError:

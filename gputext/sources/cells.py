@@ -6,6 +6,7 @@ from typing import IO, Any
 
 from gputext.errors import ImageError
 from gputext.extras import require
+from gputext.images.credentials import public
 from gputext.sources.entry import Entry
 
 _BATCH_ROWS = 16
@@ -13,7 +14,7 @@ _BUFFER = 2**20  # bytes; with no buffer, Arrow reads a whole row group at once
 
 
 def table_entries(file: IO[bytes], column: str | None, key: str | None) -> Iterator[Entry]:
-    """Each row of a Parquet file. Only the columns that are needed are read."""
+    """Each row's image, or its list of them. Only the columns that are needed are read."""
     parquet = require("pyarrow.parquet", "tables")
     table = parquet.ParquetFile(file, buffer_size=_BUFFER, pre_buffer=False)
     column = _image_column(table.schema_arrow, column)
@@ -27,10 +28,17 @@ def table_entries(file: IO[bytes], column: str | None, key: str | None) -> Itera
         for batch in table.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False)
     )
     for number, row in enumerate(row for batch in batches for row in batch.to_pylist()):
-        cell, own = row[column], row.get(key)
-        data, name = (cell["bytes"], cell.get("path")) if isinstance(cell, dict) else (cell, None)
+        cells, own = row[column], row.get(key)
         own = own if own is None or isinstance(own, int) else str(own)
-        yield Entry(partial(_contents, data), member=name, row=number, key=own)
+        several = isinstance(cells, list)
+        for at, cell in enumerate(cells if several else [cells]):
+            data, name = (
+                (cell["bytes"], cell.get("path")) if isinstance(cell, dict) else (cell, None)
+            )
+            name = name and public(name)
+            yield Entry(
+                partial(_contents, data), name or (str(at) if several else None), number, own
+            )
 
 
 def _contents(data: bytes | None) -> bytes | ImageError:
@@ -42,8 +50,13 @@ def _image_column(schema: Any, column: str | None) -> str:
     types = require("pyarrow", "tables").types
 
     def holds_files(kind: Any) -> bool:
+        if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
+            return holds_file(kind.value_type)
+        return holds_file(kind)
+
+    def holds_file(kind: Any) -> bool:
         if types.is_struct(kind):
-            return any(part.name == "bytes" and holds_files(part.type) for part in kind)
+            return any(part.name == "bytes" and holds_file(part.type) for part in kind)
         return types.is_binary(kind) or types.is_large_binary(kind) or types.is_binary_view(kind)
 
     names = [field.name for field in schema if holds_files(field.type)]

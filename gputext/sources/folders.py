@@ -6,6 +6,7 @@ import glob
 import itertools
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import PurePath
@@ -13,7 +14,15 @@ from typing import NamedTuple
 
 from gputext.formats import pictures
 from gputext.images import urls
-from gputext.images.kinds import HEAD, named_like_image, shard_kind, starts_like_image
+from gputext.images.kinds import (
+    HEAD,
+    is_hidden,
+    kind_of,
+    named_like_image,
+    shard_kind,
+    starts_like_image,
+    without_query,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -21,28 +30,36 @@ _NO_MATCH = "No such file, and no match as a glob"
 
 
 class Found(NamedTuple):
-    source: str  # the path or URL, in the user's spelling
+    location: str  # the path or URL, in the user's spelling
     name: str  # below the folder that was searched
     version: str | None = None  # at a URL, what changes with the file
 
 
-def search(path: str, without: str | None = None) -> Iterator[Found]:
-    """The sorted files of a path or a URL. It fails at once if there is nothing of that name."""
+def search(
+    path: str, without: str | None = None, passed_over: Counter[str] | None = None
+) -> Iterator[Found]:
+    """The sorted files of a path or a URL. It fails at once if there is nothing of that name.
+
+    The files that it meets and does not give are counted in `passed_over`, by kind.
+    """
+    passed_over = Counter() if passed_over is None else passed_over
     if urls.is_url(path):
-        with urls.reaching(path):
-            return iter(_listed(path))
-    folder, names = expand(path, without)
+        return iter(urls.ask(path, functools.partial(_listed, passed_over=passed_over)))
+    folder, names = expand(path, without, passed_over)
     return (Found(os.path.join(folder, name), name) for name in names)
 
 
-def expand(path: str, without: str | None = None) -> tuple[str, Iterator[str]]:
+def expand(
+    path: str, without: str | None = None, passed_over: Counter[str] | None = None
+) -> tuple[str, Iterator[str]]:
     """A folder, and the sorted images below it that a file, folder or glob names.
 
     Archives, tables and videos count if the path or the glob itself names them. Folders that are
     met on the way are left out if they are the folder `without`.
     """
+    passed_over = Counter() if passed_over is None else passed_over
     if os.path.isdir(path):
-        return path, _Walk(path, (), without).names()
+        return path, _Walk(path, (), without, passed_over).names()
     folder, pattern = os.path.split(path)
     if os.path.lexists(path):
         return folder, iter([pattern])
@@ -53,7 +70,7 @@ def expand(path: str, without: str | None = None) -> tuple[str, Iterator[str]]:
         pattern = os.path.join(above, pattern)
     if os.path.basename(pattern) in ("", "**"):
         pattern = os.path.join(pattern, "*")
-    walk = _Walk(folder, PurePath(pattern).parts, without)
+    walk = _Walk(folder, PurePath(pattern).parts, without, passed_over)
     names = walk.names()
     first = list(itertools.islice(names, 1))
     if not (first or walk.matched):
@@ -68,8 +85,10 @@ class _Walk:
     the way to it. If that is all of them, the folder is searched to its depths.
     """
 
-    def __init__(self, root: str, pattern: tuple[str, ...], without: str | None) -> None:
-        self.matched = False
+    def __init__(
+        self, root: str, pattern: tuple[str, ...], without: str | None, passed_over: Counter[str]
+    ) -> None:
+        self.matched, self._passed_over = False, passed_over
         self._root, self._pattern = root, pattern
         self._barred = {_identity(without)} if without and os.path.isdir(without) else set()
         self._start = self._with_empty_stars({0})
@@ -98,6 +117,8 @@ class _Walk:
             named = whole in self._match(done, name)
             self.matched |= named
             if not (after := self._advance(done, name)):
+                if whole in done:
+                    self._passed_over["hidden folders" if name in folders else "hidden"] += 1
                 continue
             if name in folders:
                 if not (name in links and after <= self._under_own_name(path)):
@@ -109,6 +130,7 @@ class _Walk:
                 if (named and shard_kind(name)) or self._is_input(path):
                     yield relative
                 else:
+                    self._passed_over[kind_of(name)] += 1
                     logger.info("Passed over %s, which is no image, or is an output", path)
 
     def _advance(self, done: frozenset[int], name: str) -> frozenset[int]:
@@ -139,6 +161,8 @@ class _Walk:
     def _is_input(self, path: str) -> bool:
         if not os.path.isfile(path):  # a pipe would block the run
             return False
+        if os.path.basename(path) == "DICOMDIR":  # a disc's index, which starts like its images
+            return False
         try:
             if pictures.NAME.search(path) and not self._wants_outputs:
                 return pictures.state_of(path) != "whole"
@@ -164,11 +188,11 @@ def _entries(folder: str) -> tuple[list[str], set[str], set[str]]:
     return names, folders, links
 
 
-def _listed(url: str) -> list[Found]:
+def _listed(url: str, passed_over: Counter[str]) -> list[Found]:
     """Files at a URL are judged by their names alone, since each look inside is a request."""
     system, path = urls.filesystem(url)
     system.invalidate_cache()
-    plain = urls.without_query(url)
+    plain = without_query(url)
     if not glob.has_magic(plain):
         details = system.info(path)
         if details["type"] != "directory" and not plain.endswith("/"):
@@ -182,16 +206,18 @@ def _listed(url: str) -> list[Found]:
     files: dict[str, dict] = {}
     for match, details in matches.items():
         if details["type"] == "directory":
-            below = system.find(match, detail=True)
-            files |= {name: each for name, each in below.items() if named_like_image(name)}
-        elif named_like_image(match) or shard_kind(match):
+            files |= system.find(match, detail=True)
+        else:
             files[match] = details
     prefix = urls.filesystem(root)[1].rstrip("/") + "/"
     found = []
     for file in sorted(files, key=lambda file: file.split("/")):
         name = file.removeprefix(prefix)
-        if "/." not in f"/{name}":
+        named = file in matches and shard_kind(file)
+        if (named or named_like_image(file)) and not is_hidden(name):
             found.append(Found(f"{root.rstrip('/')}/{name}", name, urls.version(files[file])))
+        elif not file.endswith("/"):  # a folder's marker
+            passed_over[kind_of(name)] += 1
     return found
 
 
