@@ -1,17 +1,20 @@
 """Reads users' labels: a folder of images and boxes, or a COCO file."""
 
 import json
+import logging
 import os
-from collections import defaultdict
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from gputext.errors import LabelError
-from gputext.fitting.labels import Example, Label, from_entry, lines_of
+from gputext.fitting import coco
+from gputext.fitting.labels import Example, corners_of, from_entry, lines_of
 from gputext.images.reading import read
 from gputext.tables import Array
+
+logger = logging.getLogger(__name__)
 
 Level = Literal["lines", "words"]
 
@@ -24,13 +27,15 @@ class Labelled(NamedTuple):
 
     image: Path
     mask: Path | None
-    entries: list[dict[str, Any]]
+    entries: list[coco.Entry]
     source: Path
+    size: tuple[int, ...] | None = None  # the width and height that the labels were drawn on
 
 
 def find_labelled(data: str | os.PathLike[str]) -> list[Labelled]:
     path = Path(data)
-    return _in_folder(path) if path.is_dir() else _in_coco(path)
+    labelled = _in_folder(path) if path.is_dir() else _in_coco(path)
+    return [each._replace(entries=_checked(each, each.entries)) for each in labelled]
 
 
 def level_of(labelled: list[Labelled]) -> Level:
@@ -40,16 +45,22 @@ def level_of(labelled: list[Labelled]) -> Level:
         raise LabelError("no image has a label: give the boxes of the text in at least some")
     if any("words" in entry for entry in entries):
         return "lines"
-    if np.mean([" " in (entry.get("text") or "").strip() for entry in entries]) > 0.1:
+    if np.mean([" " in entry["text"].strip() for entry in entries]) > 0.1:
         return "lines"
-    labels = [label for each in labelled for label in _labels(each)]
+    labels = list(map(from_entry, entries))
     aspects = [each.extent / max(each.height, 1) for each in labels]
     return "lines" if np.median(aspects) >= _LINE_ASPECT else "words"
 
 
 def load(labelled: Labelled, level: Level) -> Example:
-    pixels, labels = read(labelled.image), _labels(labelled)
+    pixels, labels = read(labelled.image), list(map(from_entry, labelled.entries))
     size = np.array(pixels.shape[1::-1])
+    if labelled.size and labelled.size != tuple(size):
+        raise LabelError(
+            f"{labelled.source}: the labels of {labelled.image.name} are for {labelled.size[0]} x "
+            f"{labelled.size[1]} pixels, but upright it is {size[0]} x {size[1]}: give the images "
+            "that were labelled"
+        )
     for number, label in enumerate(labels, 1):
         points = np.vstack([label.top, label.bottom])
         if (points < -_OUTSIDE * size).any() or (points > (1 + _OUTSIDE) * size).any():
@@ -70,42 +81,41 @@ def _mask(labelled: Labelled, pixels: Array) -> Array | None:
     return mask
 
 
-def _labels(labelled: Labelled) -> list[Label]:
-    labels = []
-    for number, entry in enumerate(labelled.entries, 1):
+def _checked(labelled: Labelled, entries: list[coco.Entry]) -> list[coco.Entry]:
+    """Each with a polygon and text. One of no size is a stray click, and is left out."""
+    checked = []
+    for number, entry in enumerate(entries, 1):
+        where = f"{labelled.source}: label {number} of {labelled.image.name}"
         try:
-            _check(entry)
-            labels.append(from_entry(entry))
+            polygon, text = _polygon(entry), entry.get("text")
+            words = {"words": _checked(labelled, entry["words"])} if entry.get("words") else {}
+        except LabelError:
+            raise
         except (KeyError, TypeError, ValueError) as error:
             cause = 'it has no "box" or "polygon"' if isinstance(error, KeyError) else error
-            raise LabelError(
-                f"{labelled.source}: label {number} of {labelled.image.name}: {cause}"
-            ) from None
-    return labels
+            raise LabelError(f"{where}: {cause}") from None
+        if np.linalg.matrix_rank(polygon - polygon[0]) < 2:
+            logger.warning("%s has no size, and is left out", where)
+        elif polygon.max() <= 1:
+            raise LabelError(f"{where}: its numbers are shares of the image: give pixels")
+        else:
+            text = "" if text is None else str(text)
+            checked.append(
+                {"polygon": polygon, "text": text, "ignore": entry.get("ignore")} | words
+            )
+    return checked
 
 
-def _check(entry: dict[str, Any]) -> None:
+def _polygon(entry: coco.Entry) -> Array:
     if "polygon" in entry:
         points = np.array(entry["polygon"], float)
-        if (
-            points.ndim != 2
-            or points.shape[1] != 2
-            or len(points) < 3
-            or not np.isfinite(points).all()
-        ):
+        if points.shape[1:] != (2,) or len(points) < 3 or not np.isfinite(points).all():
             raise ValueError("a polygon is three or more [x, y]")
-    else:
-        points = np.array(entry["box"], float)
-        if (
-            points.shape != (4,)
-            or not np.isfinite(points).all()
-            or (points[2:] <= points[:2]).any()
-        ):
-            raise ValueError(
-                f"a box is [x0, y0, x1, y1] with x0 < x1 and y0 < y1, not {entry['box']}"
-            )
-    if points.max() <= 1:
-        raise ValueError("its numbers are shares of the image: give pixels")
+        return points
+    box = np.array(entry["box"], float)
+    if box.shape != (4,) or not np.isfinite(box).all() or (box[2:] < box[:2]).any():
+        raise ValueError(f"a box is [x0, y0, x1, y1] with x0 < x1 and y0 < y1, not {entry['box']}")
+    return corners_of(box)
 
 
 def _json(path: Path) -> Any:
@@ -133,36 +143,20 @@ def _in_folder(folder: Path) -> list[Labelled]:
 
 
 def _in_coco(path: Path) -> list[Labelled]:
-    """If it has the category "line", or else "word", as gputext's own do, only that counts."""
-    coco, entries = _json(path), defaultdict(list)
+    record = _json(path)
     try:
-        names = {each["id"]: each["name"] for each in coco.get("categories", ())}
-        used = {names.get(each.get("category_id")) for each in coco["annotations"]}
-        wanted = next((name for name in ("line", "word") if name in used), None)
-        for each in coco["annotations"]:
-            if wanted in (None, names.get(each.get("category_id"))):
-                entries[each["image_id"]].append(_entry(each))
+        listed = coco.entries_by_image(record)
+        files = coco.image_files(path, [image["file_name"] for image, _ in listed])
         return [
-            Labelled(_beside(path, image["file_name"]), None, entries[image["id"]], path)
-            for image in coco["images"]
+            Labelled(file, None, entries, path, _stated_size(image))
+            for file, (image, entries) in zip(files, listed, strict=True)
         ]
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        if isinstance(error, LabelError):
-            raise
+    except LabelError as error:
+        raise LabelError(f"{path}: {error}") from None
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         raise LabelError(f"{path} is no COCO file ({type(error).__name__}: {error})") from None
 
 
-def _entry(annotation: dict[str, Any]) -> dict[str, Any]:
-    x, y, width, height = annotation["bbox"]
-    ignore = annotation.get("iscrowd") or annotation.get("ignore")
-    entry = {"box": [x, y, x + width, y + height], "text": annotation.get("text"), "ignore": ignore}
-    if isinstance(outlines := annotation.get("segmentation"), list) and len(outlines) == 1:
-        entry["polygon"] = np.reshape(outlines[0], (-1, 2))
-    return entry
-
-
-def _beside(coco: Path, name: str) -> Path:
-    for folder in (coco.parent, coco.parent / "images"):
-        if (folder / name).is_file():
-            return folder / name
-    raise LabelError(f"{coco}: {name} is neither beside it nor in images/ beside it")
+def _stated_size(image: dict[str, Any]) -> tuple[int, ...] | None:
+    size = tuple(round(float(image.get(side) or 0)) for side in ("width", "height"))
+    return size if min(size) > 0 else None

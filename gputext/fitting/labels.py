@@ -12,6 +12,7 @@ UNKNOWN = -1
 TRAITS = ("dark", "forward", "standing", "leftward", "square")
 
 _LEVEL_ENOUGH = 40  # degrees within which a label that says no more is taken to be upright
+_CLEARLY_WIDER = 1.25  # times as far apart, at which a polygon's edges are taken to be mispaired
 _FIRST_SQUARE = "\u2e80"  # Chinese and Japanese lie from here to Korean, which has spaces
 _PAST_SQUARE = "\uac00"
 
@@ -61,15 +62,16 @@ class Example(NamedTuple):
 
 def from_entry(entry: dict[str, Any]) -> Label:
     """From a `polygon` or a `box`, with `text`, `ignore` and `words` if it has them."""
-    if "polygon" in entry:
-        points = np.array(entry["polygon"], float)
-    else:
-        points = np.array(entry["box"], float)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
+    points = np.array(entry["polygon"], float) if "polygon" in entry else corners_of(entry["box"])
     text, exact = entry.get("text") or "", "dark" in entry
+    if not exact and (points[0] == points[-1]).all() and len(points) > 4:  # it was closed
+        points = points[:-1]
     if len(points) % 2:
         points = _rectangle(points, _main_axis(points))
     if len(points) == 4 and not exact:
         points = _from_top_left(points, len(text))
+    elif not exact:
+        points = _along_the_top(points)
     top, bottom = points[: len(points) // 2], points[: len(points) // 2 - 1 : -1]
     traits: tuple[int, ...]
     if exact:
@@ -78,6 +80,10 @@ def from_entry(entry: dict[str, Any]) -> Label:
         traits = _guessed_traits(top, text)
     words = tuple(map(from_entry, entry.get("words", ())))
     return Label(top, bottom, bool(entry.get("ignore")), tuple(map(int, traits)), words)
+
+
+def corners_of(box: Any) -> Array:
+    return np.array(box, float)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
 
 
 def lines_of(words: list[Label]) -> list[Label]:
@@ -143,6 +149,20 @@ def _from_top_left(corners: Array, letters: int) -> Array:
     tall = lengths[(first + 1) % 4] / lengths[first]
     runs_down = letters != 1 and tall > (2.5 if letters in (0, 2) else 1.5)
     return np.roll(corners, -first - runs_down, axis=0)
+
+
+def _along_the_top(points: Array) -> Array:
+    """Clockwise, from the start at which the points of the two edges face each other."""
+    (x, y), half = points.T, len(points) // 2
+    clockwise = x @ np.roll(y, -1) >= y @ np.roll(x, -1)
+    points = points if clockwise else points[::-1]
+    starts = [np.roll(points, -start, axis=0) for start in range(half)]
+    widths = [np.linalg.norm(each[:half] - each[::-1][:half], axis=1).sum() for each in starts]
+    if widths[0] > _CLEARLY_WIDER * min(widths):
+        points = starts[int(np.argmin(widths))]
+    elif clockwise:
+        return points
+    return points if points[half - 1, 0] >= points[0, 0] else np.roll(points, half, axis=0)
 
 
 def _guessed_traits(top: Array, text: str) -> tuple[int, ...]:
