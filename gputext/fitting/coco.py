@@ -70,9 +70,9 @@ def image_files(coco: Path, names: list[str]) -> list[Path]:
                 path.parent.name in coco.stem,
             )
 
-        best, *others = sorted(by_name()[_UPLOADED.sub("", wanted[0])], key=fit)[::-1] or [None]
-        if best is None:
+        if not (namesakes := by_name()[_UPLOADED.sub("", wanted[0])]):
             raise LabelError(f"{name} is nowhere in {root}")
+        best, *others = sorted(namesakes, key=fit, reverse=True)
         if others and fit(others[0]) == fit(best):
             raise LabelError(f"{name} may be {best} or {others[0]}: give its folder in file_name")
         return best
