@@ -21,7 +21,7 @@ LEAST_CAPABILITY, LEAST_FOR_CUDA_13 = 7.0, 7.5
 # What tests/hostcupy hooks into. cuCIM's own dependencies would add the whole CUDA toolkit.
 EMULATION = [
     ["cupy-cuda13x==14.2.0", "nvidia-cuda-nvrtc==13.0.*", "nvidia-cuda-runtime==13.0.*"],
-    ["click", "lazy-loader>=0.4", "scikit-image>=0.23.2,<0.27"],
+    ["click", "scikit-image>=0.23.2,<0.27"],
     ["--no-deps", "cucim-cu13==26.10.0"],
 ]
 

@@ -1,4 +1,9 @@
-"""The errors that gputext raises."""
+"""The errors that gputext raises.
+
+>>> import gputext
+>>> issubclass(gputext.errors.LabelError, gputext.Error)
+True
+"""
 
 
 class Error(Exception):

@@ -280,7 +280,7 @@ def test_a_stopped_run_leaves_no_stale_coco_file(monkeypatch):
     run("detect in -o out --coco")
     Path("in/0000.png").write_bytes(encoded(page()))
     with monkeypatch.context() as patch:
-        patch.setattr(gputext.batch.run.Run, "_count", mock.Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("gputext.batch.run.Run._count", mock.Mock(side_effect=KeyboardInterrupt))
         run("detect in -o out", 130)
     assert not Path("out/coco.json").exists()
     run("detect in -o out")

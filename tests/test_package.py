@@ -39,7 +39,12 @@ def install(what, source):
     run(sys.executable, "-m", "pip", "install", *OFFLINE, "--target", site, what)
     installed = files_in(site / "gputext")
     assert installed == files_in(source / "gputext")
-    assert {"py.typed", "backends/cupy/canvas.cuh", "backends/cupy/regions.cu"} <= installed
+    assert {
+        "py.typed",
+        "__init__.pyi",
+        "backends/cupy/canvas.cuh",
+        "backends/cupy/regions.cu",
+    } <= installed
     assert "methods/contrast/model.npz" in installed
     return site
 

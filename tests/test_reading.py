@@ -18,7 +18,7 @@ from pictures import document, encoded, numbered, page, tiny
 from PIL import Image, ImageOps, TiffImagePlugin
 
 import gputext
-from gputext import ImageError, detect
+from gputext import ImageError, backends, detect
 from gputext.images.reading import read
 
 PAGE = page()
@@ -387,7 +387,7 @@ def test_our_limit_counts_and_pillows_is_put_back(monkeypatch):
 
 
 def test_device_arrays_are_normalised_where_they_are(cupy, counting):
-    gputext.backends.choose("cupy")  # its first use probes the device
+    backends.choose("cupy")  # its first use probes the device
     small = tiny()[12:28, 10:34]
     rgba = np.dstack([small, small // 2, small, 255 - small])
     for array in (

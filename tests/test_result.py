@@ -38,7 +38,8 @@ def painted(xyxy, shape):
 
 
 def test_importing_is_light():
-    code = "import gputext, sys; print(*sys.modules)"
+    code = "import gputext, sys; assert 'numpy' not in sys.modules; from gputext import *"
+    code += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = {"numba", "cupy", "cucim", "scipy", "pandas", "pyarrow", "distributed", "typer", "tqdm"}
     assert not heavy & set(loaded)

@@ -1,20 +1,22 @@
 """An image read again, as the detection that gave a result saw it."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gputext.errors import OptionError
 from gputext.images.arrays import is_array, to_pixels
 from gputext.images.reading import DPI, MAX_PIXELS, read_samples
-from gputext.results.result import Result
 from gputext.tables import Array
 
+if TYPE_CHECKING:
+    from gputext.results.result import Result
 
-def pixels_of(result: Result, image: Any) -> Array:
+
+def pixels_of(result: "Result", image: Any) -> Array:
     """Uint8 (H, W) or (H, W, 3), where it lay."""
     return to_pixels(samples_of(result, image))
 
 
-def samples_of(result: Result, image: Any) -> Array:
+def samples_of(result: "Result", image: Any) -> Array:
     """The same page, at the same resolution, upright, in its own depth and with its alpha."""
     height, width = result.shape
     samples = read_samples(

@@ -18,17 +18,10 @@ from gputext.results.boxes import Boxes, bands_of
 from gputext.results.contents import LEVELS, RASTERS, Contents
 from gputext.results.ownership import owners
 from gputext.results.rasters import pack
+from gputext.results.rereading import pixels_of
 from gputext.tables import Array, on_host
 
 _ALL_LEVELS = ("blocks", *LEVELS)
-
-
-class Lent:
-    """What the layers above lend to a result, which may not import them. `gputext` sets these."""
-
-    pixels_of: Callable[["Result", Any], Array]
-    why: Callable[["Result", int, int], str]
-    png_of: Callable[["Result"], bytes]
 
 
 @dataclass(repr=False, eq=False)
@@ -193,7 +186,7 @@ class Result:
             raise OptionError(f"margin must be 0 or more, not {margin}")
         boxes = self._found.boxes(plural)
         if image is not None:
-            source = Lent.pixels_of(self, image)
+            source = pixels_of(self, image)
             crops = turning.image_crops(on_host(source), boxes, margin)
             return [beside(source, crop) for crop in crops]
         source = self._found.dense("ink")
@@ -238,7 +231,9 @@ class Result:
         x=10, y=10 is not text, in no line's box.
         - high erosion resistance: 966 > 900 (thousandths left by erosion). Region 0, box ...
         """
-        return Lent.why(self, x, y)
+        from gputext.plot.verdicts import why  # on use, since plotting builds on results
+
+        return why(self, x, y)
 
     def to_numpy(self) -> "Result":
         """A copy on the host.
@@ -276,7 +271,9 @@ class Result:
 
     def _repr_png_(self) -> bytes | None:
         """For notebooks, which show a failed result's `repr` instead."""
-        return None if self.error else Lent.png_of(self)
+        from gputext.plot.drawing import png_of
+
+        return None if self.error else png_of(self)
 
     @property
     def _found(self) -> Contents:
