@@ -108,7 +108,6 @@ def test_boxes_without_bands_get_them_from_their_angle(angle):
     xyxy = np.hstack([true.corners.min(1), true.corners.max(1)]).round().astype(np.int32)
     plain = Boxes(xyxy, true.parent, true.score, true.angle)
     assert_allclose(plain.band, true.band, atol=1.5)
-    assert (plain.standing[0], true.standing[0]) == (angle > 45, False)
 
 
 def test_without_blocks_each_line_is_one():

@@ -16,6 +16,7 @@ from test_remote import serving
 
 from gputext import ImageError, detect, detect_many
 from gputext.batch import inputs
+from gputext.formats import earlier
 from gputext.images import web
 from gputext.images.credentials import public
 
@@ -181,7 +182,8 @@ def test_no_result_and_no_traceback_holds_a_secret(site):
 @pytest.mark.parametrize("option", ["--tables", "--tables-only"])
 def test_rows_that_were_stored_with_their_secrets_are_recognised(site, monkeypatch, option):
     with monkeypatch.context() as patch:
-        patch.setattr(inputs, "public", str)  # as in 0.2.0
+        for module in inputs, earlier:
+            patch.setattr(module, "public", str)  # as in 0.2.0
         run(f"detect {signed(site, 'a.tar', 1)} {site.url}/0000.png -o out {option}")
     assert table().path.str.contains("hush").sum() == 7
     output = run(f"detect {signed(site, 'a.tar', 2)} {site.url}/0000.png -o out {option}")

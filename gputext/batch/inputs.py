@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gputext.formats.parquet import as_text
 from gputext.images.credentials import public
-from gputext.images.urls import is_url
+from gputext.images.urls import resolved
 from gputext.sources.folders import Found
 
 
@@ -18,7 +18,7 @@ class Input(NamedTuple):
     name: str  # below the output folder
     path: str  # its identity: the same however it was spelt
     stamp: str  # changes with the file and with the settings
-    mark: str | None  # stays when the file is moved; version 0.1.0 wrote none
+    mark: str | None  # stays when the file is moved
     location: str = ""  # where this run reads it, which is never stored
 
     def __str__(self) -> str:
@@ -44,19 +44,13 @@ def examine(found: Found, recipe: str) -> Input:
     return Input(source, found.name, identity(source), stamp, digest(mark), found.location)
 
 
-def recorded(source: str, name: str, notes: Mapping[str, Any]) -> Input:
-    """As a JSON file or a row names it. 0.1.0 did not resolve paths, and 0.2.0 kept secrets."""
-    path, mark = notes["path"], notes.get("mark")
-    path = public(path) if mark else identity(path)
-    return Input(public(source), name, path, notes["stamp"], mark)
+def recorded(notes: Mapping[str, Any]) -> Input:
+    """As a JSON file or a row names it."""
+    return Input(notes["source"], notes["name"], notes["path"], notes["stamp"], notes["mark"])
 
 
 def identity(source: str) -> str:
-    """A link to a file is not followed: caches and data sets point many names at one blob."""
-    if not is_url(source):
-        folder, name = os.path.split(source)
-        source = os.path.join(os.path.realpath(folder), name)
-    return str(as_text(public(source)))
+    return str(as_text(public(resolved(source))))
 
 
 def digest(text: str) -> str:

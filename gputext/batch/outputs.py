@@ -19,7 +19,7 @@ from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, TEXT, file_of, second
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
 from gputext.errors import FormatError, OutputError
-from gputext.formats import pagexml, pictures, records, texts
+from gputext.formats import earlier, pagexml, pictures, records, texts
 from gputext.formats.atomic import remove
 from gputext.formats.pictures import REDACTED_PNG, REDACTED_TIFF
 from gputext.images.reading import naming
@@ -200,11 +200,11 @@ class Files:
         if head is None:
             return None
         try:
-            origin = head["input"]
-            # Version 0.1.0 noted only the path and the stamp.
-            name = origin.get("name") or OUTPUT.fullmatch(os.path.relpath(path, self._out))[1]  # type: ignore[index]
-            source = recorded(head["source"], name, origin)
-            entry, last = origin.get("entry", 0), origin.get("last", True)
+            notes = earlier.upgraded_notes(head["input"] | {"source": head["source"]})
+            if notes["name"] is None:
+                output = OUTPUT.fullmatch(os.path.relpath(path, self._out))[1]  # type: ignore[index]
+                notes["name"] = earlier.name_of_input(notes["path"], output)
+            source, entry, last = recorded(notes), notes["entry"], notes["last"]
             place = Place(source, *map(head.get, records.PLACES), entry, last)  # type: ignore[call-arg]
             span = Span(entry, 1, head["page"], head["page_count"], last)
             return Record(stem, place, span, head["settings"])
@@ -212,9 +212,6 @@ class Files:
             raise OutputError(IN_THE_WAY.format(path)) from None
 
     def _belongs(self, record: Record) -> bool:
-        source = record.place.source
-        if source.mark is None and not source.path.endswith(os.sep + source.name):
-            return False
         stem = self._stem(record.place, record.span.page)
         return record.stem in (stem, second_stem(stem, record.place.entry))
 

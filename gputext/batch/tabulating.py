@@ -17,6 +17,7 @@ from gputext.batch.plan import Plan
 from gputext.batch.shards import Place, settle
 from gputext.errors import OutputError
 from gputext.extras import require
+from gputext.formats.earlier import upgraded_notes
 from gputext.formats.parquet import Form, Tables, as_text, results_of
 from gputext.formats.pieces import Batches, Pieces
 from gputext.formats.store import Draft, Store
@@ -131,10 +132,7 @@ def _spans(images: Any) -> Iterator[tuple[slice, Input, Span, bool]]:
     if not len(images) or "path" not in images.column_names:  # as from `write_parquet`
         return
     paths = images["path"].combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()
-    # Version 0.1.0 had no shards, and so no entries.
-    entries = np.zeros(len(images))
-    if "entry" in images.column_names:
-        entries = images["entry"].fill_null(0).to_numpy()
+    entries = images["entry"].fill_null(0).to_numpy()
     alone = images["page"].is_valid().to_numpy() | images["error"].is_valid().to_numpy()
     joined = (np.diff(paths) == 0) & (np.diff(entries) == 1) & ~alone[1:] & ~alone[:-1]
     ends = np.append(np.flatnonzero(~joined) + 1, len(images))
@@ -142,7 +140,8 @@ def _spans(images: Any) -> Iterator[tuple[slice, Input, Span, bool]]:
     for (start, end), row in zip(bounds, images.take(ends - 1).to_pylist(), strict=True):
         if row["path"] is None:
             continue
+        notes = upgraded_notes(row)
         numbering = int(entries[start]), end - start, row["page"], row["page_count"]
-        span = Span(*numbering, row.get("last") is not False, row["error"] is not None)
-        in_shard = any(row.get(name) is not None for name in ("member", "row", "time"))
-        yield slice(start, end), inputs.recorded(row["source"], row["name"], row), span, in_shard
+        span = Span(*numbering, notes["last"], row["error"] is not None)
+        in_shard = any(row[name] is not None for name in ("member", "row", "time"))
+        yield slice(start, end), inputs.recorded(notes), span, in_shard

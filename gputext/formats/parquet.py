@@ -16,10 +16,10 @@ from gputext.results.geometry import runs
 from gputext.results.result import Result
 
 _PLACE = ("source", "member", "row", "key", "time", "page")  # an image's, which its boxes repeat
-_EDGES = ("x0", "y0", "x1", "y1")
-_BAND = ("x", "y", "length", "height", "bend")
+EDGES = ("x0", "y0", "x1", "y1")
+BAND = ("x", "y", "length", "height", "bend")
 _MEASURES = ("coverage", "score", "rotation")
-_NOTES = {
+NOTES = {
     **dict.fromkeys(("name", "path", "stamp", "mark"), "string"),
     "entry": "int64",
     "last": "bool",
@@ -62,7 +62,7 @@ class Form(NamedTuple):
             "text": "string",
             "error": "string",
         }
-        return _arrow().schema((kinds | _NOTES if self.notes else kinds).items())
+        return _arrow().schema((kinds | NOTES if self.notes else kinds).items())
 
 
 def to_dataframes(results: Iterable[Result]) -> Tables:
@@ -80,7 +80,7 @@ def to_dataframes(results: Iterable[Result]) -> Tables:
     may_be_missing = {arrow.int32(): pandas.Int32Dtype(), arrow.int64(): pandas.Int64Dtype()}
     boxes, images = rows.take()
     frame = boxes.to_pandas(types_mapper=may_be_missing.get)
-    frame = frame.astype(dict.fromkeys(("number", "parent", "block", *_EDGES), np.int32))
+    frame = frame.astype(dict.fromkeys(("number", "parent", "block", *EDGES), np.int32))
     return Tables(frame, images.to_pandas(types_mapper=may_be_missing.get))
 
 
@@ -129,9 +129,7 @@ class Rows:
 
 
 def conform(tables: Tables, form: Form) -> Tables:
-    """Give tables, of this version or an earlier one, all the columns of a form."""
-    if "polygon" not in tables.boxes.column_names:
-        tables = _upgraded(tables)
+    """Give tables all the columns of a form."""
     arrow, (boxes, images) = _arrow(), tables
     images = _with_schema(images, form.schema())
     boxes = _with_schema(boxes, _box_table([]).schema)
@@ -163,10 +161,8 @@ def results_of(tables: Tables) -> Iterator[tuple[Result, dict[str, Any]]]:
     def stacked(names: tuple[str, ...]) -> Any:
         return np.stack([boxes[name].to_numpy() for name in names], axis=1)
 
-    columns = {name: boxes[name].to_numpy() for name in ("parent", "score", "angle")}
-    if "polygon" in boxes.column_names:
-        columns |= {"band": stacked(_BAND), "standing": boxes["standing"].to_numpy()}
-    every = Boxes(stacked(_EDGES), **columns)
+    columns = {name: boxes[name].to_numpy() for name in ("parent", "score", "angle", "standing")}
+    every = Boxes(stacked(EDGES), band=stacked(BAND), **columns)
     for row in tables.images.to_pylist():
         place = {name: row.get(name) for name in (*_PLACE, "page_count")}
         if row["error"] is None:
@@ -174,14 +170,6 @@ def results_of(tables: Tables) -> Iterator[tuple[Result, dict[str, Any]]]:
             yield Result(Contents((row["height"], row["width"]), lines, words, chars), **place), row
         else:
             yield Result(None, error=Error(row["error"]), **place), row
-
-
-def _upgraded(tables: Tables) -> Tables:
-    """Those of version 0.1.0, with the values that its JSON files are read as."""
-    rows = Rows()
-    for result, row in results_of(tables):
-        rows.add(result, **{name: row[name] for name in _NOTES if name in row})
-    return rows.take()
 
 
 def _box_table(levels: list[Boxes]) -> Any:
@@ -208,9 +196,9 @@ def _box_table(levels: list[Boxes]) -> Any:
             "level": arrow.DictionaryArray.from_arrays(level, [name[:-1] for name in LEVELS]),
             "number": number.astype(np.int32),
             "parent": boxes.parent,
-            **dict(zip(_EDGES, boxes.xyxy.T.copy(), strict=True)),
+            **dict(zip(EDGES, boxes.xyxy.T.copy(), strict=True)),
             **{name: getattr(boxes, name) for name in ("score", "angle", "block", "standing")},
-            **dict(zip(_BAND, boxes.band.T.copy(), strict=True)),
+            **dict(zip(BAND, boxes.band.T.copy(), strict=True)),
             "polygon": _polygons(boxes, level != LEVELS.index("chars")),
             **_readings(levels),
         }

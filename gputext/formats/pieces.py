@@ -110,7 +110,7 @@ class Pieces:
     ) -> None:
         self._store, self._guard = Store(folder), guard
         self._form = form or Form()
-        self._forms: dict[str, Form | None] = {}  # by name; None if an earlier version wrote it
+        self._forms: dict[str, Form | None] = {}  # by name; None if it lacks a column or its proof
         self._sizes = self._listing()
         self.found = _visible(self._sizes)
         numbers = (int(_parts(name)["number"]) for name in self.found)
@@ -133,7 +133,8 @@ class Pieces:
                 continue
             settled, form = stem, Form.of(images)
             self._form |= form
-            self._forms[name] = form if images.schema.equals(form.schema()) else None
+            complete = images.schema.metadata and images.schema.equals(form.schema())
+            self._forms[name] = form if complete else None
             if edited := edit(images):
                 self._rewrite(name, *edited)
             elif not len(images):

@@ -10,6 +10,7 @@ import numpy as np
 
 from gputext.errors import FormatError
 from gputext.formats.atomic import replacing
+from gputext.formats.earlier import upgraded_record
 from gputext.images.reading import read
 from gputext.results.boxes import Boxes
 from gputext.results.contents import LEVELS, Contents
@@ -156,7 +157,11 @@ def _parsed(path: str | os.PathLike[str]) -> tuple[Contents, Record]:
                 raise ValueError(f"its format is {record['format']!r}, and this reads {FORMAT}")
             facts = {name: record.get(name) for name in ("page", "page_count", *PLACES)}
             dpi = tuple(record["dpi"]) if record.get("dpi") else None
-            return _contents(record), {"source": record["source"], "dpi": dpi, **facts}
+            return _contents(upgraded_record(record)), {
+                "source": record["source"],
+                "dpi": dpi,
+                **facts,
+            }
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise FormatError(
@@ -169,9 +174,6 @@ def _contents(record: Record) -> Contents:
     for level in LEVELS[1:]:
         rows.append([(at, child) for at, (_, row) in enumerate(rows[-1]) for child in row[level]])
     shape = record["height"], record["width"]
-    if "blocks" not in record:  # as 0.1.0 wrote it
-        lines, words, chars = map(_plain_boxes, rows)
-        return Contents(shape, lines, words, chars)
     block = np.array([line["block"] for line in record["lines"]], np.int32)
     if ((block < 0) | (block >= len(record["blocks"]))).any():
         raise ValueError("a line is in a block that is not there")
@@ -187,17 +189,13 @@ def _contents(record: Record) -> Contents:
     return Contents(shape, lines, words, chars, blocks=blocks, rotation=rotation, score=score)
 
 
-def _plain_boxes(rows: list[tuple[int, Record]]) -> Boxes:
-    return Boxes(
+def _boxes(rows: list[tuple[int, Record]], block: Array | None) -> Boxes:
+    plain = Boxes(
         np.array([row["box"] for _, row in rows], np.int32).reshape(len(rows), 4),
         np.array([parent for parent, _ in rows], np.int32),
         np.array([row["score"] for _, row in rows], np.float32),
         np.array([row.get("angle", 0) for _, row in rows], np.float32),
     )
-
-
-def _boxes(rows: list[tuple[int, Record]], block: Array | None) -> Boxes:
-    plain = _plain_boxes(rows)
     bands = [row.get("band", own) for (_, row), own in zip(rows, plain.band.tolist(), strict=True)]
     band = np.array(bands, np.float32).reshape(len(rows), 5)
     standing = np.array([row.get("standing", False) for _, row in rows], bool)

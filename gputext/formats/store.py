@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from gputext.extras import require
 from gputext.formats.atomic import replacing
+from gputext.formats.earlier import upgraded_tables
 from gputext.formats.parquet import Form, Tables, box_counts
 from gputext.images import urls
 
@@ -67,7 +68,7 @@ class Store:
         return Draft(name, Form.of(tables.images))
 
     def read(self, name: str) -> Tables:
-        return Tables(*(self._decode(table, name) for table in FOLDERS))
+        return upgraded_tables(self._stored(name))
 
     def checked_images(self, name: str, size_of_boxes: int | None) -> Any:
         """A piece's images, if its boxes are those that were written with them."""
@@ -75,8 +76,10 @@ class Store:
         proof = (images.schema.metadata or {}).get(b"boxes")
         if size_of_boxes is None:
             whole = False
-        elif proof is None:  # version 0.1.0 wrote none
-            whole = len(self._decode(FOLDERS.boxes, name)) == box_counts(images).sum()
+        elif proof is None:  # then the rows must add up
+            tables = self._stored(name)
+            whole = len(tables.boxes) == box_counts(images).sum()
+            images = upgraded_tables(tables).images if whole else images
         elif self._remote:  # an object store guards its bytes itself, and they are slow to fetch
             whole = proof.startswith(b"%d " % size_of_boxes)
         else:
@@ -94,6 +97,9 @@ class Store:
         for table in reversed(FOLDERS):
             with contextlib.suppress(FileNotFoundError), self._reaching(table, name):
                 self._system.rm_file(self._path(table, name))
+
+    def _stored(self, name: str) -> Tables:
+        return Tables(*(self._decode(table, name) for table in FOLDERS))
 
     def _encode(self, table: Any) -> bytes:
         sink = require("pyarrow", "tables").BufferOutputStream()

@@ -30,6 +30,14 @@ def absolute(location: str) -> str:
     return location if is_url(location) else os.path.join(os.getcwd(), location)
 
 
+def resolved(location: str) -> str:
+    """A link to a file is not followed: caches and data sets point many names at one blob."""
+    if is_url(location):
+        return location
+    folder, name = os.path.split(location)
+    return os.path.join(os.path.realpath(folder), name)
+
+
 def filesystem(location: str) -> tuple[Any, str]:
     """The file system of a URL, and the name within it."""
     if is_web(location):

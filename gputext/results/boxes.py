@@ -43,8 +43,7 @@ def _block(boxes: "Boxes") -> Array:
 
 
 def _standing(boxes: "Boxes") -> Array:
-    """Among boxes that have no bands, as in files of 0.1.0, all that is read downwards stands."""
-    return (abs(on_host(boxes.angle) - 90) <= 45) & (vars(boxes)["band"] is None)
+    return np.zeros(len(boxes), bool)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
