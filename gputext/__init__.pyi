@@ -19,5 +19,6 @@ from .methods.contrast import Contrast as Contrast
 from .redaction import redact as redact
 from .results.boxes import Boxes as Boxes
 from .results.result import Result as Result
+from .video.cues import subtitles as subtitles
 
 __version__: str

@@ -31,6 +31,7 @@ from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.redaction import Redaction
 from gputext.results import selection
 from gputext.settings import METHODS, Settings, check_choice
+from gputext.video import captions
 
 _PACKAGES = (
     "numpy",
@@ -153,6 +154,29 @@ def detect(
         with _failing(1, Error, OSError):
             run.complete(workers, client, progress)
     raise typer.Exit(1 if tally.causes else 0)
+
+
+@app.command()
+def subtitles(
+    video: Annotated[str, Argument(metavar="VIDEO", help="One file or URL.")],
+    out: Annotated[str, Option("--out", "-o", metavar="FILE", help="The .srt or .vtt to write.")],
+    read: Annotated[str, Option(metavar="ENGINE", help=f"{_ENGINES}.")] = "rapidocr",
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace FILE if it exists.")] = False,
+    method: Method = "contrast",
+    parameter: Parameters = None,
+    backend: Backend = "auto",
+) -> None:
+    """Read the subtitles that are burned into a video, and write them as SRT or WebVTT."""
+    with _failing(2, Error):
+        if out[-4:].lower() not in captions.FORMATS or os.path.isdir(out):
+            raise OptionError(f"-o must name a .srt or .vtt file, not {out}")
+        if os.path.lexists(out) and not overwrite:
+            raise OutputError(f"{out} exists: choose another -o, or add --overwrite")
+        chosen = _method(method, parameter or [])
+        cues = gputext.subtitles(video, read, method=chosen, backend=backend)
+    with _failing(1, Error, OSError):
+        written, unread = captions.write_cues(cues, out)
+    typer.echo(f"{written} subtitles written, {unread} left out as they could not be read")
 
 
 @app.command()

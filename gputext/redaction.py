@@ -1,6 +1,6 @@
 """An image with the text that was found in it taken out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +37,7 @@ class Redaction(NamedTuple):
         return result if self.only is None else result.matching(self.only)
 
 
-class _Patch(NamedTuple):
+class Patch(NamedTuple):
     """A line and what may belong to it, on the host. The masks have the window's shape."""
 
     window: tuple[slice, slice]
@@ -83,19 +83,26 @@ def redact(image: Any, result: Result, how: str = "fill") -> Any:
 def _redact(channels: Array, result: Result, how: str) -> None:
     """Alpha is covered too: letters that it holds, however faintly, can be stretched and read."""
     if how == "inpaint":
-        channels[...] = beside(channels, _inpainted(on_host(channels), result))
-        return
+        channels[...] = beside(
+            channels, inpainted(on_host(channels), on_host(result.removal_mask()))
+        )
+    else:
+        cover(channels, patches(result), how)
+
+
+def cover(channels: Array, chosen: Iterable[Patch], how: str) -> None:
+    """Fill or blur patches of an (H, W, C) array."""
     colours = np.s_[..., : 3 if channels.shape[2] > 2 else 1]
-    for patch in _patches(result):
+    for patch in chosen:
         view = channels[patch.window]
-        cover = namespace(view).empty_like(view)
-        cover[...] = _paper(view, patch)
+        new = namespace(view).empty_like(view)
+        new[...] = _paper(view, patch)
         if how == "blur":
-            cover[colours] = _blurred(view[colours], patch.height)
-        view[...] = namespace(view).where(beside(view, patch.inside[..., None]), cover, view)
+            new[colours] = _blurred(view[colours], patch.height)
+        view[...] = namespace(view).where(beside(view, patch.inside[..., None]), new, view)
 
 
-def _patches(result: Result) -> Iterator[_Patch]:
+def patches(result: Result) -> Iterator[Patch]:
     """Whole lines, since the shapes of words would still say what they were."""
     lines, chars = result.lines, on_host(result.chars.xyxy)
     bands = bands_of(lines).grown(reaches(lines))
@@ -110,10 +117,10 @@ def _patches(result: Result) -> Iterator[_Patch]:
         inside, wider = (spans.painted(band.grown(more), shape) for more in (0, _RIM))
         # All that was found must go, even a mark that lies outside its line's band.
         inside |= spans.boxed(chars[own] - (left, top) * 2, shape)
-        yield _Patch(np.s_[top:bottom, left:right], inside, wider & ~inside, band.height[0])
+        yield Patch(np.s_[top:bottom, left:right], inside, wider & ~inside, band.height[0])
 
 
-def _paper(view: Array, patch: _Patch) -> Array:
+def _paper(view: Array, patch: Patch) -> Array:
     """The median of the rim, which may run through a neighbouring line."""
     rim = patch.rim if patch.rim.any() else np.ones_like(patch.rim)
     rows, columns = (beside(view, each) for each in rim.nonzero())  # a mask would be a sync
@@ -133,9 +140,9 @@ def _blurred(view: Array, height: float) -> Array:
     return _as_type(values, view.dtype)
 
 
-def _inpainted(channels: Array, result: Result) -> Array:
+def inpainted(channels: Array, holes: Array) -> Array:
     cv2 = require("cv2", "redact")
-    holes, clean = on_host(result.removal_mask()), channels.copy()
+    clean = channels.copy()
     if not holes.any():
         return clean
     for plane in np.moveaxis(clean, 2, 0):

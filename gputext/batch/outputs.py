@@ -70,7 +70,7 @@ class Files:
                 yield record
 
     def is_complete(self, record: Record) -> bool:
-        return not self._lacking(record.stem)
+        return not self._lacking(record.stem, record.place)
 
     def read(self, record: Record) -> Result:
         result = records.read_boxes(f"{record.stem}.json")
@@ -136,7 +136,7 @@ class Files:
         fresh = held and notes_of(held.place) == notes_of(place)
         if not fresh:
             self.clear(stem)
-        for ending in self._lacking(stem, result):
+        for ending in self._lacking(stem, place, result):
             if ending == PAGE_XML:
                 pagexml.write_page_xml(result, self._free(stem, ending))
             elif ending == TEXT:
@@ -188,9 +188,12 @@ class Files:
             return texts.state_of(path, result or _stored(stem))
         return pictures.state_of(path, self._note(stem, ending, result))
 
-    def _lacking(self, stem: str, result: Result | None = None) -> list[str]:
+    def _lacking(self, stem: str, place: Place, result: Result | None = None) -> list[str]:
         lacking = [each for each in self._endings if self._state(stem, each, result) != "whole"]
-        if REDACTED_PNG in lacking and self._state(stem, REDACTED_TIFF, result) == "whole":
+        is_frame = place.time is not None  # a video is redacted as a whole
+        if REDACTED_PNG in lacking and (
+            is_frame or self._state(stem, REDACTED_TIFF, result) == "whole"
+        ):
             lacking.remove(REDACTED_PNG)
         return lacking
 

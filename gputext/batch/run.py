@@ -25,9 +25,11 @@ from gputext.batch.progress import bar
 from gputext.batch.shards import Place, settle
 from gputext.batch.tabulating import Tabulated, Tabulator, tabulate
 from gputext.batch.tally import Tally
+from gputext.batch.videos import RedactedVideo
 from gputext.errors import Error, FormatError, ImageError, OptionError, OutputError
 from gputext.formats import coco
 from gputext.formats.pieces import holds_tables
+from gputext.images.kinds import shard_kind
 from gputext.images.urls import absolute, is_url
 from gputext.ocr.doubts import Doubts
 from gputext.redaction import Redaction
@@ -87,6 +89,7 @@ class Run:
             for record in self._files.records():
                 self._review(record)
             self._detect(workers, client, progress)
+            self._redact_videos(workers, client, progress)
         finally:
             if self._tables:
                 self._tables.flush()
@@ -144,6 +147,21 @@ class Run:
                 else:
                     self._count(*outcome)
                     advance(outcome[0])
+
+    def _redact_videos(self, workers: int | None, client: Any, progress: bool | None) -> None:
+        for source in self._plan:
+            if shard_kind(source.source) != "video" or is_url(self._plan.out):
+                continue
+            owner = self._files.owner(Place(source, time=0), None)
+            if owner and owner.path != source.path:  # its frames have failed for that
+                continue
+            video = RedactedVideo(self._plan.out, source, self._wanted.redaction)
+            try:
+                if video.review():
+                    video.write(self._settings, workers, client, progress)
+                    self._tally.videos += 1
+            except (OSError, ValueError, MemoryError, Error) as error:
+                self._tally.fail(error, source)
 
     def _survey(self) -> int:
         """Count what is done, and give the number of files that are left."""

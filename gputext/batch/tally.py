@@ -15,7 +15,7 @@ class Tally:
     """Counts images, and passes each failure to `report` as one line."""
 
     def __init__(self, report: Callable[[str], None]) -> None:
-        self.done = self.skipped = 0
+        self.done = self.skipped = self.videos = 0
         self.causes: Counter[str] = Counter()
         self.doubts = Doubts()
         self.passed_over: Counter[str] = Counter()
@@ -38,6 +38,7 @@ class Tally:
         counts = f"{self.done} done, {self.skipped} skipped, {self.causes.total()} failed"
         lines = [f"{counts} in {seconds:.1f} s ({self.done / seconds:.1f} images a second)"]
         lines += [f"  {count} x {cause}" for cause, count in self.causes.most_common(_CAUSES_SHOWN)]
+        lines += [f"{self.videos} redacted as video"] if self.videos else []
         lines += [str(self.doubts)] if self.doubts.lines else []
         if total := self.passed_over.total():
             kinds = [f"{count} {kind}" for kind, count in self.passed_over.most_common()]

@@ -6,6 +6,7 @@ import glob
 import itertools
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatch
@@ -25,6 +26,8 @@ from gputext.images.kinds import (
 )
 
 logger = logging.getLogger(__name__)
+
+_REDACTED_VIDEO = re.compile(r"\.\w+\.redacted\.(mp4|m4v|mov|mkv)\Z")
 
 _NO_MATCH = "No such file, and no match as a glob"
 
@@ -127,7 +130,7 @@ class _Walk:
                 if whole in after or not named_like_image(name):
                     yield relative  # perhaps a drive that is not mounted: let it fail aloud
             elif whole in after:
-                if (named and shard_kind(name)) or self._is_input(path):
+                if (named and self._is_shard(name)) or self._is_input(path):
                     yield relative
                 else:
                     self._passed_over[kind_of(name)] += 1
@@ -157,6 +160,10 @@ class _Walk:
         if not target.is_relative_to(root):
             return frozenset()
         return functools.reduce(self._advance, target.relative_to(root).parts, self._start)
+
+    def _is_shard(self, name: str) -> bool:
+        is_output = _REDACTED_VIDEO.search(name) and "redacted" not in "".join(self._pattern[-1:])
+        return bool(shard_kind(name)) and not is_output
 
     def _is_input(self, path: str) -> bool:
         if not os.path.isfile(path):  # a pipe would block the run

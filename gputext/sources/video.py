@@ -1,10 +1,10 @@
 """A video's frames, by time, decoded by PyAV."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from gputext.images.document import too_large
 from gputext.sources.entry import Entry
 
 _SLACK = 1  # seconds by which a whole video may fall short of the length that it states
-_LONGEST_GAP = 10  # seconds; in a stream that may be spliced, FFmpeg takes more for a splice
+LONGEST_GAP = 10  # seconds; in a stream that may be spliced, FFmpeg takes more for a splice
 _OPTIONS = {
     "protocol_whitelist": "none",  # a playlist under a video's name must open no other address
     "merge_pmt_versions": "1",  # a joined clip goes on with the same stream, whatever its number
@@ -24,11 +24,32 @@ _CONVERTIBLE = (0, 1, 2, 4, 5, 6, 7, 9)  # by FFmpeg's scaler
 _FROM_YCGCO = np.array([[1, 1, 1], [-1, 1, -1], [1, 0, -1]], np.int16)
 
 
+class Showing(NamedTuple):
+    """A frame, and from when until when it is shown, in seconds from the first."""
+
+    pixels: Callable[..., Any]  # gives them, `grey=` if asked, or else the damage as an error
+    start: Fraction
+    end: Fraction
+
+
 def video_entries(file: IO[bytes], every: float, max_pixels: int) -> Iterator[Entry]:
     """What is on the screen at 0, `every`, 2 x `every`... seconds; or, for 0, each frame."""
-    av = require("av", "video")
     step, tick = Fraction(str(every)), Fraction(0)
-    with av.open(file, "r", container_options=_OPTIONS) as container:
+    for pixels, start, end in showings(file, max_pixels):
+        if not step:
+            yield Entry(pixels, time=float(start))
+        while step and tick < end:
+            yield Entry(pixels, time=float(tick))
+            tick += step
+
+
+def opened(file: IO[bytes]) -> Any:
+    return require("av", "video").open(file, "r", container_options=_OPTIONS)
+
+
+def showings(file: IO[bytes], max_pixels: int) -> Iterator[Showing]:
+    av = require("av", "video")
+    with opened(file) as container:
         stream = container.streams.best("video")
         if stream is None:
             raise ImageError("it holds no video")
@@ -36,11 +57,7 @@ def video_entries(file: IO[bytes], every: float, max_pixels: int) -> Iterator[En
         if (pixels := math.prod(_squared(stream, aspect))) > max_pixels:
             raise too_large(pixels, max_pixels)
         for frame, start, end in _showings(av, container, stream):
-            if not step:
-                yield Entry(partial(_upright, frame, aspect), time=float(start))
-            while step and tick < end:
-                yield Entry(partial(_upright, frame, aspect), time=float(tick))
-                tick += step
+            yield Showing(partial(_upright, frame, aspect), start, end)
 
 
 def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fraction, Fraction]]:
@@ -58,7 +75,7 @@ def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fract
             if origin is None:
                 origin = clock
             else:
-                if may_be_spliced and not start < clock - origin < end + _LONGEST_GAP:
+                if may_be_spliced and not start < clock - origin < end + LONGEST_GAP:
                     origin = clock - end
                 yield shown, start, clock - origin
             shown, start = frame, clock - origin
@@ -100,13 +117,13 @@ def _frames(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, int | N
         raise EOFError(f"it ends after {float(reached):.1f} of {stated:.1f} seconds")
 
 
-def _upright(frame: Any, aspect: Fraction) -> Any:
-    """RGB as a player shows it: with square pixels, and turned or mirrored as the file says."""
+def _upright(frame: Any, aspect: Fraction, grey: bool = False) -> Any:
+    """Pixels as a player shows it: with square pixels, and turned or mirrored as the file says."""
     from av.sidedata.sidedata import SideDataContainer
 
     if frame is None:
         return ImageError("the video is damaged here: fetch or encode it again")
-    pixels = _rgb(frame, *_squared(frame, aspect))
+    pixels = (_grey if grey else _rgb)(frame, *_squared(frame, aspect))
     # `frame.side_data` would tie the frame into a cycle, and keep its memory.
     if (matrix := SideDataContainer(frame).get("DISPLAYMATRIX")) is None:  # type: ignore[call-arg]
         return pixels
@@ -119,6 +136,13 @@ def _upright(frame: Any, aspect: Fraction) -> Any:
 def _squared(picture: Any, aspect: Fraction) -> tuple[int, int]:
     """The width and height of a stream or a frame, with the coarser axis stretched."""
     return round(picture.width * max(aspect, 1)), round(picture.height / min(aspect, 1))
+
+
+def _grey(frame: Any, width: int, height: int) -> Any:
+    """The brightness as it is coded, which for most video takes no conversion."""
+    same = {"src_colorspace": "itu709", "dst_colorspace": "itu709"}
+    luma = frame.reformat(width, height, "yuv420p", **same).planes[0]
+    return np.frombuffer(luma, np.uint8).reshape(height, -1)[:, :width]
 
 
 def _rgb(frame: Any, width: int, height: int) -> Any:

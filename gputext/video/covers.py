@@ -1,0 +1,70 @@
+"""What covers the text of a video's frames. It is held for a while, so that nothing flickers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gputext import redaction
+from gputext.images.resampling import dilate
+from gputext.redaction import Patch
+from gputext.results.result import Result
+from gputext.tables import Array
+
+HOLD = 0.4  # seconds before and after a line was found, for its fades and the frames that miss it
+
+_SLACK = 1 / 20  # of a patch's height, by which it may stick out of a cover: a part of its margin
+_ALIKE = 0.6  # of a cover's area, that a patch must fill to keep it there
+
+
+@dataclass
+class _Cover:
+    patch: Patch
+    shape: tuple[int, int]  # of the frame, which may change where clips were joined
+    seen: float
+
+    def stands_for(self, patch: Patch, core: tuple[Array, Array]) -> bool:
+        """Whether it holds the `core` pixels of a patch, and little more."""
+        own = self.patch
+        places = [core[axis] + patch.window[axis].start - own.window[axis].start for axis in (0, 1)]
+        for along, size in zip(places, own.inside.shape, strict=True):
+            if along.min(initial=0) < 0 or along.max(initial=0) >= size:
+                return False
+        alike = np.count_nonzero(patch.inside) > _ALIKE * np.count_nonzero(own.inside)
+        return bool(alike and own.inside[tuple(places)].all())
+
+
+class Covers:
+    """`results` are those of all the frames, in order. It reads `HOLD` seconds ahead in them."""
+
+    def __init__(self, results: Iterable[Result], how: str) -> None:
+        self._results, self._how = iter(results), how
+        self._next = next(self._results, None)
+        self._covers: list[_Cover] = []
+
+    def applied(self, pixels: Array, time: float) -> Array:
+        while self._next and (seen := self._next.time or 0) <= time + HOLD:
+            self._add(self._next, seen)
+            self._next = next(self._results, None)
+        self._covers = [cover for cover in self._covers if cover.seen >= time - HOLD]
+        patches = [cover.patch for cover in self._covers if cover.shape == pixels.shape[:2]]
+        if self._how != "inpaint":
+            redaction.cover(pixels := pixels.copy(), patches, self._how)
+            return pixels
+        holes = np.zeros(pixels.shape[:2], bool)
+        for patch in patches:
+            holes[patch.window] |= patch.inside
+        return redaction.inpainted(pixels, holes)
+
+    def _add(self, result: Result, seen: float) -> None:
+        holes = result.removal_mask() if self._how == "inpaint" else None
+        for patch in redaction.patches(result):
+            if holes is not None:
+                patch = patch._replace(inside=holes[patch.window].copy())
+            core = (~dilate(~patch.inside, max(int(_SLACK * patch.height), 1))).nonzero()
+            # The same cover serves while the line stays, however its box trembles.
+            fitting = (each for each in self._covers if each.shape == result.shape)
+            if same := next((each for each in fitting if each.stands_for(patch, core)), None):
+                same.seen = seen
+            else:
+                self._covers.append(_Cover(patch, result.shape, seen))

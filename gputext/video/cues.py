@@ -1,0 +1,143 @@
+"""The subtitles of a video: the lines that are shown together, and when."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gputext import backends
+from gputext.api import detect
+from gputext.errors import OptionError
+from gputext.extras import require
+from gputext.ocr.doubts import Doubts
+from gputext.ocr.engines import Engine, Read, engine_of
+from gputext.ocr.lines import margin_of, read_crops
+from gputext.pipeline import Method
+from gputext.results.result import Result
+from gputext.tables import Array
+from gputext.video.frames import grey_frames
+from gputext.video.lines import SHORTEST, Finder, Line, around, shared
+
+_NEAR = 1.6  # heights from one line of a cue to another
+
+
+@dataclass(frozen=True, eq=False)
+class Cue:
+    """One subtitle, of one line or several.
+
+    Attributes:
+        start, end: In seconds from the video's first frame. They take in its fades.
+        box: (x0, y0, x1, y1) in the upright frame.
+        ink: Uint8, of the box's size: its text dark on white, made from all its frames.
+        text: With `read=`, what it says, a line to a line. Otherwise None.
+    """
+
+    start: float
+    end: float
+    box: tuple[int, ...]
+    ink: Array = field(repr=False)
+    text: str | None = None
+
+
+def subtitles(
+    video: str | os.PathLike[str],
+    read: Read = None,
+    *,
+    method: str | Method = "contrast",
+    backend: str = "auto",
+) -> Iterator[Cue]:
+    """Yield the subtitles that are burned into a video (extra `video`), by their starts.
+
+    `video` is a path or a URL. The other options are those of `detect`.
+
+    >>> import gputext
+    >>> for cue in gputext.subtitles("notebooks/samples/ferry.mp4", read="rapidocr"):
+    ...     print(cue.start, cue.end, cue.text)
+    0.5 2.0 Is the ferry late?
+    3.0 5.0 It left at seven
+    5.0 7.0 Then we walk
+    """
+    if not isinstance(video, str | os.PathLike):
+        raise OptionError(f"video must be a path or a URL, not a {type(video).__name__}")
+    require("av", "video")
+    backends.choose(backend)
+
+    def find(grey: Array) -> Result:
+        return detect(grey, method=method, backend=backend)
+
+    return _cues(os.fsdecode(video), find, engine_of(read))
+
+
+def _cues(video: str, find: Callable[[Array], Result], engine: Engine | None) -> Iterator[Cue]:
+    doubts = Doubts()
+    for start, end, lines in _groups(video, Finder(find)):
+        box = around([line.box for line in lines])
+        ink = np.full((box[3] - box[1], box[2] - box[0]), 255, np.uint8)
+        for line in lines:
+            x0, y0, x1, y1 = line.box - np.tile(box[:2], 2)
+            np.minimum(ink[y0:y1, x0:x1], _crop(line.ink, line), out=ink[y0:y1, x0:x1])
+        cue = Cue(start, end, tuple(box.tolist()), ink)
+        if engine:
+            texts, confidences = zip(*read_crops(_crops(lines, engine), engine), strict=True)
+            cue = replace(cue, text="\n".join(filter(None, texts)))
+            doubts += Doubts.among(np.array(confidences), engine)
+        yield cue
+    doubts.warn()
+
+
+def _groups(video: str, finder: Finder) -> Iterator[tuple[float, float, list[Line]]]:
+    for frame in grey_frames(video):
+        finder.see(frame)
+        yield from _take(finder.lines, finder.settled)
+    finder.finish()
+    yield from _take(finder.lines, finder.settled)
+
+
+def _take(lines: list[Line], settled: float) -> Iterator[tuple[float, float, list[Line]]]:
+    """Remove the cues that are over. One lasts while the same lines are shown in its place."""
+    lines[:] = [line for line in lines if line.is_subtitle or line.end > settled]
+    while waiting := [line for line in lines if line.is_subtitle]:
+        first = min(waiting, key=lambda line: line.start)
+        start, near = first.start, [first]
+        for line in near:  # which grows
+            near += [each for each in waiting if each not in near and _are_near(each.box, line.box)]
+        together = [line for line in near if line.start < start + SHORTEST]
+        later = [line.start for line in near if line not in together]
+        end = min([line.end for line in together] + later)
+        if end + SHORTEST > settled:
+            return
+        for line in together:
+            if line.end < end + SHORTEST:
+                lines.remove(line)
+            else:
+                line.start = end
+        if end - start >= SHORTEST:
+            yield start, end, _distinct(together)
+
+
+def _are_near(box: Array, other: Array) -> bool:
+    across, down = np.maximum(box[:2], other[:2]) - np.minimum(box[2:], other[2:])
+    return across < 0 and down < _NEAR * max(box[3] - box[1], other[3] - other[1])
+
+
+def _distinct(lines: list[Line]) -> list[Line]:
+    """From the top, and without those that are part of a wider one."""
+    kept: list[Line] = []
+    for line in sorted(lines, key=lambda line: line.box[0] - line.box[2]):
+        if not any(shared(line.box, other.box) for other in kept):
+            kept.append(line)
+    return sorted(kept, key=lambda line: line.box[1])
+
+
+def _crops(lines: list[Line], engine: Engine) -> list[Array]:
+    crops = []
+    for line in lines:
+        margin = margin_of(line.box[3] - line.box[1])
+        crops.append(_crop(line.ink if engine.takes_ink else line.picture, line, margin))
+    return crops
+
+
+def _crop(rows: Array, line: Line, margin: int = 0) -> Array:
+    x0, y0, x1, y1 = line.box - (0, line.top) * 2
+    return rows[max(y0 - margin, 0) : y1 + margin, max(x0 - margin, 0) : x1 + margin]
