@@ -105,6 +105,12 @@ def test_each_cue_is_found_to_the_frame(script):
     assert found(film(script, 60)) == script
 
 
+def test_neighbours_that_read_the_same_are_one_cue():
+    path = film([(2, 14, "Is the ferry late?"), (14, 26, "It left"), (30, 42, "Then we walk")], 44)
+    cues = gputext.subtitles(path, read=lambda crops: [("same", 1)] * len(crops))
+    assert [(cue.start, cue.end) for cue in cues] == [(0.1, 1.3), (1.5, 2.1)]
+
+
 def test_a_cue_of_two_lines_ends_when_either_changes():
     script = [
         (4, 50, "Where is he?", (240, 215)),

@@ -19,6 +19,7 @@ from gputext.tables import Array
 from gputext.video.frames import grey_frames
 from gputext.video.lines import SHORTEST, Finder, Line, around, shared
 
+_HIDDEN = 4  # heights of a line that may go unfound at one end
 _NEAR = 1.6  # heights from one line of a cue to another
 
 
@@ -66,7 +67,7 @@ def subtitles(
     def find(grey: Array) -> Result:
         return detect(grey, method=method, backend=backend)
 
-    return _cues(os.fsdecode(video), find, engine_of(read))
+    return _without_repeats(_cues(os.fsdecode(video), find, engine_of(read)))
 
 
 def _cues(video: str, find: Callable[[Array], Result], engine: Engine | None) -> Iterator[Cue]:
@@ -84,6 +85,18 @@ def _cues(video: str, find: Callable[[Array], Result], engine: Engine | None) ->
             doubts += Doubts.among(np.array(confidences), engine)
         yield cue
     doubts.warn()
+
+
+def _without_repeats(cues: Iterator[Cue]) -> Iterator[Cue]:
+    """A change in the picture can pass for one in the text, which the reading then disproves."""
+    held = next(cues, None)
+    while held:
+        cue = next(cues, None)
+        if cue and cue.text and (held.end, held.text) == (cue.start, cue.text):
+            cue = replace(held, end=cue.end)
+        else:
+            yield held
+        held = cue
 
 
 def _groups(video: str, finder: Finder) -> Iterator[tuple[float, float, list[Line]]]:
@@ -131,10 +144,15 @@ def _distinct(lines: list[Line]) -> list[Line]:
 
 
 def _crops(lines: list[Line], engine: Engine) -> list[Array]:
+    """Clutter may hide a line's end. As most lines are centred, the other end says where it is."""
     crops = []
     for line in lines:
-        margin = margin_of(line.box[3] - line.box[1])
-        crops.append(_crop(line.ink if engine.takes_ink else line.picture, line, margin))
+        (x0, y0, x1, y1), width = line.box, line.frame_shape[1]
+        if abs(x0 + x1 - width) < _HIDDEN * (y1 - y0):
+            line = replace(line, box=around([line.box, (width - x1, y0, width - x0, y1)]))
+        crops.append(
+            _crop(line.ink if engine.takes_ink else line.picture, line, margin_of(y1 - y0))
+        )
     return crops
 
 
