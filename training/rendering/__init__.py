@@ -1,0 +1,1 @@
+"""Seeded images from real renderers, with the truth that `training.drawing` gives its own."""
