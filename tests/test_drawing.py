@@ -85,13 +85,13 @@ def test_the_lines_of_a_reported_kind_are_tight_and_hold_all_the_ink(kind):
     assert left_over.sum() <= 0.001 * case.mask.sum()
 
 
-@pytest.mark.parametrize("number", range(20))
+@pytest.mark.parametrize("number", range(34))
 def test_the_polygons_of_a_training_image_hold_its_mask(number):
     page = drawing.draw(0, number)
     inside = np.zeros(page.mask.shape, np.uint8)
     for line in page.truth():
         cv2.fillPoly(inside, [np.int32(line["polygon"])], 1)
-    assert page.mask.any()
+    assert page.mask.any() != drawing.name_of(0, number).startswith("textless")
     assert not (page.mask & (cv2.dilate(inside, np.ones((5, 5))) == 0)).any()
 
 

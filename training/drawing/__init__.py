@@ -10,14 +10,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from training.drawing.chance import Chance
+from training.drawing.comics import comic
 from training.drawing.documents import document, screen
 from training.drawing.handwriting import manuscript
+from training.drawing.lookalikes import textless
+from training.drawing.overlays import crop, giant, watermarked
 from training.drawing.page import Page
 from training.drawing.pictures import poster, scene, subtitles
+from training.drawing.sparse import sparse
+from training.drawing.typography import fine_print
 
 # Kinds take turns in this order, so that any run of numbers has the same mixture.
 _TURNS = (document, poster, scene, document, screen, document, poster, subtitles, document, scene)
 _TURNS += (document, poster, scene, document, screen, document, poster, manuscript, document, scene)
+_TURNS += (comic, sparse, watermarked, crop, fine_print, comic, sparse, textless)
+_TURNS += (comic, sparse, watermarked, crop, fine_print, giant)
 
 
 def name_of(seed: int, number: int) -> str:

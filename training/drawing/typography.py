@@ -1,0 +1,78 @@
+"""Fine print: drop caps, fractions, tightly leaded small type and sub-pixel screen text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from training.drawing import damage, prose
+from training.drawing.chance import BLACK, WHITE, Chance, Colour
+from training.drawing.documents import any_size, divided
+from training.drawing.page import Page
+from training.drawing.strips import Box, plain
+from training.drawing.wording import SCRIPTS
+from training.drawing.writer import Writer
+
+_TERMS = ["1", "2", "3", "x", "n", "dy", "dx", "2a", "a + b", "x - 1", "n + 1", "4ac", "12", "k!"]
+
+
+def _drop_caps(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    chance, size, (x0, y, x1, y1) = writer.chance, writer.size, box
+    pitch, depth = size * chance.uniform(1.1, 1.45), chance.randint(2, 5)
+    font = writer.font.resized(((depth - 1) * pitch + 0.7 * size) / 0.7)
+    while y + (depth + 0.3) * pitch < y1:
+        initial = plain(chance.choice("ABCDEFGHILMNOPRSTTW"), font)
+        colour = chance.choice([ink, ink, chance.vivid()])
+        beside = page.write(initial, x0, y + depth * pitch, colour).box[2] + 0.3 * size
+        for row in range(min(depth + chance.randint(1, 3), int((y1 - y) / pitch))):
+            x, y = beside if row < depth else x0, y + pitch
+            page.write(writer.line(x1 - x), x, y, ink)
+        y += pitch / 2
+
+
+def _fractions(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    chance, size = writer.chance, writer.size
+    for y in np.arange(box[1] + 1.5 * size, box[3] - 1.5 * size, size * chance.uniform(3.2, 4.5)):
+        x = box[0]
+        while x < box[2] - 7 * size:
+            above, below = (plain(chance.choice(_TERMS), writer.font) for _ in range(2))
+            width = max(above.advance, below.advance) + 0.3 * size
+            page.write(above, x + width / 2, y - 0.35 * size, ink, align=0.5)
+            page.write(below, x + width / 2, y + 1.05 * size, ink, align=0.5)
+            page.panel((x, y, x + width, y + 1 + size // 22), ink)
+            between = plain(" ".join(chance.choice(s) for s in ("=+", _TERMS, "=+")), writer.font)
+            x += width + 0.4 * size
+            page.write(between, x, y + 0.3 * size, ink)
+            x += between.advance + 0.4 * size
+
+
+def _small_type(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    chance = writer.chance
+    writer = writer.resized(chance.uniform(6, 9.4)).with_font(scale=3)
+    pitch = writer.size * chance.uniform(1.05, 1.3)
+    for y in np.arange(box[1] + pitch, box[3], pitch)[:24]:
+        # Such strokes are thinner than a pixel, yet the lines can be read.
+        page.write(writer.line(min(box[2] - box[0], 300)), box[0], y, ink).ignore = False
+
+
+def _fringed(page: Page, chance: Chance) -> None:
+    """Sample red and blue a third of a pixel to either side, as a screen's stripes lie."""
+    red, green, blue = cv2.split(page.pixels)
+    third = np.float32([[1, 2, 0]]) / 3
+    left, right = chance.choice([(third, third[:, ::-1]), (third[:, ::-1], third)])
+    page.pixels = cv2.merge([cv2.filter2D(red, -1, left), green, cv2.filter2D(blue, -1, right)])
+
+
+def fine_print(chance: Chance, photos: Sequence[Path]) -> Page:
+    paper, ink = chance.pick({(WHITE, BLACK): 6, (chance.pale(), BLACK): 2, (BLACK, WHITE): 1})
+    page = Page(*any_size(chance), paper)
+    writer = Writer.of(chance, chance.spread(11, 24), SCRIPTS["english"])
+    blocks = {_drop_caps: 3, _fractions: 2, _small_type: 2.5, prose.formulas: 1, prose.paragraph: 1}
+    for box in divided(chance, (15, 15, page.width - 15, page.height - 15), 20, 2):
+        chance.pick(blocks)(page, writer, box, ink)
+    if chance.maybe(0.4):
+        _fringed(page, chance)
+    elif chance.maybe(0.4):
+        damage.jpeg(page, chance.randint(55, 95))
+    return page
