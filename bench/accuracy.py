@@ -2,14 +2,14 @@
 
 DATA holds a folder for each set, with images/NAME.EXT, masks/NAME.png (white is text) and
 boxes/NAME.json (a list of {"box": [x0, y0, x1, y1], "text": "...", "ignore": false}). Where the
-labels also have a "polygon", polygons are compared. Only the images that `training.split` holds
-out from fitting are scored, unless --all is given.
+labels also have a "polygon", polygons are compared. Further images of a set may lie in DATA/more/SET.
+Only those that `training.split` holds out from fitting are scored, unless --all is given.
 
 pixel  F-measure of the mask, mean over images.
 marks  Share of the true ink's pieces that are a third or more in the mask. Drawn sets only.
 box    F-measure of one-to-one matches at IoU 0.5, pooled over the set.
 area   F-measure of the pixels that boxes cover, mean over images.
-order  Share of the neighbours among the lines found that are in the true order. `reported` only.
+order  Share of the neighbours among the lines found that are in the true order, where that is known.
 empty  Share of the images in which no line is found. `no-text` only.
 ocr    F-measure of the words that Tesseract reads from the finder's ink, pooled over the set.
        In Tesseract's own column it reads the untouched image.
@@ -37,7 +37,8 @@ Finder = Callable[[np.ndarray], Found]
 Scored = Iterator[tuple[str, float, Tally]]  # a figure's name, a margin and the tally
 
 WORD_SETS = ("born-digital", "forms", "scene", "curved", "street", "indic")
-DRAWN_SETS = ("cases", "reported")
+DRAWN_SETS = ("cases", "reported", "everyday")
+ORDERED_SETS = ("reported", "everyday")
 FIGURES = ("pixel", "marks", "box", "area", "order", "empty", "ocr")
 AVERAGED = ("pixel", "area")  # over images; the others are pooled
 
@@ -82,7 +83,7 @@ def tallies(path: Path, found: Found, *, words: bool = False, ocr: bool = False)
     elif rows is not None:
         yield from _shape_tallies(found, rows, words)
         wanted = [row for row in rows if not row["ignore"]]
-        if name == "reported" and "any order" not in rows[0]:
+        if name in ORDERED_SETS and "any order" not in rows[0]:
             yield "order", 0, match_order(found.lines, [row["box"] for row in wanted])
         written = " ".join(row.get("text", "") for row in wanted)
         if ocr and (found.ink is not None or found.text is not None):

@@ -11,7 +11,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from gputext.images.reading import read
-from training.split import held_out
+from training.split import held_out, images_of
 
 NO_TEXT = "no-text"
 
@@ -31,7 +31,7 @@ def command(module: str, description: str | None) -> argparse.ArgumentParser:
 
 def images(folder: Path, limit: int | None = None, *, fitted: bool = False) -> Iterable[Path]:
     """A set's held-out images, with the `fitted` ones if asked. A `limit` spreads over them all."""
-    paths = [path for path in sorted(folder.glob("images/[!.]*")) if fitted or held_out(path)]
+    paths = [path for path in images_of(folder.parent, folder.name) if fitted or held_out(path)]
     if not paths:
         raise SystemExit(f"{folder / 'images'} has no {'' if fitted else 'held-out '}images")
     count = min(limit or len(paths), len(paths))

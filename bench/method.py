@@ -8,31 +8,29 @@ from PIL import Image, ImageDraw, ImageFont
 
 import gputext
 from gputext import backends
-from gputext.backends.columns import DARK, Region
+from gputext.backends.columns import TILE
 from gputext.found import Request
 from gputext.layout.angles import RADIAN
 from gputext.layout.bands import PIXEL, Band
-from gputext.methods.contrast.chains import Chain
 from gputext.methods.contrast.fates import Fate, trace
-from gputext.methods.contrast.letters import Letter
-from gputext.methods.contrast.measures import ChainMeasure
+from gputext.methods.contrast.find.tiles import Tile
 from gputext.methods.contrast.work import Work
 from gputext.methods.rules import TEXT
 from gputext.plot.drawing import View, portrait
 from gputext.results.geometry import Bands, grouped
-from gputext.tables import NONE, Array, Table
+from gputext.tables import Array, Table
 
 PATH = Path(__file__).parents[1] / "docs" / "images" / "method.png"
 METHOD, BACKEND = gputext.Contrast(), backends.choose("numpy")
 SIZE = WIDTH, HEIGHT = 420, 300
 FINER = 3  # outlines are drawn this much larger and then shrunk, to smooth them
 GAP, CAPTION = 12, 46
-CHAINS, BEADS, TRACKS = "#ffe000", "#005aff", "#e07000"
+TILES, CORES, LINES = "#c000c0", "#005aff", "#e07000"
 WHITE, BLACK, RED, FLAT = (255, 255, 255), (0, 0, 0), (220, 30, 30), (150, 172, 196)
 
 
 def sample() -> Image.Image:
-    """A bent, a turned and a level line on shaded paper, among things that are not text."""
+    """A bent, a turned, a small and a level line on shaded paper, among things that are not text."""
     shade = np.linspace(1, 0.72, WIDTH)[None, :, None] * np.ones((HEIGHT, 1, 1))
     image = Image.fromarray((shade * (252, 238, 205)).astype(np.uint8))
     draw = ImageDraw.Draw(image)
@@ -42,6 +40,7 @@ def sample() -> Image.Image:
     for x, y, radius in (350, 176, 24), (318, 204, 13), (384, 208, 11), (44, 160, 16):
         draw.circle((x, y), radius, "#e08a3c", "#7a3b12", 2)
 
+    draw.text((16, 214), "Stalls 4 to 19, by the old slipway", "#333333", font_size=11)
     font, text, radius = ImageFont.load_default(36), "Harbour Fish Market", 250
     for at, letter in enumerate(text):
         along = font.getlength(text[:at]) + (font.getlength(letter) - font.getlength(text)) / 2
@@ -65,27 +64,25 @@ def _stamp(
     image.paste(colour, mask=mask.rotate(-degrees, Image.Resampling.BICUBIC, center=middle))
 
 
-def layers(work: Work) -> Image.Image:
-    """Those of the first plane, which is grey at full size."""
-    return _painted(BACKEND.region_maps(work.letters.labels)[0], _tones(work), FLAT)
+def tiles(work: Work, image: Image.Image) -> Image.Image:
+    """Those of the closer look, at full size."""
+    picture, closer = image.copy(), work.map.tiles
+    for column, row in TILE * closer[closer[:, Tile.level] == 0][:, [Tile.column, Tile.row]]:
+        ImageDraw.Draw(picture).rectangle((column, row, column + TILE, row + TILE), outline=TILES)
+    return picture
 
 
-def chains(work: Work) -> Image.Image:
-    """The likely letters of the same plane, and the likely chains of two or more."""
-    letters, table = work.letters, work.chains.table
-    likely = letters.rows[letters.table[:, Letter.evidence] >= 0]
-    colours = np.full((len(letters.regions), 3), FLAT)
-    colours[likely] = _tones(work)[likely]
-    picture = _painted(BACKEND.region_maps(letters.labels)[0], colours, FLAT)
-    shown = (table[:, Chain.plane] == 0) & (table[:, Chain.evidence] >= 0)
-    shown &= work.chains.measures[:, ChainMeasure.members] > 1
-    return _outlined(picture, work.chains.bands[shown], CHAINS, 1.5)
+def cores(result: gputext.Result, image: Image.Image) -> Image.Image:
+    """Those that proposed a line, from whichever size."""
+    picture, chosen = _paled(image), np.append(result.regions["verdict"] == "text", False)
+    for _, scale, regions in result.stages[:-1]:
+        dots = Image.fromarray(chosen[regions])
+        picture.paste(CORES, (0, 0), dots.resize([round(scale * side) for side in dots.size]))
+    return picture
 
 
-def tracks(work: Work, image: Image.Image) -> Image.Image:
-    paled = image.point(lambda value: value // 3 + 170)
-    beads = _outlined(paled, work.beads.bands[work.tracks.of_bead != NONE], BEADS, 0.7)
-    return _outlined(beads, work.rows.bands, TRACKS, 2)
+def _paled(image: Image.Image) -> Image.Image:
+    return image.point(lambda value: value // 3 + 170)
 
 
 def strips(work: Work) -> Image.Image:
@@ -100,10 +97,6 @@ def strips(work: Work) -> Image.Image:
             picture.paste(strip, (GAP, top))
             top += strip.height + GAP
     return picture
-
-
-def _tones(work: Work) -> Array:
-    return np.where(work.letters.regions[:, [Region.layer]] == DARK, BLACK, WHITE)
 
 
 def _painted(regions: Array, colours: Array, elsewhere: tuple[int, ...]) -> Image.Image:
@@ -127,13 +120,13 @@ def panels(image: Image.Image) -> Iterator[tuple[str, str, Image.Image]]:
     work, loaded = Work(), BACKEND.load([np.asarray(image)])
     for _ in METHOD.stages(BACKEND, loaded, Request(explain=True), work):
         pass
-    result = gputext.detect(image, method=METHOD)
-    yield "The image", "Its grey and its colours are examined at halving sizes.", image
-    yield "Layers", "In one such plane, each pixel is dark, light or flat (blue).", layers(work)
-    yield "Letters and chains", "Likely letters are linked into chains (yellow).", chains(work)
-    caption = "The network's beads (blue) join into tracks (orange)."
-    yield "Beads and tracks", caption, tracks(work, image)
-    yield "Strips and parts", "Each track is cut out level. Red parts are dropped.", strips(work)
+    result = gputext.detect(image, method=METHOD, explain=True)
+    yield "The image", "A network reads it at half size, and at each half of that.", image
+    yield "A closer look", "It asks for tiles at full size where text is small.", tiles(work, image)
+    yield "Cores", "It maps each line's core. Trees choose among the sizes.", cores(result, image)
+    proposed = _outlined(_paled(image), work.proposals.bands, LINES, 2)
+    yield "Proposed lines", "Each core grows back into a straight or bent band.", proposed
+    yield "Strips and parts", "Each line is cut out level. Red parts are dropped.", strips(work)
     caption = "The ink, with its lines (green) and words (blue)."
     yield "The result", caption, portrait(result, View.whole(result))
 

@@ -4,9 +4,8 @@ Each takes a uint8 (H, W, 3) RGB array. They need the extra `bench`, and the `te
 """
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -64,44 +63,41 @@ def tesseract_turn(image: np.ndarray) -> int | None:
         return None
 
 
-class _Scores:
-    """Stands in for the last step of RapidOCR's detector, to keep the scores that it drops."""
-
-    def __init__(self, step: Callable[..., Any]) -> None:
-        self._step = step
-        self.highest = 0.0
-
-    def __call__(self, *arguments: Any) -> Any:
-        boxes, scores = self._step(*arguments)
-        self.highest = max(scores, default=0.0)
-        return boxes, scores
-
-
 @cache
-def _rapidocr() -> Any:
+def _rapidocr(enlarges: bool) -> Any:
     import cv2
-    from rapidocr_onnxruntime import RapidOCR
+
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    from rapidocr import RapidOCR
 
     cv2.setNumThreads(1)
-    engine = RapidOCR(intra_op_num_threads=1, inter_op_num_threads=1)
-    engine.text_det.postprocess_op = _Scores(engine.text_det.postprocess_op)
-    return engine
+    params = {"Global.log_level": "error", "EngineConfig.onnxruntime.intra_op_num_threads": 1}
+    return RapidOCR(params=params if enlarges else params | {"Det.limit_side_len": 32})
 
 
-def ppocr(image: np.ndarray) -> Found:
-    """PP-OCRv4's trained detector, which gives lines only. Its score is that of its best line."""
-    from rapidocr_onnxruntime.utils.process_img import ResizeImgError
+def ppocr(image: np.ndarray, side: int | None = None) -> Found:
+    """PP-OCRv6's small detector, which gives lines only. Its score is that of its best line.
 
-    bgr = np.ascontiguousarray(image[..., ::-1])
+    With `side`, the image is shrunk to that length, and is not enlarged again.
+    """
+    import cv2
+    from rapidocr.utils.process_img import ResizeImgError
+
+    bgr, shape = np.ascontiguousarray(image[..., ::-1]), np.array(image.shape[1::-1])
+    size = (shape * min((side or np.inf) / shape.max(), 1)).round().clip(1).astype(int)
+    if side:
+        bgr = cv2.resize(bgr, size.tolist(), interpolation=cv2.INTER_AREA)
     try:
-        quadrilaterals, _ = _rapidocr()(bgr, use_cls=False, use_rec=False)
+        found = _rapidocr(side is None)(bgr, use_cls=False, use_rec=False)
     except ResizeImgError:  # it shrinks a long strip to no height, and so finds nothing in it
-        quadrilaterals = []
-    corners = np.reshape(quadrilaterals or [], (-1, 4, 2))
+        found = None
+    if found is None or found.boxes is None:
+        return Found(lines=np.zeros((0, 4), int), polygons={"lines": []}, score=0.0)
+    corners = found.boxes * (shape / size)
     return Found(
         lines=np.hstack([corners.min(axis=1), corners.max(axis=1)]).round().astype(int),
         polygons={"lines": list(corners)},
-        score=_rapidocr().text_det.postprocess_op.highest if len(corners) else 0.0,
+        score=float(max(found.scores)),
     )
 
 
@@ -120,4 +116,9 @@ def isauvola(image: np.ndarray) -> Found:
     return Found(mask=binary[:height, :width] == 0)
 
 
-PEERS = {"tesseract": tesseract, "pp-ocr": ppocr, "isauvola": isauvola}
+PEERS = {
+    "tesseract": tesseract,
+    "pp-ocr": ppocr,
+    "pp-ocr-480": partial(ppocr, side=480),
+    "isauvola": isauvola,
+}

@@ -11,7 +11,7 @@ from gputext.tables import Array
 Mode: TypeAlias = Literal["page", "line", "char"]
 Order: TypeAlias = Literal["auto", "ltr", "rtl", "rows"]
 
-INK = "ink"  # the name of a stage whose regions are the parts of the lines' ink
+MAP, INK = "map", "ink"  # stages whose regions are the cores of lines, and the parts of their ink
 
 
 class Request(NamedTuple):

@@ -5,9 +5,11 @@ is its root, node `n` has the children `2 n` and `2 n + 1`, and the second half 
 evidence. An inner node is `threshold << MEASURE_BITS | measure`; greater values go to the second.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from gputext.tables import HUGE, Array, Row, Whole, clamp
+from gputext.tables import HUGE, NONE, Array, Row, Whole, clamp
 
 DEPTH = 5
 LEAVES = 1 << DEPTH
@@ -61,3 +63,19 @@ def credit(trees: Array, expected: Array, measures: Array) -> Array:
         np.add.at(given, (rows, asked), expected[tree, nodes] - expected[tree, nodes >> 1])
         nodes >>= 1
     return given
+
+
+def renumbered(trees: Array, expected: Array, columns: Sequence[int]) -> Array:
+    """On the host, trees that ask for column `columns[m]` in place of each measure `m`.
+
+    Where that is NONE, a question is left out, and its node gives the evidence `expected` there.
+    """
+    trees = np.array(trees, np.int32, order="C")
+    if trees.shape[1:] != (2 * LEAVES,) or trees.shape != expected.shape:
+        raise ValueError("its trees have the wrong shape")
+    asked = np.array(columns)[trees[:, :LEAVES] & ((1 << MEASURE_BITS) - 1)]
+    trees[:, :LEAVES] = trees[:, :LEAVES] >> MEASURE_BITS << MEASURE_BITS | np.maximum(asked, 0)
+    for node in range(LEAVES - 1, 0, -1):  # upwards, so that the highest question has the last word
+        below, gone = DEPTH + 1 - node.bit_length(), asked[:, node] == NONE
+        trees[gone, node << below : (node + 1) << below] = expected[gone, node, None]
+    return trees

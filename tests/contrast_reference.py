@@ -1,22 +1,11 @@
 """The contrast method's pixel operations once more, slowly and obviously."""
 
-from collections import Counter
 from itertools import groupby, pairwise
 
 import numpy as np
 from scipy import ndimage
 
-from gputext.backends.columns import (
-    CORE,
-    DARK,
-    FINE_BITS,
-    LIGHT,
-    MARGIN,
-    MOST_ACTIVE,
-    RULED,
-    WEIGHT_BITS,
-    Column,
-)
+from gputext.backends.columns import BLANK, CORE, FINE_BITS, MARGIN, MOST_ACTIVE, RULED, Column
 
 
 def _sums_of_four(level):
@@ -35,7 +24,7 @@ def pyramid(image):
     if image.ndim == 3:
         r, g, b = _sums_of_four(_colours(image).transpose(2, 0, 1))
         level = np.stack([level[0], (1024 + r - g) // 8, (2048 + 2 * b - r - g) // 16])
-    while min(level.shape[1:]) >= 6 and max(level.shape[1:]) >= 16:
+    while len(levels) < 3 or max(level.shape[1:]) > 4:
         levels.append(level)
         level = (_sums_of_four(level) + 2) // 4
     return levels
@@ -46,20 +35,6 @@ def _in_level_stretches(layers, length):
     return np.array([np.repeat(row, row) for row in runs]) >= length
 
 
-def layers(level, floor, colour_floor, rule_length):
-    low = ndimage.minimum_filter(level, (1, 5, 5), mode="nearest")
-    high = ndimage.maximum_filter(level, (1, 5, 5), mode="nearest")
-    span, cut = high - low, np.where(2 * level > low + high, LIGHT, DARK)
-    cut[0] *= span[0] >= floor
-    cut[1:] *= span[1:] >= np.maximum(span[0] // 2, colour_floor)
-    return [
-        plane
-        * ~_in_level_stretches(plane, rule_length)
-        * ~_in_level_stretches(plane.T, rule_length).T
-        for plane in cut
-    ]
-
-
 def _above(array):
     return np.pad(array, [(1, 0), (0, 0)])[:-1]
 
@@ -68,35 +43,28 @@ def _below(array):
     return np.pad(array, [(0, 1), (0, 0)])[1:]
 
 
-def region_sums(plane, region, light):
-    """The `Sides` and the `Outline` of one region, given as a mask."""
-    sums, width = Counter(), region.shape[1]
-    values = 255 - plane if light else plane
-    for y, x in np.argwhere(region).tolist():
-        for dx in (-1, 1):
-            if 0 <= x + dx < width and not region[y, x + dx]:
-                behind, here, near, far = values[y].take(x + dx * np.arange(-1, 3), mode="clip")
-                ink, paper = min(behind, here), max(near, far)
-                step = max(paper - ink, 0)
-                sums.update(count=1, step=step, step2=step**2, sharp=abs(near - here))
-                sums.update(ink=ink, ink2=ink**2, paper=paper, paper2=paper**2)
-    y, x = (each - each.min() for each in region.nonzero())
-    sums.update(x=x.sum(), y=y.sum(), xx=x @ x, xy=x @ y, yy=y @ y)
-    sums.update(tops=(region & ~_above(region)).sum())
-    return sums
+def convolved(layers, cells, present):
+    """The maps (H, W, C) of one picture, of whose tiles only those that are `present` exist.
 
-
-def read_ribbon(convolutions, ribbon):
-    """Each convolution is (weights, biases, stride), with weights (outputs, W, H, inputs)."""
-    values = ribbon.reshape(-1, ribbon.shape[-1], 1).astype(int)
-    for weights, biases, stride in convolutions:
-        _, width, height, _ = weights.shape
-        padded = np.pad(values, [((width - 1) // 2, width // 2), (0, 0), (0, 0)])
-        windows = np.lib.stride_tricks.sliding_window_view(padded, (width, height), (0, 1))
-        sums = np.einsum("crixy,oxyi->cro", windows[::stride, ::stride], weights) + biases
-        signed = (sums >> WEIGHT_BITS).clip(-MOST_ACTIVE, MOST_ACTIVE)
-        values = signed.clip(0)
-    return signed[:, 0]
+    A layer has `factors` (outputs, size, size, inputs), `offsets` and `shifts` beside its columns.
+    """
+    maps = [cells.astype(int)]
+    for layer in layers:
+        source, blank, edge = maps[layer.source], 0 if layer.source else BLANK, layer.size // 2
+        shown = present.repeat(layer.side, 0).repeat(layer.side, 1)[..., None]
+        padded = np.pad(
+            np.where(shown, source, blank), [(edge, edge)] * 2 + [(0, 0)], constant_values=blank
+        )
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (layer.size,) * 2, (0, 1))
+        sums = np.einsum(
+            "rciyx,oyxi->rco", windows[:: layer.stride, :: layer.stride], layer.factors
+        )
+        values = ((sums + layer.offsets) >> layer.shifts).clip(layer.least, MOST_ACTIVE)
+        if layer.onto:
+            values = np.minimum(maps[layer.onto] + values.repeat(2, 0).repeat(2, 1), MOST_ACTIVE)
+            maps[layer.onto] = values
+        maps.append(values)
+    return maps
 
 
 def places(strip, columns):

@@ -54,10 +54,8 @@ def page():
     return np.array(image)
 
 
-def small_print():
-    """Just enough of it to be a page of print."""
-    text = "some more common names and nouns occur"
-    return np.array(_written((290, 180), *((4, 16 * row, text, 14) for row in range(11))))
+def large():
+    return np.array(_written((170, 100), (2, -10, "Big", 96)))
 
 
 def cramped():

@@ -1,6 +1,5 @@
 """Each pixel operation of the contrast method, on each backend, against a plain reference."""
 
-from itertools import pairwise
 from types import SimpleNamespace
 
 import contrast_reference as reference
@@ -11,23 +10,20 @@ from small_images import host
 
 from gputext.backends import choose
 from gputext.backends.columns import (
-    BEAD_COLUMNS,
+    CELL_VALUES,
     CORE,
     FINE_BITS,
-    LIGHT,
     MARGIN,
     MOST_ACTIVE,
-    RIBBON_ROWS,
     RULED,
+    TILE_CELLS,
     Column,
     Ink,
     Layer,
-    Outline,
-    Patch,
+    Lying,
     Picture,
     Plane,
     Region,
-    Sides,
     Strip,
 )
 from gputext.backends.protocol import Network
@@ -74,7 +70,7 @@ def test_pyramids(engine):
     images = [*batch(0), np.random.default_rng(0).integers(0, 256, (161, 487, 3), np.uint8)]
     pyramids, wanted = engine.contrast.pyramids(engine.load(images)), planes_of(images)
     pixels, planes = host(pyramids.pixels), host(pyramids.planes)
-    assert wanted[-1][1] == 5
+    assert wanted[-1][1] == 6
     for plane, (image, number, level, channel) in zip(planes, wanted, strict=True):
         assert plane[[Plane.image, Plane.level, Plane.channel]].tolist() == [image, number, channel]
         y, x = np.indices(plane[[Plane.height, Plane.width]])
@@ -84,90 +80,74 @@ def test_pyramids(engine):
     assert pyramids.pictures[:, Picture.plane].tolist() == firsts.tolist()
 
 
-@pytest.mark.parametrize(
-    ("seed", "settings"), [(0, (16, 16, 48)), (1, (40, 4, 6)), (2, (0, 0, 128)), (3, (5, 3, 2))]
-)
-def test_local_layers(engine, seed, settings):
-    images = batch(seed)
-    pyramids = engine.contrast.pyramids(engine.load(images))
-    found = engine.classic.arrays(engine.contrast.local_layers(pyramids, *settings))
-    for layers, (*_, level, channel) in zip(found, planes_of(images), strict=True):
-        assert layers.tolist() == reference.layers(level, *settings)[channel].tolist()
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_side_sums_and_outline_sums(engine, seed):
-    images, pixels = batch(seed), engine.contrast
-    planes, pyramids = planes_of(images), pixels.pyramids(engine.load(images))
-    labels, regions = engine.label(pixels.local_layers(pyramids, 16, 12, 48))
-    maps, wanted = engine.download(engine.region_maps(labels)), []
-    for row, region in enumerate(regions.tolist()):
-        *_, level, channel = planes[region[Region.plane]]
-        mask, light = maps[region[Region.plane]] == row, region[Region.layer] == LIGHT
-        wanted.append(reference.region_sums(level[channel], mask, light))
-    found = pixels.side_sums(pyramids, labels, len(regions))
-    assert found.tolist() == [row_of(sums, Sides) for sums in wanted]
-
-    rows = np.flatnonzero(np.random.default_rng(seed).random(len(regions)) < 0.7)
-    assert len(rows) > 50
-    found = pixels.outline_sums(pyramids, labels, regions, engine.xp.asarray(rows))
-    assert found.tolist() == [row_of(wanted[row], Outline) for row in rows]
-
-
 def any_network(rng, xp):
-    """It has odd and even widths, both strides, and weights that drive values to the limit."""
-    convolutions, layers, packed, rows, inputs = [], [], [], RIBBON_ROWS, 1
-    for width, height, stride, outputs in [
-        (4, 4, 2, 16),
-        (3, 3, 2, 32),
-        (2, 5, 2, 112),
-        (5, 1, 1, 16),
+    """It has both sizes and strides, every side, and weights that drive values to their limits."""
+    layers, shapes, weights = [], [(TILE_CELLS, CELL_VALUES)], []
+    for source, onto, size, stride, outputs, least in [
+        (0, 0, 3, 1, 16, 0),
+        (1, 0, 3, 2, 48, 0),
+        (2, 0, 3, 2, 48, 0),
+        (3, 0, 3, 2, 64, 0),
+        (4, 3, 3, 1, 48, 0),
+        (3, 2, 1, 1, 48, 0),
+        (2, 1, 3, 1, 16, 0),
+        (1, 0, 1, 1, 16, -MOST_ACTIVE),
     ]:
-        weights = rng.integers(-MOST_ACTIVE, MOST_ACTIVE, (outputs, width, height, inputs))
-        weights //= 1 if inputs == 1 else 12
-        convolutions.append((weights, rng.integers(-50_000, 50_000, outputs), stride))
-        sizes = {"width": width, "height": height, "stride": stride, "outputs": outputs}
-        firsts = {
-            "weights": sum(map(len, packed)),
-            "biases": sum(row[Layer.outputs] for row in layers),
-        }
-        layers.append(row_of(sizes | firsts | {"rows": rows, "inputs": inputs}, Layer))
-        packed.append(weights.reshape(outputs, -1, 2).transpose(1, 0, 2).ravel())
-        rows, inputs = (rows - height) // stride + 1, outputs
-    biases = np.concatenate([biases for _, biases, _ in convolutions])
-    tables = xp.asarray(np.concatenate(packed), np.int16), xp.asarray(biases, np.int32)
-    return convolutions, Network(np.array(layers), *tables)
+        (side, inputs), first = shapes[source], sum(layer.outputs for layer in layers)
+        layer = SimpleNamespace(source=source, onto=onto, size=size, stride=stride, least=least)
+        layer.side, layer.inputs, layer.outputs = side, inputs, outputs
+        layer.weights, layer.biases = sum(map(len, weights)), first
+        layer.factors = rng.integers(-127, 128, (outputs, size, size, inputs))
+        layer.offsets, layer.shifts = rng.integers(
+            [[-9000], [7 + size // 2]], [[9000], [11]], (2, outputs)
+        )
+        layers.append(layer)
+        weights.append(layer.factors.reshape(outputs, -1, 4).transpose(1, 0, 2).ravel())
+        shapes.append((side // stride, outputs))
+    return layers, Network(
+        np.array([row_of(vars(layer), Layer) for layer in layers]),
+        xp.asarray(np.concatenate(weights), np.int8),
+        xp.asarray(np.concatenate([layer.offsets for layer in layers]), np.int32),
+        xp.asarray(np.concatenate([layer.shifts for layer in layers]), np.int32),
+    )
 
 
-def test_sample_beads(engine):
+@pytest.mark.parametrize(("down", "across", "share"), [(1, 1, 1), (9, 10, 0.8), (1, 2, 0)])
+def test_convolve(engine, down, across, share):
     rng, up = np.random.default_rng(0), engine.xp.asarray
-    image = scribble(rng, 40, 50, colour=False)
-    pyramids = engine.contrast.pyramids(engine.load([image]))
-    patches = np.zeros((60, len(Patch)), np.int64)
-    patches[:, Patch.x : Patch.dx] = rng.integers(-9 << FINE_BITS, 55 << FINE_BITS, (60, 2))
-    patches[:, Patch.dx : Patch.middle] = rng.integers(-90_000, 90_000, (60, 2))
-    patches[:, Patch.middle :] = rng.integers([0, -600], [256, 600], (60, 2))
-    _, x, y, dx, dy, middle, gain = patches.T[..., None, None]
-    i, j = np.ogrid[:BEAD_COLUMNS, :RIBBON_ROWS]
-    across = ((x + i * dx - j * dy) >> 8).clip(0, 256 * 49 - 1) / 256
-    down = ((y + i * dy + j * dx) >> 8).clip(0, 256 * 39 - 1) / 256
-    values = np.floor(256 * ndimage.map_coordinates(image, [down, across], float, order=1))
-    wanted = ((values - 256 * middle) * gain // 65_536).clip(-127, 127)
-    np.testing.assert_array_equal(host(engine.contrast.sample_beads(pyramids, up(patches))), wanted)
-    assert (abs(wanted) < 127).mean() > 0.5
+    (layers, network), present = any_network(rng, engine.xp), rng.random((down, across)) < share
+    cells = rng.integers(0, 128, (down * TILE_CELLS, across * TILE_CELLS, CELL_VALUES), np.int8)
+    rows = np.pad(
+        np.where(present, present.cumsum().reshape(down, -1) - 1, -1), 1, constant_values=-1
+    )
+    around = np.lib.stride_tricks.sliding_window_view(rows, (3, 3))[present].reshape(-1, 9)
+
+    def tiles(whole):
+        side = len(whole) // down
+        return whole.reshape(down, side, across, side, -1).swapaxes(1, 2)[present].copy()
+
+    found = engine.contrast.convolve(network, up(tiles(cells)), up(around))
+    wanted = reference.convolved(layers, cells, present)
+    for index in (1, 2, 3, 4, 8):
+        np.testing.assert_array_equal(host(found[index]), tiles(wanted[index]))
+    assert not present.any() or np.ptp(wanted[-1]) == 2 * MOST_ACTIVE
+    assert (abs(wanted[-1]) < MOST_ACTIVE).mean() > 0.5
 
 
-def test_read_ribbons(engine):
-    rng, up = np.random.default_rng(0), engine.xp.asarray
-    convolutions, network = any_network(rng, engine.xp)
-    starts = np.cumsum([0, 5, 1, 60, 2, *[1] * 50])
-    ribbons = rng.integers(-127, 128, (starts[-1], BEAD_COLUMNS, RIBBON_ROWS), np.int8)
-    wanted = [reference.read_ribbon(convolutions, ribbons[a:b]) for a, b in pairwise(starts)]
-    found = host(engine.contrast.read_ribbons(network, up(ribbons), up(starts)))
-    np.testing.assert_array_equal(found, np.concatenate(wanted).astype(np.int16), strict=True)
-    assert (found.min(), found.max()) == (-MOST_ACTIVE, MOST_ACTIVE)
-    assert (abs(found) < MOST_ACTIVE).mean() > 0.5
-    assert engine.contrast.read_ribbons(network, up(ribbons[:0]), up(starts[:1])).shape == (0, 16)
+def test_steps_paint_a_canvas_and_find_its_regions(engine):
+    canvas, rng = engine.contrast.canvas(np.array([[40, 7], [3, 33]])), np.random.default_rng(0)
+    places, painted = [], np.zeros(len(canvas.pixels), np.uint8)
+    for frame in host(canvas.frames):
+        y, x = np.indices(frame[[Lying.height, Lying.width]])
+        places.append(frame[Lying.start] + y * frame[Lying.stride] + x)
+        painted[places[-1]] = rng.random(x.shape) < 0.3
+    canvas.pixels[:] = engine.xp.asarray(painted)
+    labels, _ = engine.label(canvas.planes)
+    numbers, first = host(engine.contrast.region_pixels(labels)), 0
+    for own in places:
+        wanted, count = ndimage.label(painted[own], np.ones((3, 3)))
+        assert numbers[own][wanted > 0].tolist() == (wanted[wanted > 0] - 1 + first).tolist()
+        first += count
 
 
 def any_strip(rng, image, shape, first):
@@ -203,7 +183,8 @@ def cut_strips(engine, images, lines, columns):
     table = np.array([row_of(vars(strip), Strip) for strip in lines], np.int64)
     table, up = table.reshape(-1, len(Strip)), engine.xp.asarray
     sizes = table[:, [Strip.width, Strip.height]]
-    return engine.contrast.cut_strips(engine.load(images), up(table), sizes, up(columns))
+    strips, _ = engine.contrast.sample_strips(engine.load(images), up(table), sizes, up(columns))
+    return strips, *engine.contrast.separate(strips)
 
 
 @pytest.mark.parametrize("seed", range(4))

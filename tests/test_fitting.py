@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +13,10 @@ import gputext
 from gputext import Contrast, trees
 from gputext.cli import app
 from gputext.errors import FormatError, LabelError
-from gputext.fitting import boosting, labels
+from gputext.fitting import adapting, boosting, labels
 from gputext.fitting.teaching import evidence_of
 from gputext.methods.contrast.model import shipped
+from gputext.trees import LEAVES, MEASURE_BITS
 
 WORDS = [
     "amber",
@@ -45,11 +47,11 @@ def ticket(seed):
     return image, json.loads(json.dumps(boxes, default=int))
 
 
-def write(folder, count=12, change=lambda boxes: boxes):
+def write(folder, count=12, change=lambda boxes: boxes, draw=ticket):
     for part in ("images", "boxes"):
         (folder / part).mkdir(parents=True)
     for seed in range(count):
-        image, boxes = ticket(seed)
+        image, boxes = draw(seed)
         image.save(folder / "images" / f"{seed}.png")
         (folder / "boxes" / f"{seed}.json").write_text(json.dumps(change(boxes)))
     return folder
@@ -135,13 +137,15 @@ def test_a_missing_label_file_is_not_taken_for_no_text(tmp_path):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("format", lambda old: old - 1, "its format is 1"),
-        ("line.trees", lambda old: old | 255, "unknown measure"),
+        ("format", lambda old: old - 2, "its format is 1"),
+        ("line.trees", lambda old: old | 255, "out of bounds"),
+        ("line.measures", lambda old: np.char.add(old, "s"), "proposals"),
         ("part.trees", lambda old: old[:, :9], "wrong shape"),
         ("part.trees", lambda old: old | np.where(np.arange(64) < 32, 0, 1 << 30), "too much"),
-        ("weights", lambda old: old[:-1], "wrong shape"),
-        ("layers", lambda old: old + 1, "other layers"),
-        ("biases", lambda old: np.array([print], object), "allow_pickle"),
+        ("finder.weights", lambda old: old[:-1], "wrong shape"),
+        ("inker.shifts", lambda old: old + 40, "too far"),
+        ("inker.layers", lambda old: old + 1, "other layers"),
+        ("finder.biases", lambda old: np.array([print], object), "allow_pickle"),
     ],
 )
 def test_a_damaged_model_is_refused(fitted, tmp_path, name, change, message):
@@ -153,9 +157,75 @@ def test_a_damaged_model_is_refused(fitted, tmp_path, name, change, message):
         Contrast(model=path)
 
 
+def test_a_file_finds_its_measures_by_name(fitted, tmp_path):
+    fitted.save(path := tmp_path / "model.npz")
+    with np.load(path) as file:
+        arrays = dict(file)
+    names, moved = arrays["line.measures"], arrays["line.trees"].copy()
+    moved[:, :LEAVES] += len(names) - 1 - 2 * (moved[:, :LEAVES] & ((1 << MEASURE_BITS) - 1))
+    np.savez(path, **arrays | {"line.measures": names[::-1], "line.trees": moved})
+    assert Contrast(model=path).model.digest() == fitted.model.digest()
+
+
+def test_a_model_of_0_2_0_keeps_what_it_learnt(caplog):
+    """It was fitted on twenty of these tickets."""
+    method = Contrast(model=Path(__file__).parent / "fixtures" / "0.2.0" / "tickets.npz")
+    assert caplog.text.count("fitted with gputext 0.2.0") == 1
+    added = {
+        name: len(own) - len(shipped().trees[name]) for name, own in method.model.trees.items()
+    }
+    assert {name: count for name, count in added.items() if count} == {"join": 40, "end": 40}
+    found = [len(gputext.detect(ticket(99)[0], method=each).lines) for each in (method, Contrast())]
+    assert found[0] == 5 < found[1]
+
+
+def test_a_question_about_a_lost_measure_gives_what_was_expected():
+    measures = np.random.default_rng(0).integers(-50, 50, (4000, 2))
+    lesson = boosting.Lesson(measures, (measures > 0).all(axis=1), np.ones(4000))
+    grown, expected = boosting.grow(lesson, 5, 0.5, feature_fraction=1)
+    without = trees.renumbered(grown, expected, [1, -1])
+    evidence = evidence_of(without, np.array([[-9, -9], [9, -9], [-9, 9], [9, 9]]))
+    assert evidence[0] == evidence[1] < evidence[2] == evidence[3]
+
+
+def test_a_model_that_does_worse_on_the_held_out_images_is_not_handed_back(tmp_path):
+    """Those alone are labelled as the shipped model sees them."""
+    folder = write(tmp_path, 12)
+    names = sorted(path.stem for path in (folder / "images").iterdir())
+    for index in np.random.default_rng(0).permutation(12)[: 12 // adapting._HELD_OUT]:
+        found = gputext.detect(folder / "images" / f"{names[index]}.png").lines.xyxy.tolist()
+        (folder / "boxes" / f"{names[index]}.json").write_text(
+            json.dumps([{"box": box} for box in found])
+        )
+    fitted = gputext.fit(folder, level="lines")
+    assert fitted.after["box"] < fitted.before["box"]
+    assert fitted.model is shipped()
+    assert "left as it was shipped" in str(fitted)
+
+
+def coded(seed):
+    """Rows of bars and dots, which are text only to their owner, under a heading."""
+    rng, image = np.random.default_rng(seed), Image.new("L", (330, 190), 255)
+    draw = ImageDraw.Draw(image)
+    draw.text((12, 6), heading := " ".join(rng.choice(WORDS, 3)), 0, font_size=22)
+    boxes = [draw.textbbox((12, 6), heading, font_size=22)]
+    for y in range(56, 170, 44):
+        end = 12 + 7 * int(rng.integers(20, 40))
+        for x in range(12, end, 7):
+            draw.rectangle((x, y + 6 * rng.integers(2), x + 2, y + 17 - 6 * rng.integers(2)), 0)
+        boxes.append((12, y, end - 4, y + 18))
+    return image, [{"box": list(map(int, box))} for box in boxes]
+
+
+def test_fitting_finds_text_that_was_missed(tmp_path):
+    fitted = gputext.fit(write(tmp_path, 12, draw=coded), level="lines")
+    assert fitted.before["box"] < 0.6 < 0.9 < fitted.after["box"]
+    assert not np.array_equal(fitted.model.finder.weights, shipped().finder.weights)
+
+
 def test_the_shipped_tables_are_integers_and_under_a_megabyte():
     model = shipped()
-    tables = [*model.trees.values(), *model.expected.values(), *model.network]
+    tables = [*model.trees.values(), *model.expected.values(), *model.finder, *model.turner, *model.inker]
     assert all(table.dtype.kind == "i" for table in tables)
     assert sum(table.nbytes for table in tables) < 1_000_000
 

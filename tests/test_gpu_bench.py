@@ -31,4 +31,4 @@ def test_two_full_batches_are_in_flight(cupy, monkeypatch):
 def test_the_stages_are_named(backend, capsys):
     stages.times([[pages.dense(40, 90)]], backend)
     named = {line.split("|")[1].strip() for line in capsys.readouterr().out.strip().splitlines()}
-    assert {"pyramids", "label", "read_ribbons", "cut_strips", "tables"} < named
+    assert {"pyramids", "label", "convolve", "separate", "tables"} < named

@@ -7,17 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 import sampler
+from gputext.methods.contrast.find.answers import Trait
 from test_pipeline import plain
 from uncompiled import Uncompiled, steps_in
 
 from gputext import Boxes, Classic, Contrast, layout, pipeline
 from gputext.backends import choose
-from gputext.backends.columns import MOST_ACTIVE, WEIGHT_BITS, Layer
-from gputext.backends.protocol import Network
+from gputext.backends.columns import Layer
 from gputext.found import Request
 from gputext.methods import classic, contrast
 from gputext.methods.contrast.model import shipped
-from gputext.methods.contrast.ribbons import Reading
 from gputext.trees import LEAVES
 
 PACKAGES = {"contrast": contrast, "classic": classic}
@@ -57,13 +56,12 @@ def biased(**evidence):
     return Contrast(model=replace(model, trees=model.trees | trees), min_score=1)
 
 
-def seeing(*readings):
-    """The network says this of every bead."""
+def seeing(*traits):
+    """The network says this of all text."""
     model = shipped()
-    layers, weights, biases = model.network
-    biases = biases.copy()
-    biases[layers[-1, Layer.biases] + np.array(readings)] = MOST_ACTIVE << WEIGHT_BITS
-    return Contrast(model=replace(model, network=Network(layers, weights, biases)), min_score=1)
+    biases = model.finder.biases.copy()
+    biases[model.finder.layers[-2, Layer.biases] + np.array(traits)] = 1 << 24
+    return Contrast(model=replace(model, finder=model.finder._replace(biases=biases)), min_score=1)
 
 
 TRIALS = {
@@ -73,12 +71,13 @@ TRIALS = {
     ),
 }
 TRIALS["contrast"]["rivals"] = Trial(
-    biased(track=0, part=0), [sampler.crossword(), sampler.clutter(3), sampler.bent(-1)]
+    biased(core=0, part=0), [sampler.crossword(), sampler.clutter(3), sampler.bent(-1)]
 )
-TRIALS["contrast"]["print"] = Trial(Contrast(), [sampler.small_print()])
-TRIALS["contrast"]["no ink"] = Trial(biased(track=0, part=-1), sampler.CROPS[:1])
-TRIALS["contrast"]["standing"] = Trial(seeing(Reading.standing, Reading.square), [sampler.COLUMNS])
-TRIALS["contrast"]["leftward"] = Trial(seeing(Reading.leftward), [sampler.ARABIC])
+TRIALS["contrast"]["hard"] = Trial(biased(hard=0), [*sampler.CROPS[:3], sampler.large()])
+TRIALS["contrast"]["faint"] = Trial(Contrast(min_contrast=170), [sampler.PAGES[2] // 2])
+TRIALS["contrast"]["no ink"] = Trial(biased(core=0, part=-1), sampler.CROPS[:1])
+TRIALS["contrast"]["standing"] = Trial(seeing(Trait.standing, Trait.square), [sampler.COLUMNS])
+TRIALS["contrast"]["leftward"] = Trial(seeing(Trait.leftward), [sampler.ARABIC])
 TRIALS["classic"]["shapes"] = Trial(
     Classic(min_resistance=0, min_votes=4), [sampler.shapes(), sampler.clutter(3)]
 )

@@ -1,4 +1,4 @@
-"""Each kind of input in reported/README.md, as it was reported and drawn again."""
+"""Each kind of input in reported/README.md and everyday/README.md, and the first drawn again."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from gputext.metrics import match_boxes, match_pixels
 from training.drawing.fonts import MissingFontsError
 
 IMAGES = sorted(Path(__file__).parent.glob("reported/images/*"))
+EVERYDAY = sorted(Path(__file__).parent.glob("everyday/images/*"))
 LEAST = {"pixel": 0.85, "box": 0.85, "marks": 0.99, "order": 1}
 # Faults that are still there, and how far they may lower each figure.
 OPEN_FAULTS = {
@@ -44,10 +45,10 @@ def check(kind, short):
 
 
 def test_no_case_is_missing():
-    assert len(IMAGES) == 23
+    assert (len(IMAGES), len(EVERYDAY)) == (23, 15)
 
 
-@pytest.mark.parametrize("path", IMAGES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", IMAGES + EVERYDAY, ids=lambda path: path.stem)
 def test_a_reported_case_passes(path):
     check(path.stem, shortfalls(path, labels.mask_of(path), labels.boxes_of(path)))
 
@@ -59,3 +60,8 @@ def test_it_passes_with_other_words_fonts_and_sizes(kind):
     except MissingFontsError as error:
         pytest.skip(str(error))
     check(kind, shortfalls(np.asarray(case.image()), case.mask, case.lines))
+
+
+@pytest.mark.parametrize("path", EVERYDAY, ids=lambda path: path.stem)
+def test_an_everyday_page_is_level(path):
+    assert gputext.detect(path, backend="numpy", keep=()).rotation == 0

@@ -62,9 +62,7 @@ def helpers_of(functions):
 
 def steps_in(package):
     """Its functions that take a row's number first, give nothing, and are no step's helpers."""
-    names = (
-        f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__)
-    )
+    names = (each.name for each in pkgutil.walk_packages(package.__path__, f"{package.__name__}."))
     shaped = {
         function
         for module in map(importlib.import_module, names)

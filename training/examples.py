@@ -10,40 +10,44 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageFilter
 
-from gputext.fitting.labels import TRAITS, Example, Label, from_entry, lines_of
+from gputext.fitting.labels import Example, Label, from_entry, lines_of
 from gputext.images.reading import read
 from training.pen import lines_in
 from training.polarity import with_polarity, with_polarity_of_mask
-from training.split import held_out
+from training.split import held_out, images_of
 
 WORD_SETS = "born-digital", "scene", "street", "indic"
 
 
 class Use(NamedTuple):
-    """How much a set's images count, and how many changed copies of each the network is shown."""
+    """A set's share of the finder's crops; how many images the trees see, and what each counts."""
 
+    share: float
+    shown: int
     weight: float
-    copies: int
 
 
-SETS = {
-    "born-digital": Use(1, 2),
-    "scene": Use(2, 8),
-    "street": Use(2, 8),
-    "indic": Use(2, 8),
-    "posters": Use(1, 3),
-    "receipts": Use(2, 4),
-    "slanted": Use(2, 6),
-    "print": Use(3, 8),
-    "handwriting": Use(4, 16),
-    "no-text": Use(1, 2),
+REAL = {
+    "born-digital": Use(5, 260, 1.2),
+    "scene": Use(6, 240, 1.5),
+    "street": Use(9, 280, 1.5),
+    "indic": Use(8, 260, 1),
+    "posters": Use(16, 500, 1),
+    "receipts": Use(5, 120, 1.5),
+    "slanted": Use(8, 260, 1),
+    "print": Use(0.5, 24, 2),
+    "handwriting": Use(1.5, 48, 2),
+    "no-text": Use(6, 530, 2),
+    "backgrounds": Use(3, 200, 1),
 }
+MADE = {"drawn": Use(24, 1000, 1), "rendered": Use(5, 150, 1), "cases": Use(3, 500, 1.5)}
+USES = REAL | MADE
 
 _MOST_PIXELS = 1_500_000  # of a changed copy
 
 
-def fitted_on(folder: Path) -> list[Path]:
-    return [path for path in sorted((folder / "images").iterdir()) if not held_out(path)]
+def fitted_on(data: Path, name: str) -> list[Path]:
+    return [path for path in images_of(data, name) if not held_out(path)]
 
 
 def load(path: Path) -> Example:
@@ -114,21 +118,6 @@ def changed(example: Example, rng: np.random.Generator) -> Example:
     return Example(np.ascontiguousarray(pixels), lines, example.ends_known, mask)
 
 
-def cropped(example: Example, rng: np.random.Generator) -> Iterator[Example]:
-    """A drawn image's largest level word, or square character, with hardly any margin."""
-    level = [line for line in example.lines if not line.ignore and np.ptp(line.top[:, 1]) < 1]
-    level = [line for line in level if line.top[0, 0] < line.top[-1, 0] and line.height >= 20]
-    if not level or example.mask is None:
-        return
-    line = max(level, key=lambda line: line.height)
-    piece = line.words[rng.integers(len(line.words))] if line.words else line
-    (x0, y0), (x1, y1) = piece.top[0], piece.bottom[-1]
-    if line.traits[TRAITS.index("square")]:
-        x1 = min(x0 + line.height, x1)
-    margin = rng.uniform(1, 2 + line.height / 8)
-    left, top = int(max(x0 - margin, 0)), int(max(y0 - margin, 0))
-    window = np.s_[top : max(int(y1 + margin), 0), left : max(int(x1 + margin), 0)]
-    corners = np.array([[x0, y0], [x1, y0], [x0, y1], [x1, y1]]) - [left, top]
-    if example.mask[window].any():
-        label = Label(corners[:2], corners[2:], traits=line.traits)
-        yield Example(example.pixels[window].copy(), [label], True, example.mask[window].copy())
+def mirrored(example: Example) -> Example:
+    """For an image with no text. The networks never see a mirror image, so to them it is new."""
+    return example._replace(pixels=np.ascontiguousarray(example.pixels[:, ::-1]))

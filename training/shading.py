@@ -10,12 +10,12 @@ from gputext.fitting.labels import Example
 from gputext.fitting.teaching import work_until
 from gputext.methods.contrast.measures import InkShare
 from gputext.methods.contrast.model import Model
-from gputext.methods.contrast.scene import SURE
-from gputext.methods.contrast.tracks import Track
+from gputext.methods.contrast.proposals import Proposal
+from gputext.methods.contrast.scene import EVEN
 from gputext.metrics import match_pixels
 from training.cores import on_all_cores
 
-_STEPS = 32, 32, 16
+_STEPS = 32, 16
 
 
 def fit_shares(model: Model, sets: Sequence[list[Example]]) -> Model:
@@ -43,10 +43,10 @@ def _mean_f(model: Model, examples: list[Example]) -> float:
 
 
 def _pixel_f(model: Model, example: Example) -> float:
-    """Of the parts that belong to sure tracks."""
+    """Of the parts that belong to likely lines."""
     work = work_until(model, "part", example)
     cuts = work.cuts
-    sure = work.rows.tracks[cuts.regions[:, Region.plane], Track.evidence] >= SURE
+    sure = work.proposals.table[cuts.regions[:, Region.plane], Proposal.evidence] >= EVEN
     mask = work.scene.backend.contrast.paint_mask(
         cuts.strips, cuts.labels, sure & (work.parts.evidence >= 0)
     )

@@ -7,18 +7,19 @@ import numpy as np
 from gputext.tables import Columns, Table
 
 CHANNELS = ("grey", "red-green", "blue-yellow")
-DARK, LIGHT = 1, 2  # the layers of a plane
 CORE, MARGIN, RULED = 1, 2, 3  # the layers of a strip
 FINE_BITS = 16  # a strip's columns are placed in 65,536ths of a pixel
 
-RIBBON_ROWS = 24
-BEAD_COLUMNS = 8  # of a ribbon, for each row that the network gives
-BEAD_SAMPLES = BEAD_COLUMNS * RIBBON_ROWS
-FARTHEST_READ = 2  # beads that a layer of the network may read past a ribbon's end
-WEIGHT_BITS = 9  # a weight of the network is in 512ths
-MOST_ACTIVE = 2047  # with weights no larger, no sum of the network overflows 32 bits
+CELL = 4  # pixels in the side of a cell, which a network takes in as one place
+TILE_CELLS = 8  # cells in the side of a tile
+TILE = CELL * TILE_CELLS
+CELL_VALUES = 32
+# Values have 7 bits, so that AVX2's sum of two products fits its 16 bits, and all CPUs agree.
+MOST_ACTIVE = 127
+BLANK = 64  # a cell's value where it shows no change, and all of them where there is no cell
+AROUND = 9  # a tile and its neighbours, row by row
 
-_SHORTEST, _LONGEST = 6, 16  # a level with sides under these could hold no letter
+_FEWEST_LEVELS = 3  # a cell reads the level of its pixels, and the next two
 
 
 class Box(Columns):
@@ -68,6 +69,15 @@ class Plane(Columns):
     stride = "from one row's index to the next"
 
 
+class Lying(Columns):
+    """Where a plane lies among flat pixels that steps may use."""
+
+    start = "index of its first pixel"
+    stride = "from one row's index to the next"
+    width = "pixels"
+    height = "pixels"
+
+
 class Picture(Columns):
     """An image of a batch."""
 
@@ -78,64 +88,23 @@ class Picture(Columns):
     height = "pixels"
 
 
-class Sides(Columns):
-    """Sums over the ends of a region's runs, but for those on the plane's border.
-
-    Light regions are read inverted. At an end, the ink is the darker of the two pixels inside,
-    and the paper is the lighter of the two outside.
-    """
-
-    count = "ends"
-    step = "paper less ink, or 0"
-    step2 = "the same, squared"
-
-
-class Outline(Columns):
-    """More sums over those ends, and over the region's pixels, counted from its box's corner."""
-
-    sharp = "absolute difference of the two pixels that meet"
-    ink = "grey levels"
-    ink2 = "the same, squared"
-    paper = "grey levels"
-    paper2 = "the same, squared"
-    tops = "pixels with none of the region above them"
-    x = "pixels"
-    y = "pixels"
-    xx = "square pixels"
-    xy = "square pixels"
-    yy = "square pixels"
-
-
-class Patch(Columns):
-    """Where a bead's samples lie. Sample (i, j) is at (x + i dx - j dy, y + i dy + j dx).
-
-    Places are in 65,536ths of a pixel, from the middle of the plane's first pixel.
-    """
-
-    plane = "row of its plane"
-    x = "of its first sample"
-    y = "of its first sample"
-    dx = "from one column to the next; up to 1,024 pixels"
-    dy = "the same"
-    middle = "the grey level that becomes 0"
-    gain = "by which values are stretched, in 256ths; from -2,047 to 2,047"
-
-
 class Layer(Columns):
-    """A convolution of the network. Values lie column by column, then row by row, then by channel.
+    """A convolution of a network. Map 0 holds the cells, and layer `n` makes map `n + 1`.
 
-    Output column `c` reads the input columns from `c * stride - (width - 1) // 2` on, and takes
-    those outside its own ribbon as 0. Output row `r` reads the input rows from `r * stride` on.
+    A map is int8 (tiles, side, side, channels). Output place `p` reads the input places around
+    `p * stride`, also in the neighbouring tiles. Where there is none, map 0 is BLANK and others 0.
     """
 
-    width = "columns that it reads"
-    height = "rows that it reads"
+    source = "the map that it reads"
+    onto = "0, or a map of twice its side: it makes no map, but adds each place to four of that"
+    size = "1 or 3: the side of the square that it reads"
     stride = "1 or 2"
-    rows = "of its input"
-    inputs = "channels; times `height`, an even number"
+    side = "of its source"
+    inputs = "channels; a multiple of 16"
     outputs = "channels; a multiple of 16"
+    least = "0, or -MOST_ACTIVE where it gives the network's answers"
     weights = "index of its first weight; see `Network`"
-    biases = "index of its first bias"
+    biases = "index of its first bias and shift"
 
 
 class Strip(Columns):
@@ -200,8 +169,8 @@ def plan_pyramids(shapes: Sequence[tuple[int, int]], coloured: Sequence[bool]) -
         first, channels, levels = len(planes), 3 if colour else 1, 1
         planes.append((image, 0, 0, full_width, full_height, 0, 0))
         height, width = (full_height + 1) // 2, (full_width + 1) // 2
-        while min(height, width) >= _SHORTEST and max(height, width) >= _LONGEST:
+        while levels < _FEWEST_LEVELS or max(height, width) > CELL:
             planes += [(image, levels, channel, width, height, 0, 0) for channel in range(channels)]
             height, width, levels = (height + 1) // 2, (width + 1) // 2, levels + 1
-        pictures.append((first, channels if levels > 1 else 1, levels, full_width, full_height))
+        pictures.append((first, channels, levels, full_width, full_height))
     return np.array(pictures, np.int64), np.array(planes, np.int64)

@@ -28,16 +28,25 @@ class Groups(NamedTuple):
     starts: Array
 
 
+class Canvas(NamedTuple):
+    """`planes`, and for steps their flat uint8 `pixels` and where each is `Lying` among those."""
+
+    planes: Planes
+    pixels: Array
+    frames: Table
+
+
 class Network(NamedTuple):
     """`layers` is a table of `Layer`, on the host; the others lie where the backend works.
 
-    A layer's int16 `weights` have the shape (width, height * inputs / 2, outputs, 2): each output
-    has those of two neighbouring inputs together. `biases` are int32.
+    A layer's int8 `weights` have the shape (size, size, inputs / 4, outputs, 4): each output has
+    those of four neighbouring inputs together. `biases` and `shifts` are int32, one an output.
     """
 
     layers: Table
     weights: Array
     biases: Array
+    shifts: Array
 
 
 class ClassicPixels(Protocol):
@@ -94,49 +103,34 @@ class ContrastPixels(Protocol):
         are equal may be planned as a grey one.
         """
 
-    def local_layers(
-        self, pyramids: Pyramids, floor: int, colour_floor: int, rule_length: int
-    ) -> Planes:
-        """`LIGHT` where a pixel is above the middle of its 5 x 5 window's range, else `DARK`.
+    def convolve(self, network: Network, cells: Array, neighbours: Table) -> list[Array]:
+        """All the maps of a network, from `cells`, which is map 0.
 
-        It is 0 where that range is under `floor`; in a colour plane, under `colour_floor` or half
-        the grey's range, rounded down. Then every level or upright stretch of `rule_length` or
-        more pixels of one layer (an even number, up to 128) becomes 0.
+        `neighbours` has the rows of the tiles `AROUND` each, or NONE. A value is (bias + the
+        weighted inputs) >> shift, held to `least`..MOST_ACTIVE, as is its sum with a map that it is
+        added `onto`.
         """
 
-    def side_sums(self, pyramids: Pyramids, labels: Labels, count: int) -> Table:
-        """The `Sides` of all the `count` regions."""
+    def canvas(self, sizes: Array) -> Canvas:
+        """Planes of zeros, for steps to paint. `sizes` is (W, H), on the host."""
 
-    def outline_sums(
-        self, pyramids: Pyramids, labels: Labels, regions: Table, rows: Array
-    ) -> Table:
-        """The `Outline` of the regions in `rows`, which rise."""
+    def region_pixels(self, labels: Labels) -> Array:
+        """Laid out as a `Canvas`'s pixels, the int32 row of each one's region, if it has one."""
 
-    def sample_beads(self, pyramids: Pyramids, patches: Table) -> Array:
-        """Each `Patch` as int8 (BEAD_COLUMNS, RIBBON_ROWS), by bilinear interpolation.
-
-        A place is rounded down to 256ths, and held to just before the plane's last pixel. The
-        value there, in 256ths and rounded down, becomes ((value - 256 `middle`) x `gain`) >> 16,
-        held to -127..127.
-        """
-
-    def read_ribbons(self, network: Network, ribbons: Array, starts: Array) -> Array:
-        """Run the network along each ribbon. It gives int16 (beads, the last layer's outputs).
-
-        `ribbons` is int8 (beads, BEAD_COLUMNS, RIBBON_ROWS), and ribbon `r` has the beads from
-        `starts[r]` to `starts[r + 1]`. A value is (bias + the weighted inputs) >> WEIGHT_BITS, held
-        to 0..MOST_ACTIVE; in the last layer, to -MOST_ACTIVE..MOST_ACTIVE.
-        """
-
-    def cut_strips(
+    def sample_strips(
         self, images: Images, strips: Table, sizes: Array, columns: Table
-    ) -> tuple[Strips, Planes, Array]:
-        """Cut out each `Strip`; give its layers, and its contrast. `sizes` is (W, H), on the host.
+    ) -> tuple[Strips, Canvas]:
+        """Cut out each `Strip`, and give its values. `sizes` is (W, H), on the host.
 
         A pixel's value is (the weighted colours + `offset`) >> 8, held to 0..255, at the nearest
-        pixel of the image; a grey image has three equal colours. The paper is the values' closing
-        over squares of `paper_radius`. Depth is paper less value, and 0 outside the image. All
-        windows end at the strip's edges.
+        pixel of the image; a grey image has three equal colours.
+        """
+
+    def separate(self, strips: Strips) -> tuple[Planes, Array]:
+        """Give each strip's layers and its contrast, from its values as steps have left them.
+
+        The paper is the values' closing over squares of `paper_radius`. Depth is paper less value,
+        and 0 outside the image. All windows end at the strip's edges.
 
         A column's peak is its greatest depth from `core0` to `core1`, and its ink is the peaks'
         closing over `letter_radius`. The strip's contrast is the mean ink from `start` to `end`,

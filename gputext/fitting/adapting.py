@@ -1,7 +1,6 @@
-"""Adapts the shipped decisions to one kind of image, by growing more trees on their errors."""
+"""Adapts the shipped decisions to one kind of image, from their errors on labelled ones."""
 
 import os
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from gputext.api import detect
 from gputext.errors import LabelError
 from gputext.extras import require
-from gputext.fitting import boosting, datasets
+from gputext.fitting import boosting, datasets, last_layer
 from gputext.fitting.boosting import Lesson
 from gputext.fitting.datasets import Level
 from gputext.fitting.labels import Example, Label
@@ -17,20 +16,27 @@ from gputext.fitting.teaching import evidence_of, lesson_from
 from gputext.formats.atomic import replacing
 from gputext.methods.contrast import Contrast
 from gputext.methods.contrast.model import Model, shipped
+from gputext.methods.contrast.scene import EVEN
 from gputext.settings import check_choice
 from gputext.tables import Array
 
 FEWEST, MOST = 4, 1000  # images; of more, so many are drawn
 
-# Decisions that are adapted together. A longer line needs both a join and a gap that is no end.
-_ADAPTED = ("join", "end"), ("part",), ("space",), ("line",)
+# Decisions that are adapted together. A longer line needs both a join and a gap that is no end,
+# and text that was missed must pass every decision on its way.
+_ADAPTED = ("map", "core", "line"), ("join", "end"), ("part",), ("space",), ("line",)
 _HELD_OUT = 4  # one image in so many
 _TREES, _RATE, _FEWEST_ROWS = 40, 0.15, 10
+_NOISE = 0.005  # by which one figure may fall, if the other rises by more
 _LEAST_AREA = 0.1  # an F-measure below which labels and findings have nothing to do with each other
+_NO_GAIN = "That is worse, so the model is left as it was shipped. More images may help."
 
 
 class Fit(NamedTuple):
-    """The `model`, and the F-measures of `box` and `area` on the images that were held out."""
+    """The `model`, and the F-measures of `box` and `area` on the images that were held out.
+
+    If `after` is worse than `before`, the adapted model is dropped, and `model` is the shipped one.
+    """
 
     model: Model
     level: Level
@@ -44,7 +50,7 @@ class Fit(NamedTuple):
         rows = (
             f"  {name:4} {self.before[name]:.3f} -> {self.after[name]:.3f}" for name in self.before
         )
-        return "\n".join([head, *rows])
+        return "\n".join([head, *rows, *[_NO_GAIN] * _is_worse(self.before, self.after)])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model for `Contrast(model=path)`: integers in NumPy's .npz format."""
@@ -92,27 +98,31 @@ def fit(data: str | os.PathLike[str], *, level: Level | None = None, seed: int =
     for decisions in _ADAPTED:
         tried = model
         for decision in decisions:
-            tried = _with_more_trees(tried, decision, taught, seed)
+            tried = _adapted(tried, decision, taught, seed)
         figures = _figures(tried, taught, level)
         if sum(figures.values()) > sum(best.values()):
             model, best = tried, figures
     before, after = (_figures(each, held_out, level) for each in (shipped(), model))
+    model = shipped() if _is_worse(before, after) else model
     return Fit(model, level, len(taught), len(held_out), before, after)
 
 
-def _with_more_trees(model: Model, decision: str, examples: list[Example], seed: int) -> Model:
+def _is_worse(before: dict[str, float], after: dict[str, float]) -> bool:
+    gains = [after[name] - before[name] for name in before]
+    return sum(gains) < 0 or min(gains) < -_NOISE
+
+
+def _adapted(model: Model, decision: str, examples: list[Example], seed: int) -> Model:
+    if decision == "map":
+        return last_layer.adjusted(model, examples, seed)
     lesson = Lesson.of([lesson_from(model, decision, example) for example in examples])
     lesson = Lesson(*(column[lesson.weights > 0] for column in lesson))
     if len(lesson.answers) < 2 * _FEWEST_ROWS:
         return model
-    start = evidence_of(model.trees[decision], lesson.measures)
+    start = evidence_of(model.trees[decision], lesson.measures) - EVEN * (decision == "core")
     options = {"objective": _steady_loss, "lambda_l2": 0, "min_data_in_leaf": _FEWEST_ROWS}
     trees, expected = boosting.grow(lesson, _TREES, _RATE, start, seed=seed, **options)
-    return replace(
-        model,
-        trees=model.trees | {decision: np.vstack([model.trees[decision], trees])},
-        expected=model.expected | {decision: np.vstack([model.expected[decision], expected])},
-    )
+    return model.with_more_trees(decision, trees, expected)
 
 
 def _steady_loss(log_odds: Array, data: Any) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ from gputext.trees import DEPTH, EVIDENCE, LARGEST_THRESHOLD, LEAVES, MEASURE_BI
 
 
 class Lesson(NamedTuple):
-    """Rows of measures, whether the answer to each is yes, and how much each counts."""
+    """Rows of measures, how far the answer to each is yes, from 0 to 1, and how much each counts."""
 
     measures: Array
     answers: Array
@@ -27,7 +27,7 @@ def grow(
     """Trees, and the evidence expected at their nodes. They add to the evidence `start`."""
     lightgbm = require("lightgbm", "fit")
     settings = {
-        "objective": "binary",
+        "objective": "cross_entropy",
         "learning_rate": rate,
         "max_depth": DEPTH,
         "num_leaves": LEAVES,
@@ -44,7 +44,7 @@ def grow(
     }
     data = lightgbm.Dataset(
         lesson.measures.clip(-LARGEST_THRESHOLD, LARGEST_THRESHOLD).astype(np.float32),
-        lesson.answers,
+        lesson.answers.astype(np.float32),
         weight=lesson.weights / lesson.weights.mean(),
         init_score=None if start is None else start / EVIDENCE,
     )

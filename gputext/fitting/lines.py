@@ -1,38 +1,54 @@
-"""What the labels teach about lines: how beads join, which ink and which gaps are theirs."""
+"""What the labels teach about lines: which cores are theirs, and which ink and which gaps."""
 
 import numpy as np
 
 from gputext.backends.columns import CORE, MARGIN, Region
 from gputext.fitting.boosting import Lesson
-from gputext.fitting.labels import Example
+from gputext.fitting.labels import Example, Label
 from gputext.fitting.truth import Bands, Match, Truth
 from gputext.layout.bands import PIXEL, Band
 from gputext.layout.glyphs import Glyph, Part
 from gputext.layout.lines import Line
+from gputext.methods.contrast.cut.gaps import NARROWEST_END
 from gputext.methods.contrast.explanation import strip_pixels
-from gputext.methods.contrast.gaps import NARROWEST_END
-from gputext.methods.contrast.measures import GapMeasure, PartMeasure, TrackMeasure
+from gputext.methods.contrast.measures import CoreMeasure, GapMeasure, JoinMeasure, PartMeasure
 from gputext.methods.contrast.work import Work
 from gputext.tables import NONE, Array, Table
 from gputext.trees import NOT_WEIGHED
 
 _PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
+_ANY_FIT, _FULL_FIT = 0.3, 0.9  # what a scrap of a line is worth, and the overlap that is worth all
 _ERASING = 3  # how much worse it is to erase a mark than to keep a speck
 _UNMASKED = 2.5  # the weight of a part that only a box speaks for: photographs have few
 
 
-def joins(work: Work, example: Example) -> Lesson:
-    bands = Bands.of(work.beads.bands)
+def cores(work: Work, example: Example) -> Lesson:
+    """Each answer is a degree: any core on a line is worth something, and the best fit most."""
+    bands, (on_line, ignored) = Bands.of(work.bands), _share_on_lines(work.bands, example)
     match = Truth(example.lines).match(bands.points)
-    on_line = _follows(match, bands.angle, bands.height, 0.4)
-    one, slot = np.nonzero(work.joins.neighbours != NONE)
-    other = work.joins.neighbours[one, slot]
+    length = np.array([_length(line) for line in example.lines] + [1])[match.label]
+    along = np.minimum(bands.length, np.maximum(length, match.height)) / np.maximum(
+        bands.length, length
+    )
+    reach, middle = bands.height / match.height / 2, abs(match.below)
+    across = (np.minimum(middle + reach, 0.5) - np.maximum(middle - reach, -0.5)) / (
+        np.maximum(middle + reach, 0.5) - np.minimum(middle - reach, -0.5)
+    )
+    fit = (on_line * along * across).clip(0)
+    answers = (on_line >= 0.4) * np.minimum(_ANY_FIT + fit * (1 - _ANY_FIT) / _FULL_FIT, 0.99)
+    weights = np.sqrt(work.choice.measures[:, CoreMeasure.aspect].clip(100, 900) / 100)
+    return Lesson(work.choice.measures, answers, weights * (ignored < 0.5))
+
+
+def joins(work: Work, example: Example) -> Lesson:
+    bands = Bands.of(work.bands)
+    match = Truth(example.lines).match(bands.points)
+    on_line = _share_on_lines(work.bands, example)[0] >= 0.4
+    one, slot = np.nonzero(work.joins.measures[..., JoinMeasure.heights])
+    other = work.choice.neighbours[one, slot]
     both = on_line[one] & on_line[other]
     same = both & (match.label[one] == match.label[other])
-    step = (bands.points[other] - bands.points[one]) @ [1, 1j] * np.exp(-1j * match.angle[one])
-    in_row = both & (abs(step.imag) < match.height[one] / 4)
-    # Two lines in one row may be joined at little cost, since their ink parts them again.
-    weights = np.where(in_row & ~same, 0.2 * example.ends_known, 1.0) * (
+    weights = np.where(both & ~same & (not example.ends_known), 0.3, 1) * (
         on_line[one] | on_line[other]
     )
     return Lesson(
@@ -40,22 +56,14 @@ def joins(work: Work, example: Example) -> Lesson:
     )
 
 
-def tracks(work: Work, example: Example) -> Lesson:
-    real = work.tracks.measures[:, TrackMeasure.beads] > 0
-    on_line, ignored = _share_on_lines(work.tracks.bands[real], example)
-    measures = work.tracks.measures[real]
-    weights = np.sqrt(measures[:, TrackMeasure.beads].clip(1, 16)) * (ignored < 0.5)
-    return Lesson(measures, on_line >= 0.4, weights)
-
-
 def parts(work: Work, example: Example) -> Lesson:
     """Only in strips that follow a line. Where there is a mask, that says what is ink."""
     table, measures = work.parts.table, work.parts.measures
     strip, truth = table[:, Part.band], Truth(example.lines)
-    on_line, _ = _share_on_lines(work.rows.bands, example)
+    on_line, _ = _share_on_lines(work.proposals.bands, example)
     u, v = (table[:, [Part.u0, Part.v0]] + table[:, [Part.u1, Part.v1]]).T / (2 * PIXEL)
-    match = truth.match(_placed(work.rows.bands[strip], u, v))
-    centre = truth.match(_placed(work.rows.bands[strip], u, 0 * v))
+    match = truth.match(_placed(work.proposals.bands[strip], u, v))
+    centre = truth.match(_placed(work.proposals.bands[strip], u, 0 * v))
     weights = (work.parts.evidence != NOT_WEIGHED) * (on_line[strip] >= 0.4) * ~match.ignored * 1.0
     if example.mask is None:
         width, height = (
@@ -105,9 +113,7 @@ def lines(work: Work, example: Example) -> Lesson:
     on_line, ignored = _share_on_lines(work.scores.bands, example, slack=0.15)
     bands = Bands.of(work.scores.bands)
     match = Truth(example.lines).match(bands.points)
-    lengths = np.array(
-        [np.linalg.norm(np.diff(line.middle, axis=0), axis=1).sum() for line in example.lines] + [1]
-    )
+    lengths = np.array([_length(line) for line in example.lines] + [1])
     # A crumb of a line that is found whole as well does more harm than good.
     own = bands.length * (on_line >= 0.6)
     found = np.bincount(match.label, own, len(lengths))[match.label]
@@ -131,6 +137,10 @@ def _lines_by_ink(work: Work, mask: Array) -> Lesson:
 
 def pages(work: Work, example: Example) -> Lesson:
     return Lesson(work.scores.page_measures, np.array([bool(example.lines)]), np.ones(1))
+
+
+def _length(line: Label) -> float:
+    return float(np.linalg.norm(np.diff(line.middle, axis=0), axis=1).sum())
 
 
 def _placed(bands: Table, u: Array, v: Array) -> Array:
@@ -187,5 +197,5 @@ def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Table, Match
         )
         u = (glyphs[:, edge] + inwards * depth / 2) / PIXEL
         v = (glyphs[:, Part.v0] + glyphs[:, Part.v1]) / (2 * PIXEL)
-        matches.append(truth.match(_placed(work.rows.bands[glyphs[:, Part.band]], u, v)))
+        matches.append(truth.match(_placed(work.proposals.bands[glyphs[:, Part.band]], u, v)))
     return work.gaps[asked], matches[0], matches[1]

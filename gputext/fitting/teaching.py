@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gputext.backends import choose
-from gputext.fitting import lines, proposals
+from gputext.fitting import lines
 from gputext.fitting.boosting import Lesson
 from gputext.fitting.labels import Example
 from gputext.found import Request
@@ -14,12 +14,9 @@ from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.work import Work
 from gputext.tables import Array, Table
 
-_TEACHERS: dict[str, Callable[[Work, Example], Lesson]] = {
-    "letter": proposals.letters,
-    "link": proposals.links,
-    "chain": proposals.chains,
+TEACHERS: dict[str, Callable[[Work, Example], Lesson]] = {
+    "core": lines.cores,
     "join": lines.joins,
-    "track": lines.tracks,
     "part": lines.parts,
     "space": lines.spaces,
     "end": lines.ends,
@@ -38,7 +35,7 @@ def work_until(model: Model, decision: str, example: Example) -> Work:
 
 
 def lesson_from(model: Model, decision: str, example: Example) -> Lesson:
-    return _TEACHERS[decision](work_until(model, decision, example), example)
+    return TEACHERS[decision](work_until(model, decision, example), example)
 
 
 def evidence_of(trees: Array, measures: Table) -> Array:

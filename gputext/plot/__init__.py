@@ -59,7 +59,7 @@ def stages(
         image: If given, it is the first panel.
         box: Show only this `x0, y0, x1, y1`, enlarged.
         plane: Show only this one of `result.stages`. Without it, the layers and regions are those
-            of the plane with most likely letters, and the planes of each size share their verdicts.
+            of the plane with most likely lines, and the planes of each size share their verdicts.
 
     >>> import gputext
     >>> result = gputext.detect("notebooks/samples/poster.png", method="classic", explain=True)

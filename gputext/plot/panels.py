@@ -8,7 +8,15 @@ from PIL import Image, ImageColor
 
 from gputext.found import INK, Explanation, Stage
 from gputext.plot.drawing import View
-from gputext.plot.verdicts import AFTER, BEFORE, VERDICTS, plane_name, progress, shrinkage
+from gputext.plot.verdicts import (
+    AFTER,
+    BEFORE,
+    VERDICTS,
+    plane_name,
+    progress,
+    shrinkage,
+    size_name,
+)
 from gputext.tables import Array
 
 _FINER = 2  # samples along each drawn pixel, so that thin strokes show
@@ -63,7 +71,7 @@ def _by_size(stages: tuple[Stage, ...], view: View) -> dict[str, list[Array]]:
     groups: dict[str, list[Array]] = {}
     for plane, stage in enumerate(stages):
         shrunk = min(shrinkage(stages, plane), _COARSEST)
-        size = "full size" if shrunk == 1 else f"1/{shrunk}{' and less' * (shrunk == _COARSEST)}"
+        size = size_name(shrunk) + " and less" * (shrunk == _COARSEST)
         title = _ON_THE_INK if stage.name == INK else f" at {size}"
         groups.setdefault(title, []).append(_sampled(stage, view))
     return groups

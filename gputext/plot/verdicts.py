@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gputext.errors import NotKept, OptionError
-from gputext.found import INK, Explanation, Stage
+from gputext.found import INK, MAP, Explanation, Stage
 from gputext.methods import classic, contrast
 from gputext.results.result import Result
 from gputext.tables import Array, on_host
@@ -30,18 +30,9 @@ VERDICTS = {
     "high density": Look(AFTER, "#2f6fde"),
     "isolation": Look(AFTER, "#8e44ad"),
     "too few votes": Look(AFTER, "#8c564b"),
-    "speck": Look(BEFORE, "#f28e2b"),
-    "sparse": Look(BEFORE, "#a8dba8"),
-    "blob": Look(BEFORE, "#b39ddb"),
-    "faint": Look(BEFORE, "#f5df7a"),
-    "halo": Look(BEFORE, "#d4e6f7"),
-    "unlike a letter": Look(BEFORE, "#6fd3d3"),
-    "unlike a line": Look(BEFORE, "#f06fc0"),
-    "spanned": Look(POOLING, "#c9ccd1"),
-    "needless": Look(POOLING, "#b1b6bd"),
-    "unlike text": Look(BEFORE, "#e03131"),
+    "weak core": Look(BEFORE, "#e03131"),
     "repeated": Look(POOLING, "#9a9fa8"),
-    "weak track": Look(AFTER, "#2f6fde"),
+    "faint": Look(AFTER, "#f5df7a"),
     "no ink": Look(AFTER, "#8c564b"),
     "next line": Look(AFTER, "#b5a642"),
     "stray": Look(AFTER, "#8e44ad"),
@@ -64,13 +55,19 @@ def progress(verdicts: Array) -> Array:
     return np.fromiter(map(places.__getitem__, verdicts), np.int8, len(verdicts))
 
 
-def shrinkage(stages: tuple[Stage, ...], plane: int) -> int:
-    return round(stages[plane].scale / stages[0].scale)
+def shrinkage(stages: tuple[Stage, ...], plane: int) -> float:
+    """Beside the image. A map has half the size of what the network saw, and ink the full size."""
+    seen = stages[plane].scale / (2 if stages[plane].name == MAP else 1)
+    return seen / stages[-1].scale
 
 
 def plane_name(stages: tuple[Stage, ...], plane: int) -> str:
-    shrunk = shrinkage(stages, plane)
-    return f"plane {plane} ({stages[plane].name}{f' at 1/{shrunk}' * (shrunk > 1)})"
+    size = f" at {size_name(shrinkage(stages, plane))}" * (stages[plane].name == MAP)
+    return f"plane {plane} ({stages[plane].name}{size})"
+
+
+def size_name(shrunk: float) -> str:
+    return "twice the size" if shrunk < 1 else "full size" if shrunk == 1 else f"1/{shrunk:.0f}"
 
 
 def why(result: Result, x: int, y: int) -> str:
@@ -79,7 +76,10 @@ def why(result: Result, x: int, y: int) -> str:
     if not (0 <= x < width and 0 <= y < height):
         raise OptionError(f"x={x}, y={y} is outside the image, which is {width} x {height}")
     rows = np.unique(np.concatenate([_rows_under(stage, x, y) for stage in stages]))
-    rows = rows[rows >= 0]
+    # A core lies only along the middle of its line, but its box holds all of that.
+    of_map = np.array([stage.name == MAP for stage in stages])[regions["plane"]]
+    held = (regions["x0"] <= x) & (x < regions["x1"]) & (regions["y0"] <= y) & (y < regions["y1"])
+    rows = np.union1d(rows[rows >= 0], np.flatnonzero(of_map & held))
     in_mask = bool(result.mask[y, x]) if "mask" in result.kept else None
     lines = [f"x={x}, y={y} is {_outcome(result, x, y, in_mask)}."]
     of_ink = np.array([stage.name == INK for stage in stages])[regions["plane"][rows]]
@@ -101,7 +101,12 @@ def why(result: Result, x: int, y: int) -> str:
             f"  {side.title()}: {region[side]}." for side in ("for", "against") if region.get(side)
         ]
     if not len(rows):
-        lines.append("No region holds it: it differs too little from what is around it.")
+        reason = (
+            "the network sees no line here"
+            if proposes
+            else "it differs too little from what is around it"
+        )
+        lines.append(f"No region holds it: {reason}.")
     return "\n".join(lines)
 
 

@@ -1,82 +1,59 @@
-constexpr int GROUP = 16;  // outputs that one thread works out
+constexpr int PLACES = TILE_CELLS * TILE_CELLS;  // of the output, that a block works out
+constexpr int GROUP = 4;                         // outputs that a thread works out together
+// Loads of 16 channels that a block's tiles may fill: 64 tiles of 3 x 3 places of 64 channels.
+constexpr int ROOM = PLACES * 3 * 3 * 4;
 
-// The weights of two neighbouring inputs for a group of outputs.
-struct __align__(16) Weights {
-  short of[GROUP][2];
-};
+// A block copies a few tiles with their neighbours' edges to shared memory. Its threads then take
+// neighbouring places and the same outputs, so that they read the same weights.
+KERNEL convolve(
+    const i64* layer, const int4* weights, const int* biases, const int* shifts,
+    const i64* neighbours, i64 tiles, const int4* source, signed char* target) {
+  __shared__ int4 copied[ROOM];
+  const int size = layer[Layer::size], stride = layer[Layer::stride], from = layer[Layer::side];
+  const int loads = layer[Layer::inputs] / 16, outputs = layer[Layer::outputs];
+  const int side = from / stride, wide = (side - 1) * stride + size;
+  const int together = PLACES / (side * side);
+  const i64 first = (i64)blockIdx.x * together;
+  const int count = min((i64)together, tiles - first);
+  const int blank = layer[Layer::source] ? 0 : BLANK * 0x01010101;
 
-struct Pass {
-  const i64* layer;
-  const short* weights;
-  const int* biases;
-  const i64* starts;
-  i64 ribbons, beads;
-  i64 columns;  // of the input, for each bead
-  i64 least;
-};
-
-// Neighbouring threads take neighbouring places and the same group, so they read the same weights.
-template <class Value>
-__device__ void convolve(i64 count, Pass pass, const Value* source, short* target) {
-  if (thread_in_grid() >= count) return;
-  const i64* layer = pass.layer;
-  const int width = layer[Layer::width], stride = layer[Layer::stride];
-  const int inputs = layer[Layer::inputs], pairs = layer[Layer::height] * inputs / 2;
-  const int rows = (layer[Layer::rows] - layer[Layer::height]) / stride + 1;
-  const i64 places = pass.beads * (pass.columns / stride) * rows;
-  const i64 place = thread_in_grid() % places, output = thread_in_grid() / places * GROUP;
-  const i64 middle = place / rows * stride, top = place % rows * stride;
-  const int ribbon = owner(pass.starts, pass.ribbons, middle / pass.columns);
-  const i64 first = pass.starts[ribbon] * pass.columns, end = pass.starts[ribbon + 1] * pass.columns;
-
-  int sums[GROUP];
-  for (int k = 0; k < GROUP; ++k) sums[k] = pass.biases[layer[Layer::biases] + output + k];
-  const Weights* weights = (const Weights*)(pass.weights + layer[Layer::weights] + 2 * output);
-  const int groups = layer[Layer::outputs] / GROUP;
-  for (int x = 0; x < width; ++x) {
-    const i64 column = middle + x - (width - 1) / 2;
-    if (column < first || column >= end) continue;
-    const Value* values = source + (column * layer[Layer::rows] + top) * inputs;
-    for (int pair = 0; pair < pairs; ++pair) {
-      const Weights own = weights[(x * pairs + pair) * groups];
-      const int one = values[2 * pair], other = values[2 * pair + 1];
-      for (int k = 0; k < GROUP; ++k) sums[k] += one * own.of[k][0] + other * own.of[k][1];
-    }
+  for (int at = thread_in_block(); at < count * wide * wide * loads; at += THREADS) {
+    const int place = at / loads, slot = place / (wide * wide);
+    const int x = place % wide - size / 2 + from, y = place / wide % wide - size / 2 + from;
+    const i64 tile = neighbours[(first + slot) * AROUND + y / from * 3 + x / from];
+    copied[at] = tile == NONE ? int4{blank, blank, blank, blank}
+                              : source[((tile * from + y % from) * from + x % from) * loads + at % loads];
   }
-  short* out = target + place * layer[Layer::outputs] + output;
-  for (int k = 0; k < GROUP; ++k) out[k] = clamp(sums[k] >> WEIGHT_BITS, pass.least, MOST_ACTIVE);
-}
+  __syncthreads();
 
-KERNEL convolve_ribbons(i64 count, Pass pass, const signed char* source, short* target) {
-  convolve(count, pass, source, target);
-}
-
-KERNEL convolve_values(i64 count, Pass pass, const short* source, short* target) {
-  convolve(count, pass, source, target);
-}
-
-// A sample's place along one axis, in 256ths of a pixel, held so that the next pixel is inside too.
-__device__ i64 place_within(i64 fine, i64 pixels) {
-  return max(min(fine >> (FINE_BITS - 8), 256 * (pixels - 1) - 1), 0LL);
-}
-
-// A thread takes one column of a bead.
-KERNEL sample_beads(
-    i64 count, const u8* pixels, const i64* planes, const i64* patches, signed char* values) {
-  const i64 index = thread_in_grid(), column = index % BEAD_COLUMNS;
-  if (index >= count) return;
-  const i64* patch = patches + index / BEAD_COLUMNS * Patch::COLUMNS;
-  const i64* plane = planes + patch[Patch::plane] * Plane::COLUMNS;
-  const i64 dx = patch[Patch::dx], dy = patch[Patch::dy], stride = plane[Plane::stride];
-  const int middle = 256 * patch[Patch::middle], gain = patch[Patch::gain];
-  for (int row = 0; row < RIBBON_ROWS; ++row) {
-    const i64 x = place_within(patch[Patch::x] + column * dx - row * dy, plane[Plane::width]);
-    const i64 y = place_within(patch[Patch::y] + column * dy + row * dx, plane[Plane::height]);
-    const u8* at = pixels + plane[Plane::start] + (y >> 8) * stride + (x >> 8);
-    const int right = x & 255, lower = y & 255;
-    const int top = 256 * at[0] + right * (at[1] - at[0]);
-    const int bottom = 256 * at[stride] + right * (at[stride + 1] - at[stride]);
-    const int value = top + ((lower * (bottom - top)) >> 8) - middle;
-    values[index * RIBBON_ROWS + row] = clamp((value * gain) >> 16, -127, 127);
+  const int place = thread_in_block() % PLACES, slot = place / (side * side);
+  const int x = place % side, y = place / side % side, spread = layer[Layer::onto] ? 2 : 1;
+  if (slot >= count) return;
+  for (int output = thread_in_block() / PLACES * GROUP; output < outputs; output += THREADS / PLACES * GROUP) {
+    int sums[GROUP];
+    for (int k = 0; k < GROUP; ++k) sums[k] = biases[layer[Layer::biases] + output + k];
+    const int4* own = weights + layer[Layer::weights] / 16 + output / GROUP;
+    for (int row = 0; row < size; ++row) {
+      const int4* values = copied + ((slot * wide + y * stride + row) * wide + x * stride) * loads;
+      for (int load = 0; load < size * loads; ++load) {
+        const int4 sixteen = values[load];
+        const int fours[] = {sixteen.x, sixteen.y, sixteen.z, sixteen.w};
+        for (const int four : fours) {
+          const int4 factors = *own;
+          sums[0] = __dp4a(four, factors.x, sums[0]), sums[1] = __dp4a(four, factors.y, sums[1]);
+          sums[2] = __dp4a(four, factors.z, sums[2]), sums[3] = __dp4a(four, factors.w, sums[3]);
+          own += outputs / GROUP;
+        }
+      }
+    }
+    for (int corner = 0; corner < spread * spread; ++corner) {
+      const i64 down = ((first + slot) * side + y) * spread + corner / 2;
+      signed char* out = target + ((down * side + x) * spread + corner % 2) * outputs + output;
+      for (int k = 0; k < GROUP; ++k) {
+        const int shift = shifts[layer[Layer::biases] + output + k];
+        const int value = clamp(sums[k] >> shift, layer[Layer::least], MOST_ACTIVE);
+        out[k] = spread > 1 ? min(out[k] + value, MOST_ACTIVE) : value;
+      }
+    }
   }
 }

@@ -10,6 +10,7 @@ import numpy as np
 from gputext.backends.cupy.columns import TILE_HEIGHT, TILE_WIDTH, Placing
 from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.transfers import load
+from gputext.backends.protocol import Canvas
 from gputext.found import raster_starts
 from gputext.tables import Array, Table, namespace
 
@@ -33,6 +34,13 @@ class Planes:
     def sizes(self) -> Array:
         """On the host, each plane's (W, H)."""
         return self.on_host[:, [Placing.width, Placing.height]]
+
+    @property
+    def frames(self) -> Table:
+        """On the host, where each plane is `Lying`."""
+        stride = np.full(len(self.on_host), self.pixels.shape[1])
+        starts = self.on_host[:, Placing.top] * stride + self.on_host[:, Placing.left]
+        return np.column_stack([starts, stride, *self.sizes.T])
 
     def blank(self) -> "Planes":
         return replace(self, pixels=cupy.zeros(self.pixels.shape, np.uint8))
@@ -62,6 +70,11 @@ def allocate(width: Array, height: Array, dtype: Any = np.uint8) -> Planes:
     (firsts,) = _first_tiles(placings, np.ones((1, len(placings)), bool))
     pixels = cupy.zeros((down, across), dtype)
     return Planes(pixels, placings, cupy.asarray(placings), cupy.asarray(firsts), int(firsts[-1]))
+
+
+def canvas(sizes: Array) -> Canvas:
+    planes = allocate(*sizes.T)
+    return Canvas(planes, planes.pixels.reshape(-1), cupy.asarray(planes.frames))
 
 
 def layout(width: Array, height: Array) -> tuple[Table, tuple[int, int]]:

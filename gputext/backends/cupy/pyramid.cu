@@ -6,11 +6,10 @@ __device__ int grey_of(const u8* colour, int channels) {
 __device__ int paired(int value) { return value + __shfl_xor_sync(WARP, value, 1); }
 
 // Levels 0 and 1 in one reading of the image. The tiles are those of level 0.
-KERNEL take_images(Planes planes, Table<Plane> plan, Table<Picture> pictures, Images images) {
+KERNEL take_images(Planes planes, Table<Plane> plan, Images images) {
   const Tile tile = planes.tile();
   const i64 index = plan[tile.plane][Plane::image];
   const Image image = images[index];
-  const bool halved = pictures[index][Picture::levels] > 1;
   for (int top = tile.top; top < tile.end(); top += 2) {
     int grey = 0, red_green = 0, blue_yellow = 0;
     for (int y = top; y < top + 2; ++y) {
@@ -22,7 +21,6 @@ KERNEL take_images(Planes planes, Table<Plane> plan, Table<Picture> pictures, Im
       red_green += colour[0] - colour[1];
       blue_yellow += 2 * colour[2] - colour[0] - colour[1];
     }
-    if (!halved) continue;
     const auto store = [&](int channel, int value) {
       const int at = planes.frame(tile.plane + 1 + channel).index(tile.x() / 2, top / 2);
       if (tile.x() % 2 == 0 && tile.x() < image.width) planes.pixels[at] = value;

@@ -58,6 +58,10 @@ def _eroded(layers: Planes, marks: Array) -> Array:
     return morphology.binary_erosion(uniform, (1, 3), mode="min")
 
 
+def region_pixels(labels: Labels) -> Array:
+    return labels.row_of_mark.take(labels.marks.reshape(-1))
+
+
 def region_maps(labels: Labels) -> list[Array]:
     flat, starts = rasters(labels.layers.sizes, np.int32)
     _kernels.per_tile("map_regions", labels, starts, flat)

@@ -8,8 +8,9 @@ import numpy as np
 
 from gputext.backends.columns import Strip
 from gputext.backends.cupy.launch import Kernels
-from gputext.backends.cupy.planes import Planes, allocate
+from gputext.backends.cupy.planes import Planes, canvas
 from gputext.backends.cupy.transfers import Images
+from gputext.backends.protocol import Canvas
 from gputext.tables import Array, Table
 
 _GREATEST, _LEAST = 0, 255  # what the kernels flip the values by
@@ -33,14 +34,19 @@ class Strips:
         return self.shades, self.depths, self.table, self.columns, self.images
 
 
-def cut_strips(
+def sample_strips(
     images: Images, table: Table, sizes: Array, columns: Table
-) -> tuple[Strips, Planes, Array]:
-    shades = allocate(*sizes.T)
-    strips = Strips(shades, cupy.empty_like(shades.pixels), table, columns, images)
+) -> tuple[Strips, Canvas]:
+    values = canvas(sizes)
+    strips = Strips(values.planes.blank(), values.planes.pixels, table, columns, images)
+    _kernels.per_tile("sample_strips", strips)
+    return strips, values
+
+
+def separate(strips: Strips) -> tuple[Planes, Array]:
+    shades, table = strips.shades, strips.table
     one, other = cupy.empty((2, *shades.pixels.shape), np.uint8)
     run, radius = _kernels.per_tile, Strip.paper_radius
-    run("sample_strips", strips)
     run("filter_rows", strips, radius, _GREATEST, strips.depths, one)
     run("filter_columns", strips, radius, _GREATEST, one, other)
     run("filter_rows", strips, radius, _LEAST, other, one)
@@ -51,4 +57,4 @@ def cut_strips(
     run("filter_rows", strips, Strip.ink_radius, _GREATEST, strips.depths, one)
     run("shade_strips", strips, one, other, contrasts, inked)
     run("cut_ink", strips, inked, layers.pixels)
-    return strips, layers, contrasts
+    return layers, contrasts

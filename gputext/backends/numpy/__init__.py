@@ -8,20 +8,17 @@ from gputext.backends.numpy import (
     contacts,
     images,
     ink,
-    layers,
     levels,
     network,
-    outlines,
     painting,
     pyramid,
     regions,
-    sampling,
     sets,
     steps,
     strips,
     weighing,
 )
-from gputext.backends.numpy.planes import from_arrays, to_arrays
+from gputext.backends.numpy.planes import canvas, from_arrays, to_arrays
 from gputext.backends.protocol import ClassicPixels, ContrastPixels
 from gputext.tables import Array, Columns, Table
 
@@ -41,12 +38,11 @@ class _Classic:
 
 class _Contrast:
     pyramids = staticmethod(pyramid.build)
-    local_layers = staticmethod(layers.local_layers)
-    side_sums = staticmethod(outlines.side_sums)
-    outline_sums = staticmethod(outlines.outline_sums)
-    sample_beads = staticmethod(sampling.sample_beads)
-    read_ribbons = staticmethod(network.read_ribbons)
-    cut_strips = staticmethod(strips.cut_strips)
+    convolve = staticmethod(network.convolve)
+    canvas = staticmethod(canvas)
+    region_pixels = staticmethod(regions.region_pixels)
+    sample_strips = staticmethod(strips.sample_strips)
+    separate = staticmethod(strips.separate)
     measure_parts = staticmethod(ink.measure_parts)
     paint_mask = staticmethod(ink.paint_mask)
     paint_ink = staticmethod(ink.paint_ink)

@@ -15,7 +15,7 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-_GROUNDWORK = "jit.py", "lowering.py", "vectors.py"  # these shape all machine code
+_GROUNDWORK = "jit.py", "lowering.py", "vectors.py", "dots.py"  # these shape all machine code
 
 
 def keep_on_disk(compiled: Any) -> None:
@@ -67,7 +67,7 @@ def _fingerprint(function: FunctionType) -> str:
 def _describe(value: Any) -> Any:
     value = getattr(value, "__wrapped__", value)
     if isinstance(value, FunctionType):
-        is_groundwork = value.__module__ == f"{__package__}.vectors"
+        is_groundwork = f"{value.__module__.rpartition('.')[2]}.py" in _GROUNDWORK
         return value.__name__ if is_groundwork else _fingerprint(value)
     if isinstance(value, EnumMeta):
         return dict(value.__members__)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gputext.backends.numpy.vectors import LANES
+from gputext.backends.protocol import Canvas
 from gputext.tables import Array
 
 MARGIN = 3  # around each plane, so that a loop may look past the edge without a test
@@ -15,7 +16,7 @@ class Planes(NamedTuple):
     """Pixel (x, y) of a plane is `pixels[start + y * stride + x]`. Layers have margins of zero."""
 
     pixels: Array
-    frames: Array  # a row a plane: start, stride, width, height
+    frames: Array  # of `Lying`
 
     def view(self, index: int) -> Array:
         start, stride, width, height = self.frames[index]
@@ -34,6 +35,11 @@ def allocate(width: Array, height: Array, dtype: Any = np.uint8) -> Planes:
     size = stride * (height + 2 * MARGIN) + 3 * LANES  # for vectors that start past the end
     frames[:, 0] = size.cumsum() - size + MARGIN * (stride + 1)
     return Planes(np.zeros(size.sum(), dtype), frames)
+
+
+def canvas(sizes: Array) -> Canvas:
+    planes = allocate(*sizes.T)
+    return Canvas(planes, *planes)
 
 
 def from_arrays(arrays: Sequence[Array]) -> Planes:

@@ -10,11 +10,11 @@ import numpy as np
 
 from gputext.backends.columns import Region
 from gputext.backends.numpy.jit import inner, kernel
-from gputext.backends.numpy.planes import Planes
+from gputext.backends.numpy.planes import Planes, to_arrays
 from gputext.backends.numpy.sets import unite
 from gputext.backends.numpy.vectors import LANES, bits, load
 from gputext.backends.numpy.words import count_bits, first_bits, lowest_bit, without_lowest
-from gputext.tables import HUGE, Array, Table
+from gputext.tables import HUGE, NONE, Array, Table
 
 _AT_ONCE = 8  # bits that are listed before it is asked whether there are more
 
@@ -43,18 +43,29 @@ def label(layers: Planes) -> tuple[Runs, Table]:
     return Runs(layers, rows, x0, x1, region), table
 
 
+def region_pixels(runs: Runs) -> Array:
+    out = np.empty(len(runs.layers.pixels), np.int32)
+    _number_pixels(runs.layers.frames, runs.rows, runs.x0, runs.x1, runs.region, out)
+    return out
+
+
 def region_maps(runs: Runs) -> list[Array]:
-    maps, row = [], 0
-    for _, _, width, height in runs.layers.frames:
-        rows = runs.rows[row : row + height + 1]
-        own = slice(rows[0], rows[-1])
-        origin = np.repeat(np.arange(height) * width, np.diff(rows))
-        steps = np.zeros(width * height + 1, np.int32)
-        steps[origin + runs.x0[own]] += runs.region[own] + 1
-        steps[origin + runs.x1[own]] -= runs.region[own] + 1
-        maps.append(steps[:-1].cumsum(dtype=np.int32).reshape(height, width) - 1)
-        row += height
-    return maps
+    numbered = np.where(runs.layers.pixels, region_pixels(runs), np.int32(NONE))
+    return to_arrays(Planes(numbered, runs.layers.frames))
+
+
+@kernel
+def _number_pixels(
+    frames: Array, rows: Array, x0: Array, x1: Array, region: Array, out: Array
+) -> None:
+    row = 0
+    for plane in range(len(frames)):
+        start, stride, _, height = frames[plane]
+        for origin in range(start, start + height * stride, stride):
+            for run in range(rows[row], rows[row + 1]):
+                for x in range(x0[run], x1[run]):
+                    out[origin + x] = region[run]
+            row += 1
 
 
 @kernel

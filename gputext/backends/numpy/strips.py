@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import CORE, MARGIN, RULED, Strip
+from gputext.backends.columns import CORE, MARGIN, RULED, Lying, Strip
 from gputext.backends.numpy import cutting
 from gputext.backends.numpy.images import Images
 from gputext.backends.numpy.jit import inner, kernel
-from gputext.backends.numpy.planes import Planes, allocate
+from gputext.backends.numpy.planes import Planes, canvas
 from gputext.backends.numpy.vectors import LANES, cast, load, quotient, store, where
 from gputext.backends.numpy.windows import MAX, MIN, box_filter, fill, store_first
+from gputext.backends.protocol import Canvas
 from gputext.tables import Array, Row, Table
 
 _ALL_INK, _HAS_RUN = 1, 2  # what is noted of a column
@@ -25,18 +26,24 @@ class Strips(NamedTuple):
     shade: Array
 
 
-def cut_strips(
+def sample_strips(
     images: Images, strips: Table, sizes: Array, columns: Table
-) -> tuple[Strips, Planes, Array]:
-    shapes, (width, height) = np.array(images.shapes, np.int64), sizes.T
-    layers = allocate(width, height)
-    depth, shade = np.zeros((2, len(layers.pixels)), np.uint8)
-    cutting.cut(images, strips, columns, Planes(depth, layers.frames), shade)
-    pad = 2 * strips[:, Strip.paper_radius : Strip.letter_radius + 1].max(axis=1)
+) -> tuple[Strips, Canvas]:
+    values = canvas(sizes)
+    outside = np.zeros_like(values.pixels)
+    cutting.cut(images, strips, columns, values.planes, outside)
+    shapes = np.array(images.shapes, np.int64)
+    return Strips(shapes, strips, columns, values.frames, values.pixels, outside), values
+
+
+def separate(strips: Strips) -> tuple[Planes, Array]:
+    table, (width, height) = strips.table, strips.frames[:, [Lying.width, Lying.height]].T
+    layers = Planes(np.zeros_like(strips.depth), strips.frames)
+    pad = 2 * table[:, [Strip.paper_radius, Strip.ink_radius, Strip.letter_radius]].max(axis=1)
     scratch = np.empty((4, ((width + pad + LANES) * (height + pad + 1)).max(initial=0)), np.uint8)
-    contrasts = np.empty(len(strips), np.int64)
-    _separate(strips, layers.frames, depth, shade, layers.pixels, contrasts, scratch)
-    return Strips(shapes, strips, columns, layers.frames, depth, shade), layers, contrasts
+    contrasts = np.empty(len(table), np.int64)
+    _separate(table, strips.frames, strips.depth, strips.shade, layers.pixels, contrasts, scratch)
+    return layers, contrasts
 
 
 @kernel

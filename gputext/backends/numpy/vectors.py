@@ -15,12 +15,10 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 
 from gputext.backends.numpy.jit import intrinsic
 
 LANES = 64  # bytes in the widest register, and bits in a word
-HAS_WIDE_REGISTERS = "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 _INDEX = ir.IntType(32)
 _COMPARISONS = {

@@ -1,10 +1,13 @@
-"""Puts the fates of the regions and the parts into words and maps, for `explain=True`."""
+"""Puts the fates of the cores and the parts into words and maps, for `explain=True`."""
 
 import numpy as np
 
-from gputext.backends.columns import CHANNELS, FINE_BITS, Column, Ink, Picture, Plane, Region, Strip
-from gputext.found import INK, Explanation, Stage
+from gputext.backends.columns import FINE_BITS, Column, Ink, Picture, Region, Strip
+from gputext.found import INK, MAP, Explanation, Stage
+from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.fates import Fate, progress, trace
+from gputext.methods.contrast.find.answers import SHRINK
+from gputext.methods.contrast.find.tiles import Grid
 from gputext.methods.contrast.measures import DECISIONS
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.verdicts import Verdict
@@ -17,17 +20,29 @@ _NAMED = 2  # measures that are named on each side
 
 
 def explain(work: Work, model: Model, min_contrast: int, min_score: int) -> list[Explanation]:
-    """An image's stages are its planes, and last its strips' ink, whose regions are the parts."""
-    backend, fates = work.scene.backend, trace(work, min_contrast, min_score)
-    pictures, planes = on_host(work.scene.pyramids.pictures), on_host(work.scene.pyramids.planes)
-    regions, parts = on_host(work.letters.regions), on_host(work.cuts.regions)
-    plane, strips = planes[regions[:, Region.plane]], on_host(work.cuts.table)
-    image = np.concatenate([plane[:, Plane.image], strips[parts[:, Region.plane], Strip.image]])
+    """An image's stages are its maps, and last its strips' ink, whose regions are the parts."""
+    backend, fates, plan = work.scene.backend, trace(work, min_contrast, min_score), work.map.plan
+    pictures, strips = on_host(work.scene.pyramids.pictures), on_host(work.cuts.table)
+    regions, parts = on_host(work.cores.regions), on_host(work.cuts.regions)
+    grid, dot = plan[regions[:, Region.plane]], 1 << plan[:, Grid.level] + 1
+    image = np.concatenate([grid[:, Grid.image], strips[parts[:, Region.plane], Strip.image]])
     sizes = pictures[image][:, [Picture.width, Picture.height] * 2]
-    boxes = regions[:, Region.x0 : Region.area] << plane[:, [Plane.level]]
-    boxes = np.vstack([boxes, on_host(work.cuts.inks)[:, : Ink.peak]]).clip(0, sizes)
+    # A core's box is that of its line, so that it holds the letters.
+    dots, grown = (
+        dot[regions[:, [Region.plane]]],
+        on_host(work.bands)[:, [Band.height]] * SHRINK // (100 * PIXEL),
+    )
+    boxes = regions[:, [Region.x0, Region.y0, Region.x1, Region.y1]] * dots + (grown + 1) * [
+        -1,
+        -1,
+        1,
+        1,
+    ]
+    boxes = np.vstack([boxes, on_host(work.cuts.inks)[:, [Ink.x0, Ink.y0, Ink.x1, Ink.y1]]]).clip(
+        0, sizes
+    )
     both, all_fates = np.vstack([regions, parts]), np.vstack(fates)
-    area = both[:, Region.area] << 2 * np.concatenate([plane[:, Plane.level], 0 * parts[:, 0]])
+    area = both[:, Region.area] * np.append(dots**2, np.ones(len(parts), np.int64))
     box = np.maximum((boxes[:, 2:] - boxes[:, :2]).prod(axis=1), 1)
     columns = {
         "layer": both[:, Region.layer] - 1,
@@ -39,22 +54,20 @@ def explain(work: Work, model: Model, min_contrast: int, min_score: int) -> list
         **_reasons(work, model, all_fates),
     }
 
-    maps = backend.download(backend.region_maps(work.letters.labels))
+    maps = backend.download(backend.region_maps(work.cores.labels))
     inks = _ink_maps(work, pictures, progress(fates.parts[:, Fate.verdict]))
-    # An empty colour plane shows nothing, and a backend need not have made it.
-    shown = np.union1d(np.flatnonzero(planes[:, Plane.channel] == 0), regions[:, Region.plane])
     explanations = []
     for index, ink in enumerate(inks):
-        own, rows = shown[planes[shown, Plane.image] == index], np.flatnonzero(image == index)
+        own, rows = (
+            np.flatnonzero((plan[:, Grid.image] == index) & work.map.read),
+            np.flatnonzero(image == index),
+        )
         number = np.full(len(image) + 1, NONE, np.int32)  # the last is for pixels in no region
         number[rows] = np.arange(len(rows))
+        shapes = (plan[own][:, [Grid.height, Grid.width]] + 1) // 2
         stages = [
-            Stage(
-                CHANNELS[planes[at, Plane.channel]],
-                2.0 ** planes[at, Plane.level],
-                number[maps[at]],
-            )
-            for at in own
+            Stage(MAP, float(dot[at]), number[maps[at][:height, :width]])
+            for at, (height, width) in zip(own, shapes, strict=True)
         ]
         stages.append(Stage(INK, 1.0, number[len(regions) :][ink]))
         stage = np.where(rows < len(regions), own.searchsorted(both[rows, Region.plane]), len(own))
@@ -67,10 +80,7 @@ def _reasons(work: Work, model: Model, fates: Table) -> dict[str, Array]:
     """The measures that counted most `for` and `against` each row, in its last fitted decision."""
     reasons = np.full((2, len(fates)), "", object)
     for decision, measures, verdicts in (
-        ("letter", work.letters.measures, [Verdict.unlike_a_letter]),
-        ("chain", work.chains.measures, [Verdict.unlike_a_line]),
-        ("need", work.needs, [Verdict.needless]),
-        ("track", work.tracks.measures, [Verdict.weak_track]),
+        ("core", work.choice.measures, [Verdict.weak_core, Verdict.repeated]),
         ("part", work.parts.measures, [Verdict.stray]),
         ("line", work.scores.measures, [Verdict.low_score, Verdict.text]),
     ):

@@ -1,7 +1,7 @@
 """The contrast method's parameters, and its stages in order."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,31 +11,32 @@ from gputext.found import Found, Request
 from gputext.layout.assembly import assemble
 from gputext.layout.glyphs import gather
 from gputext.layout.lines import Text
-from gputext.methods.contrast.beads import find_beads
-from gputext.methods.contrast.chains import find_chains
-from gputext.methods.contrast.claims import settle_claims
+from gputext.methods.contrast.cut.claims import settle_claims
+from gputext.methods.contrast.cut.gaps import judge_gaps
+from gputext.methods.contrast.cut.orientation import orient
+from gputext.methods.contrast.cut.painting import paint
+from gputext.methods.contrast.cut.parts import judge_parts
+from gputext.methods.contrast.cut.scoring import score_lines
+from gputext.methods.contrast.cut.strips import cut_strips
+from gputext.methods.contrast.cut.tones import measure_tones
+from gputext.methods.contrast.cut.uprights import vote_upright
 from gputext.methods.contrast.explanation import explain
-from gputext.methods.contrast.gaps import judge_gaps
-from gputext.methods.contrast.joins import join_beads
-from gputext.methods.contrast.letters import find_letters
-from gputext.methods.contrast.links import link_letters
-from gputext.methods.contrast.model import Model, load, shipped
-from gputext.methods.contrast.needs import drop_needless
-from gputext.methods.contrast.orientation import orient
-from gputext.methods.contrast.painting import paint
-from gputext.methods.contrast.parts import judge_parts
-from gputext.methods.contrast.profiles import sort_beads
-from gputext.methods.contrast.repeats import drop_repeats
-from gputext.methods.contrast.ribbons import cut_ribbons
+from gputext.methods.contrast.find.cells import USUAL_CONTRAST
+from gputext.methods.contrast.find.choice import choose_cores
+from gputext.methods.contrast.find.cores import label_cores
+from gputext.methods.contrast.find.crops import fill_crops
+from gputext.methods.contrast.find.joins import join_cores
+from gputext.methods.contrast.find.looking import look
+from gputext.methods.contrast.find.shapes import fit_bands
+from gputext.methods.contrast.model import Model, shipped
+from gputext.methods.contrast.model_files import load
 from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene
-from gputext.methods.contrast.scoring import score_lines
-from gputext.methods.contrast.strips import cut_strips
-from gputext.methods.contrast.tracks import find_tracks
 from gputext.methods.contrast.work import Work
 from gputext.methods.parameters import check_ranges
+from gputext.tables import Table
 
 _RANGES = {
-    "min_contrast": (2, 170),  # colour needs half as much again, which must fit in a byte
+    "min_contrast": (2, 170),
     "min_score": (1, 1000),
     "ink_threshold": (100, 900),
     "max_gap": (100, 100_000),
@@ -47,7 +48,7 @@ class Contrast:
     """The parameters of the contrast method. The numbers are whole; ratios are in thousandths.
 
     Attributes:
-        min_contrast: The least difference in grey, of 255, that counts as an edge.
+        min_contrast: The least difference in grey, of 255, that text may have.
         min_score: The score that a line needs. Lower finds more, true and false.
         ink_threshold: How far from paper to ink a pixel must be to enter the mask.
         max_gap: About the gap that cuts a line in two, as a ratio to its em.
@@ -58,7 +59,7 @@ class Contrast:
     16
     """
 
-    min_contrast: int = 16
+    min_contrast: int = USUAL_CONTRAST
     min_score: int = 550
     ink_threshold: int = 460
     max_gap: int = USUAL_MAX_GAP
@@ -76,9 +77,9 @@ class Contrast:
         work = Work()
         for _ in self.stages(backend, images, request, work):
             pass
-        rows, model = work.rows, self.model or shipped()
+        proposed, model = work.proposals, self.model or shipped()
         lines = work.scores.lines.take(backend.chosen(work.scores.kept), axis=0)
-        text = Text(rows.pages, rows.bands, rows.scripts, work.glyphs.table, lines)
+        text = Text(proposed.pages, proposed.bands, proposed.scripts, work.glyphs.table, lines)
         layout, (mask, ink) = (
             assemble(backend, text, request.order),
             paint(work, lines, request.keep),
@@ -91,32 +92,41 @@ class Contrast:
     ) -> Iterator[str]:
         """Fill in `work`, and name each fitted decision once it is made, so fitting can stop."""
         fitted = (self.model or shipped()).on(backend)
-        scene = Scene(backend, images, backend.contrast.pyramids(images), fitted, request.mode)
-        work.scene, work.letters = scene, find_letters(scene, self.min_contrast, request.explain)
-        yield "letter"
-        work.links = link_letters(scene, work.letters)
-        yield "link"
-        work.chains = find_chains(scene, work.letters, work.links)
-        yield "chain"
-        neighbours = drop_repeats(scene, work.letters, work.chains)
-        work.needs = drop_needless(scene, work.chains, neighbours)
-        yield "need"
-        work.ribbons = cut_ribbons(scene, work.chains)
-        yield "ribbon"
-        work.beads = find_beads(scene, work.chains, work.ribbons)
-        work.joins = join_beads(scene, work.chains, work.beads, self.max_gap)
+        work.scene = Scene(backend, images, backend.contrast.pyramids(images), fitted, request.mode)
+        proposals, bands = yield from self._find_lines(work)
+        yield from self._cut_ink(work, proposals, bands)
+
+    def _find_lines(self, work: Work) -> Generator[str, None, tuple[Table, Table]]:
+        """Gives a `Proposal` and a `Band` for each line."""
+        scene = work.scene
+        work.map = look(scene, self.min_contrast)
+        yield "map"
+        work.cores = label_cores(scene, work.map)
+        work.bands = fit_bands(scene, work.map, work.cores)
+        work.choice = choose_cores(scene, work.map, work.cores, work.bands, self.max_gap)
+        yield "core"
+        work.joins = joins = join_cores(scene, work.choice, work.bands, self.max_gap)
         yield "join"
-        work.tracks = find_tracks(scene, work.chains, work.beads, work.joins)
-        yield "track"
-        work.rows = rows = orient(scene, work.tracks)
-        work.cuts = cut_strips(scene, rows, self.ink_threshold)
-        work.profiles = sort_beads(scene, work.beads, work.tracks, rows)
-        work.parts = judge_parts(scene, rows, work.cuts, work.profiles)
+        if scene.cropped:
+            work.leaders, table, bands = fill_crops(scene, joins)
+        else:
+            work.leaders = rows = scene.backend.chosen(joins.is_line)
+            table, bands = joins.table.take(rows, axis=0), joins.bands.take(rows, axis=0)
+        return table, bands
+
+    def _cut_ink(self, work: Work, proposals: Table, bands: Table) -> Iterator[str]:
+        """It knows nothing of the first half but these two tables."""
+        scene = work.scene
+        work.tones = tones = measure_tones(scene, proposals, bands)
+        votes = vote_upright(scene, proposals, bands, tones.channels)
+        work.proposals = lines = orient(scene, proposals, bands, votes)
+        yield "hard"
+        work.cuts = cut_strips(scene, lines.bands, tones, self.ink_threshold)
+        work.parts = parts = judge_parts(scene, lines, tones, work.cuts, self.min_contrast)
         yield "part"
-        work.claims = settle_claims(scene, rows, work.parts)
-        work.glyphs = gather(backend, work.parts.table, len(rows.bands))
-        work.gaps = judge_gaps(scene, rows, work.profiles, work.glyphs, self.max_gap)
+        work.claims = settle_claims(scene, lines, parts)
+        work.glyphs = gather(scene.backend, parts.table, len(lines.bands))
+        work.gaps = judge_gaps(scene, lines, tones, parts.totals, work.glyphs, self.max_gap)
         yield from ("space", "end")
-        ink = work.cuts, work.profiles, work.parts, work.claims, work.glyphs
-        work.scores = score_lines(scene, rows, *ink, self.min_score)
+        work.scores = score_lines(work, self.min_score)
         yield from ("line", "page")

@@ -1,38 +1,44 @@
 """What the stages of the contrast method have made so far."""
 
+from typing import NamedTuple
+
 from gputext.layout.glyphs import Glyphs
-from gputext.methods.contrast.beads import Beads
-from gputext.methods.contrast.chains import Chains
-from gputext.methods.contrast.claims import Claims
-from gputext.methods.contrast.joins import Joins
-from gputext.methods.contrast.letters import Letters
-from gputext.methods.contrast.links import Links
-from gputext.methods.contrast.orientation import Rows
-from gputext.methods.contrast.parts import Parts
-from gputext.methods.contrast.profiles import Profiles
-from gputext.methods.contrast.ribbons import Ribbons
+from gputext.methods.contrast.cut.claims import Claims
+from gputext.methods.contrast.cut.parts import Parts
+from gputext.methods.contrast.cut.strips import Cuts
+from gputext.methods.contrast.cut.tones import Tones
+from gputext.methods.contrast.find.choice import Choice
+from gputext.methods.contrast.find.cores import Cores
+from gputext.methods.contrast.find.joins import Joins
+from gputext.methods.contrast.find.looking import Map
+from gputext.methods.contrast.proposals import Proposals
 from gputext.methods.contrast.scene import Scene
-from gputext.methods.contrast.scoring import Scores
-from gputext.methods.contrast.strips import Cuts
-from gputext.methods.contrast.tracks import Tracks
-from gputext.tables import Table
+from gputext.tables import Array, Table
+
+
+class Scores(NamedTuple):
+    """All lines, their bands and measures, whether each is `kept`, and the pages' measures."""
+
+    lines: Table
+    bands: Table
+    measures: Table
+    kept: Array
+    page_measures: Table
 
 
 class Work:
     """Explaining and fitting read it too. `Contrast.stages` sets these in this order."""
 
     scene: Scene
-    letters: Letters
-    links: Links
-    chains: Chains
-    needs: Table
-    ribbons: Ribbons
-    beads: Beads
+    map: Map
+    cores: Cores
+    bands: Table  # of the cores
+    choice: Choice
     joins: Joins
-    tracks: Tracks
-    rows: Rows
+    leaders: Array  # each proposal's first core, or NONE
+    tones: Tones
+    proposals: Proposals
     cuts: Cuts
-    profiles: Profiles
     parts: Parts
     claims: Claims
     glyphs: Glyphs

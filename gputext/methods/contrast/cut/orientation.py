@@ -1,0 +1,148 @@
+"""Finds how each page is turned, and turns each of its lines the right way up.
+
+Level is the default. It is left only on evidence, of which little text gives little.
+"""
+
+import numpy as np
+
+from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, RADIAN, cosine, tilt, wrapped
+from gputext.layout.bands import PIXEL, Band, align, extents, reverse
+from gputext.layout.lines import Page, Script
+from gputext.methods.contrast.proposals import WEIGHT, Proposal, Proposals, Style, weight_of
+from gputext.methods.contrast.scene import Scene
+from gputext.tables import Array, Columns, Row, Table, Whole, add_to, percent
+from gputext.trees import EVIDENCE
+
+_WORD = 3  # heights of text that give a page a direction
+_MOST_PRECISE = 32  # heights, past which a longer line says no more of its angle
+_BINS = 36  # in half a turn
+# Evidence that a page is upright, and that a line is written as its page is, before any vote.
+_UPRIGHT, _AS_ITS_PAGE = 5 * EVIDENCE, 6 * EVIDENCE
+_DOUBT = EVIDENCE  # against each vote, since an unfamiliar script may always vote a little wrongly
+_SQUARE_STANDS = 2 * EVIDENCE  # that square characters in a column stand, and are not turned
+_PAGE_LEFTWARD = 2 * EVIDENCE  # that a line is read from the same side as its page
+# A page is level if its skew is so small, and moves the ends of its lines by so little.
+_LEVEL, _DRIFT = DEGREE * 9 // 10, RADIAN // 6
+_LITTLE_DRIFT = RADIAN // 3  # on a page that has hardly any text
+
+
+class _Bin(Columns):
+    """Sums over the lines whose characters stand at about one angle, or upside down to that."""
+
+    weight = "their lengths in heights, as far as they are sure"
+    precision = "their weights times their lengths"
+    offset = "their angles from the bin's middle, times their precision"
+    forward = "votes that they are not upside down"
+    voters = "how many voted"
+    standing = "the weight of those that are columns"
+
+
+def orient(scene: Scene, table: Table, bands: Table, votes: Array) -> Proposals:
+    """`votes` has the evidence that each line is written in its band's direction."""
+    backend, images, count = scene.backend, len(scene.images.shapes), len(table)
+    scripts, pages = backend.table(count, Script), backend.table(images, Page)
+    styles, bins = (
+        backend.table(images, Style),
+        backend.xp.zeros((images, _BINS, len(_Bin)), np.int64),
+    )
+    backend.run(_vote, count, table, bands, votes, bins, styles)
+    backend.run(_settle_page, images, bins, styles, pages)
+    backend.run(_turn_line, count, table, votes, pages, bands, scripts)
+    return Proposals(table, bands, scripts, pages, styles)
+
+
+def _is_column(proposal: Row, band: Row) -> bool:
+    upright = 2 * abs(cosine(band[Band.angle])) < ONE
+    benefit = _SQUARE_STANDS if upright and proposal[Proposal.square] > 0 else 0
+    return (
+        proposal[Proposal.standing] + benefit > 0 and 2 * band[Band.length] > 3 * band[Band.height]
+    )
+
+
+def _vote(
+    row: Whole, proposals: Table, bands: Table, votes: Array, bins: Array, styles: Table
+) -> None:
+    proposal, band = proposals[row], bands[row]
+    style, weight = styles[band[Band.image]], weight_of(proposal, band)
+    add_to(style, Style.length, WEIGHT * band[Band.length] // band[Band.height])
+    add_to(style, Style.weight, weight)
+    add_to(style, Style.height, weight * band[Band.height] // PIXEL)
+    add_to(style, Style.leftward, weight if proposal[Proposal.leftward] > 0 else -weight)
+
+    angle = band[Band.angle] - (QUARTER if _is_column(proposal, band) else 0)
+    index = ((angle * _BINS + HALF // 2) // HALF) % _BINS
+    own, off = bins[band[Band.image], index], angle - index * HALF // _BINS
+    precision = weight * min(band[Band.length] // band[Band.height], _MOST_PRECISE)
+    add_to(own, _Bin.weight, weight)
+    add_to(own, _Bin.precision, precision)
+    add_to(own, _Bin.offset, precision * tilt(off))
+    add_to(own, _Bin.forward, votes[row] if cosine(off) > 0 else -votes[row])
+    add_to(own, _Bin.voters, np.int64(votes[row] != 0))
+    add_to(own, _Bin.standing, weight if _is_column(proposal, band) else 0)
+
+
+def _around(bins: Table, index: Whole, column: Whole) -> Whole:
+    return (
+        bins[(index - 1) % _BINS, column] + bins[index, column] + bins[(index + 1) % _BINS, column]
+    )
+
+
+def _fullest(bins: Table) -> Whole:
+    best, most = np.int64(0), np.int64(0)
+    for index in range(_BINS):
+        weight = _around(bins, index, _Bin.weight) + bins[index, _Bin.weight]
+        if weight > most:
+            best, most = np.int64(index), weight
+    return best
+
+
+def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> None:
+    """A page has a main direction if over half of its text, and more than a word, lies in it."""
+    bins, page = all_bins[image], pages[image]
+    page[Page.leftward] = np.int64(styles[image, Style.leftward] > 0)
+    best = _fullest(bins)
+    weight = _around(bins, best, _Bin.weight)
+    if percent(weight, styles[image, Style.weight]) <= 50 or weight < _WORD * WEIGHT:
+        return
+    offset, forward = np.int64(0), np.int64(0)
+    for index in range(best - 1, best + 2):
+        own = bins[index % _BINS]
+        offset += own[_Bin.offset] + (index - best) * HALF // _BINS * own[_Bin.precision]
+        # Past either end of the bins, the same axis is named by its other direction.
+        forward += own[_Bin.forward] if index == index % _BINS else -own[_Bin.forward]
+    rotation = best * HALF // _BINS + offset // max(_around(bins, best, _Bin.precision), 1)
+    upright = _UPRIGHT + _around(bins, best, _Bin.voters) * _DOUBT
+    if forward + upright * cosine(rotation) // ONE < 0:
+        rotation += HALF
+    skew, aspect = tilt(2 * rotation) // 2, _around(bins, best, _Bin.precision) // weight
+    level = max(min(_DRIFT // (aspect + 1), _LEVEL), _LITTLE_DRIFT * WEIGHT // weight)
+    page[Page.rotation] = wrapped(rotation - skew if abs(skew) < level else rotation)
+    standing = 2 * _around(bins, best, _Bin.standing) > weight
+    page[Page.flow] = page[Page.rotation] + (QUARTER if standing else 0)
+
+
+def _turn_line(
+    row: Whole, proposals: Table, votes: Array, pages: Table, bands: Table, scripts: Table
+) -> None:
+    proposal, band, script = proposals[row], bands[row], scripts[row]
+    page = pages[band[Band.image]]
+    # The shorter a core is, the less it says of its direction.
+    height, length = band[Band.height], band[Band.length]
+    leeway = max(max(height // 4, height // 2 - length // 20), height - length // 3)
+    if 2 * length < 3 * height and band[Band.radius] == 0:
+        # A lone character has no direction of its own, and stands as its page does.
+        band[Band.length], band[Band.height] = extents(band, page[Page.rotation])
+        band[Band.angle] = page[Page.rotation]
+    align(band, page[Page.rotation], leeway)
+    align(band, page[Page.rotation] + QUARTER, leeway)
+    align(band, 0, leeway // 2)
+    upright = cosine(band[Band.angle] - page[Page.rotation])
+    standing = _is_column(proposal, band) and 2 * abs(upright) < ONE
+    expected = cosine(band[Band.angle] - page[Page.rotation] - QUARTER) if standing else upright
+    if votes[row] + _AS_ITS_PAGE * expected // ONE < 0:
+        reverse(band)
+    leftward = proposal[Proposal.leftward] + (
+        _PAGE_LEFTWARD if page[Page.leftward] else -_PAGE_LEFTWARD
+    )
+    script[Script.standing], script[Script.leftward] = np.int64(standing), np.int64(leftward > 0)
+    script[Script.square] = np.int64(standing or proposal[Proposal.square] > 0)

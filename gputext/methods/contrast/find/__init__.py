@@ -1,0 +1,1 @@
+"""Where is the text? From the pyramid to a table of proposed lines."""

@@ -1,0 +1,74 @@
+"""In the modes "line" and "char", each image is one line, whether or not a core was found."""
+
+import numpy as np
+
+from gputext.backends.columns import Picture
+from gputext.layout.angles import ONE, QUARTER, cosine
+from gputext.layout.bands import PIXEL, Band, area_of
+from gputext.methods.contrast.find.joins import Joins
+from gputext.methods.contrast.proposals import Proposal
+from gputext.methods.contrast.scene import EVEN, Scene
+from gputext.tables import NONE, Array, Row, Table, Whole, clamp, copy_row, raise_to
+from gputext.trees import EVIDENCE
+
+_SURE = EVEN + 3 * EVIDENCE
+_ROW_BITS = 30
+
+
+def fill_crops(scene: Scene, joins: Joins) -> tuple[Array, Table, Table]:
+    """For each image: the row in `joins` of its best line or NONE, its `Proposal` and its band."""
+    backend, count = scene.backend, len(scene.images.shapes)
+    best, rows = backend.xp.zeros((count, 1), np.int64), backend.xp.empty(count, np.int64)
+    backend.run(_offer_line, len(joins.table), joins.is_line, joins.table, joins.bands, best)
+    table, bands = backend.table(count, Proposal), backend.table(count, Band)
+    backend.run(_take_best, count, best, joins.table, joins.bands, rows, table, bands)
+    backend.run(_fill_crop, count, scene.pyramids.pictures, int(scene.mode == "char"), table, bands)
+    return rows, table, bands
+
+
+def _offer_line(row: Whole, is_line: Array, proposals: Table, bands: Table, best: Table) -> None:
+    """The text is what covers most, if it looks at all like text."""
+    if is_line[row]:
+        merit = area_of(bands[row]) * (
+            clamp(proposals[row, Proposal.evidence], 0, _SURE) + EVIDENCE
+        )
+        key = (min(merit // EVIDENCE + 1, 1 << _ROW_BITS) << _ROW_BITS) | row
+        raise_to(best[bands[row, Band.image]], 0, key)
+
+
+def _take_best(
+    image: Whole,
+    best: Table,
+    all_proposals: Table,
+    all_bands: Table,
+    rows: Array,
+    proposals: Table,
+    bands: Table,
+) -> None:
+    rows[image] = NONE
+    if best[image, 0]:
+        rows[image] = best[image, 0] & ((1 << _ROW_BITS) - 1)
+        copy_row(all_proposals[rows[image]], proposals[image])
+        copy_row(all_bands[rows[image]], bands[image])
+    proposals[image, Proposal.evidence] = max(proposals[image, Proposal.evidence], _SURE)
+
+
+def _fill_crop(
+    image: Whole, pictures: Table, one_char: Whole, proposals: Table, bands: Table
+) -> None:
+    """A crop's line runs from end to end, and its character may lie anywhere in it."""
+    band = bands[image]
+    width, height = PIXEL * pictures[image, Picture.width], PIXEL * pictures[image, Picture.height]
+    if one_char or band[Band.length] == 0:
+        _take_all(band, image, width, height)
+        proposals[image, Proposal.standing], proposals[image, Proposal.square] = 0, 0
+    elif band[Band.radius] == 0:
+        across = max(band[Band.x], width - band[Band.x]) * abs(cosine(band[Band.angle]))
+        down = max(band[Band.y], height - band[Band.y]) * abs(cosine(band[Band.angle] - QUARTER))
+        band[Band.length] = max(2 * (across + down) // ONE, PIXEL)
+
+
+def _take_all(band: Row, image: Whole, width: Whole, height: Whole) -> None:
+    band[Band.image], band[Band.x], band[Band.y] = image, width // 2, height // 2
+    band[Band.angle], band[Band.radius] = 0, 0
+    band[Band.length], band[Band.height] = width, height

@@ -1,0 +1,113 @@
+"""Which tiles of the pyramid the network looks at: all small ones, and then those it asks for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gputext.backends.columns import CELL, TILE, TILE_CELLS
+from gputext.methods.contrast.find.answers import LEAST_HEIGHT, OCTAVE, Place
+from gputext.methods.contrast.scene import UNIT
+from gputext.tables import NONE, Array, Columns, Row, Table, Whole, owner
+
+ENLARGED = -1  # the level at which the image has twice its size
+CLOSER = 2  # levels below the first look, which are seen only where that asks for them
+
+_LARGE = 5_000_000  # pixels, from which the first look is at a quarter of the size and not half
+_SMALLEST = 24  # pixels in the longer side of the last level
+_NOTICED = -UNIT  # evidence for text, from which a cell asks
+# For each level closer, the `Place.height` under which a cell asks for it: 10.4 and 4.2 pixels.
+_ONE_CLOSER, _TWO_CLOSER = -OCTAVE * 5 // 8, -OCTAVE * 31 // 16
+_AROUND = 12  # pixels of the closer level around an asking cell that are seen too
+
+
+class Grid(Columns):
+    """The tiles of one level of one image. An image's grids follow one another, finest first."""
+
+    image = "row of its image"
+    level = "how often the image was halved, from ENLARGED on"
+    finest = "the level of its image's first grid"
+    closer = "how many levels it lies below the first look, or 0"
+    width = "pixels"
+    height = "pixels"
+    across = "tiles"
+    down = "tiles"
+    first = "number of its first tile, among those of all grids"
+
+
+class Tile(Columns):
+    """A square of `TILE` pixels that the network looks at."""
+
+    grid = "row of its grid"
+    image = "row of its image"
+    level = "of its grid"
+    column = "in tiles"
+    row = "in tiles"
+
+
+def plan_grids(shapes: Sequence[tuple[int, int]]) -> Table:
+    """On the host. Levels that are too low to hold a line are left out, but for the closer ones."""
+    grids, first = [], 0
+    for image, (full_height, full_width) in enumerate(shapes):
+        start = 1 + (full_height * full_width >= _LARGE)
+        for level in range(start - CLOSER, max(full_height, full_width).bit_length() + start + 1):
+            width, height = (-(-2 * side >> (level + 1)) for side in (full_width, full_height))
+            if level > start and (
+                max(width, height) < _SMALLEST or min(width, height) < LEAST_HEIGHT
+            ):
+                break
+            across, down = -(-width // TILE), -(-height // TILE)
+            closer = max(start - level, 0)
+            grids.append((image, level, start - CLOSER, closer, width, height, across, down, first))
+            first += across * down
+    return np.array(grids, np.int64)
+
+
+def number_of(grid: Row, column: Whole, row: Whole) -> Whole:
+    """A tile's number, or NONE past the grid's edge."""
+    inside = min(column, row) >= 0 and column < grid[Grid.across] and row < grid[Grid.down]
+    return grid[Grid.first] + row * grid[Grid.across] + column if inside else np.int64(NONE)
+
+
+def place_tile(
+    row: Whole, numbers: Array, firsts: Array, grids: Table, tiles: Table, row_of_number: Array
+) -> None:
+    tile, index = tiles[row], owner(firsts, numbers[row])
+    grid, within = grids[index], numbers[row] - firsts[index]
+    tile[Tile.grid], tile[Tile.image], tile[Tile.level] = index, grid[Grid.image], grid[Grid.level]
+    tile[Tile.column], tile[Tile.row] = within % grid[Grid.across], within // grid[Grid.across]
+    row_of_number[numbers[row]] = row
+
+
+def link_tile(
+    row: Whole, tiles: Table, grids: Table, row_of_number: Array, neighbours: Table
+) -> None:
+    tile = tiles[row]
+    for slot in range(len(neighbours[row])):
+        column, down = tile[Tile.column] + slot % 3 - 1, tile[Tile.row] + slot // 3 - 1
+        number = number_of(grids[tile[Tile.grid]], column, down)
+        neighbours[row, slot] = NONE if number == NONE else row_of_number[max(number, 0)]
+
+
+def ask_closer(row: Whole, tiles: Table, grids: Table, places: Array, asked: Array) -> None:
+    """A step for each row of cells. Several may ask for one tile, but all write the same."""
+    tile, y = tiles[row // TILE_CELLS], row % TILE_CELLS
+    index = tile[Tile.grid]
+    if grids[index - 1, Grid.closer] != 1:
+        return
+    for x in range(TILE_CELLS):
+        place = places[row // TILE_CELLS, y, x]
+        left, top = tile[Tile.column] * TILE + x * CELL, tile[Tile.row] * TILE + y * CELL
+        if place[Place.text] >= _NOTICED and place[Place.height] < _ONE_CLOSER:
+            _ask_around(grids[index - 1], left, top, asked)
+        if place[Place.text] >= 0 and place[Place.height] < _TWO_CLOSER:
+            _ask_around(grids[index - 2], left, top, asked)
+
+
+def _ask_around(grid: Row, left: Whole, top: Whole, asked: Array) -> None:
+    zoom = 1 << grid[Grid.closer]
+    for row in range((top * zoom - _AROUND) // TILE, ((top + CELL) * zoom + _AROUND) // TILE + 1):
+        first, last = left * zoom - _AROUND, (left + CELL) * zoom + _AROUND
+        for column in range(first // TILE, last // TILE + 1):
+            number = number_of(grid, column, row)
+            if number != NONE:
+                asked[number] = True

@@ -1,0 +1,92 @@
+"""Opens a user's model file, of this version or of 0.2.0, and checks it."""
+
+import logging
+import os
+import zipfile
+from collections.abc import Mapping
+
+import numpy as np
+
+from gputext.errors import FormatError
+from gputext.methods.contrast.measures import DECISIONS, InkShare
+from gputext.methods.contrast.model import FORMAT, NETWORKS, Model, shipped
+from gputext.tables import NONE, Array
+from gputext.trees import LEAVES, renumbered
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_SHIFT = 31
+# A file of format 2 holds the trees that 0.2.0 shipped, and after them those that `fit` grew.
+# For each decision that remains: how many were shipped, and the names of their measures.
+# A dash stands for one whose name now means something else, or nothing.
+_GAP_MEASURES = """gap pixels of_height of_narrow of_wide of_near of_before of_after before after
+    pitch left_width left_top left_foot right_width right_top right_foot narrow wide wide_share
+    width to_start to_end size beyond look stroke step_spread square leftward"""
+_PART_MEASURES = """layer width height top bottom area pixels among_parts fill thickness crossings
+    stacking peak depth evenness among_ink under_ink over_ink runs_out runs_on share_of_line beyond
+    past_end look line size contrast step_spread paper_spread specks spill pieces square leftward"""
+_LINE_MEASURES = """track looks best_look cover echoes chain upright size fit aspect share_of_track
+    glyphs glyph_width glyph_height pieces fill stacking belonging accepted unshared specks spill
+    contrast colour step_spread paper_spread sharpness slope askew page_text page_share usual_size
+    usual_step neighbours best_neighbour inside rim lost stroke widest_gap of_image page_tracks
+    polarity"""
+_JOIN_MEASURES = "gap offset - - turn heights - - - - - - - - - square slope"
+_FORMAT_2 = {
+    "join": (40, _JOIN_MEASURES),
+    "part": (64, _PART_MEASURES),
+    "space": (50, _GAP_MEASURES),
+    "end": (150, _GAP_MEASURES),
+    "line": (300, _LINE_MEASURES),
+}
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Its numbers serve as indices in compiled code, so all are checked."""
+    try:
+        with open(path, "rb") as file:
+            if not zipfile.is_zipfile(file):
+                raise ValueError("it is no whole .npz file")
+        with np.load(path, allow_pickle=False) as arrays:
+            if (version := int(arrays["format"])) not in (2, FORMAT):
+                raise ValueError(f"its format is {version}, and this version reads 2 and {FORMAT}")
+            model = Model.of(arrays) if version == FORMAT else _migrated(arrays)
+        _check(model, shipped())
+    except (LookupError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise FormatError(f"{path}: not a model ({error}): make one with gputext fit") from None
+    if version != FORMAT:
+        logger.warning(
+            "%s was fitted with gputext 0.2.0. What it learnt of joins, ink, gaps and scores is "
+            "kept, but not where that rested on the chains and beads that lines were then found "
+            "by. Run gputext fit again to have all of it.",
+            path,
+        )
+    return model
+
+
+def _migrated(arrays: Mapping[str, Array]) -> Model:
+    """Today's shipped model, with the trees that `fit` added to the old one."""
+    model = shipped()
+    for name, (count, names) in _FORMAT_2.items():
+        trees, expected = arrays[f"{name}.trees"][count:], arrays[f"{name}.expected"][count:]
+        columns = [DECISIONS[name].__members__.get(each, NONE) for each in names.split()]
+        model = model.with_more_trees(name, renumbered(trees, expected, columns), expected)
+    return model
+
+
+def _check(model: Model, like: Model) -> None:
+    for name, trees in model.trees.items():
+        if abs(trees[:, LEAVES:].astype(np.int64)).max(axis=1).sum() > np.iinfo(np.int32).max:
+            raise ValueError(f"its {name} trees give too much evidence")
+    for name in NETWORKS:
+        network, wanted = getattr(model, name), getattr(like, name)
+        if [(own.shape, own.dtype) for own in network] != [
+            (own.shape, own.dtype) for own in wanted
+        ]:
+            raise ValueError("its network has the wrong shape")
+        if not np.array_equal(network.layers, wanted.layers):
+            raise ValueError("its network has other layers")
+        if network.shifts.min() < 0 or network.shifts.max() > _LONGEST_SHIFT:
+            raise ValueError("its network shifts its sums too far")
+    shares = model.ink_shares
+    if shares.shape != (len(InkShare),) or shares.min() < 0 or shares.max() > 256:
+        raise ValueError("its shares of ink are not from 0 to 256")

@@ -1,0 +1,1 @@
+"""Trains the three nethreerks with PyTorch, and writes them in integers."""
