@@ -7,7 +7,7 @@ from typing import Any
 
 import cupy
 import numpy as np
-from cupyx.jit import _compile, _cuda_types, _interface, _internal_types
+from cupyx.jit import _compile, _cuda_types, _internal_types
 
 from gputext import tables
 from gputext.backends.cupy.launch import compiled, source_of, struct
@@ -23,9 +23,6 @@ extern "C" __global__ void {name}(i64 count, {parameters}) {{
 }}
 """
 
-# cupyx.jit looks helpers up by their arguments' types, and gives those of tuples no hash.
-_cuda_types.Tuple.__hash__ = lambda kind: hash(str(kind))
-
 
 class _Native(_internal_types.BuiltinFunc):
     """A function that steps.cuh defines."""
@@ -36,6 +33,31 @@ class _Native(_internal_types.BuiltinFunc):
     def call(self, env: Any, *arguments: Any) -> Any:
         codes = ", ".join(_internal_types.Data.init(each, env).code for each in arguments)
         return _internal_types.Data(f"device::{self._name}({codes})", self._result)
+
+
+class _Tuple(_cuda_types.Tuple):
+    """cupyx.jit looks helpers up by their arguments' types, and gives those of tuples no hash."""
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+
+class _Helper(_internal_types.BuiltinFunc):
+    """A plain function that a step calls."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self._function = function
+
+    def call(self, env: Any, *arguments: Any) -> Any:
+        given = [_internal_types.Data.init(each, env) for each in arguments]
+        kinds = tuple(
+            _Tuple(each.ctype.types) if isinstance(each.ctype, _cuda_types.Tuple) else each.ctype
+            for each in given
+        )
+        name, result = _compile._transpile_func_obj(
+            _bound(self._function), ["__device__"], _MODE, kinds, None, env.generated
+        )
+        return _internal_types.Data(f"{name}({', '.join(each.code for each in given)})", result)
 
 
 _NATIVE: dict[Any, _Native] = {
@@ -87,6 +109,5 @@ def _bound(function: Callable[..., Any]) -> FunctionType:
         if callable(used) and used in _NATIVE:
             names[name] = _NATIVE[used]
         elif isinstance(used, FunctionType) and used is not function:
-            # This is what `jit.rawkernel` makes, but without its warning to the user.
-            names[name] = _interface._JitRawKernel(_bound(used), _MODE, True)
+            names[name] = _Helper(used)
     return FunctionType(function.__code__, names)
