@@ -1,6 +1,7 @@
 """Batches: each image gets what it would get alone, wherever it lies and however it is split."""
 
 import multiprocessing
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -90,18 +91,20 @@ def test_running_out_of_memory_halves_the_batch(backend, alone):
         find(IMAGES, backend, method=Recording(most=0))
 
 
-def test_running_out_of_pinned_memory_halves_the_batch(cupy, alone, monkeypatch):
-    import cupyx
+@pytest.mark.parametrize("most", [0, 1 << 15])
+def test_pinned_memory_is_bounded_and_the_rest_goes_without(cupy, alone, monkeypatch, most):
+    from gputext.backends.cupy import transfers
 
-    def scarce(count, dtype, allocate=cupyx.empty_pinned):
-        if count > IMAGES[0].nbytes + 2000 and not method.batches:
-            raise cupy.cuda.runtime.CUDARuntimeError(2)  # cudaErrorMemoryAllocation
-        return allocate(count, dtype)
-
-    engine, method = choose("cupy"), Recording(most=9)
-    monkeypatch.setattr(cupyx, "empty_pinned", scarce)
-    assert plain(find(IMAGES, engine, method=method)) == alone
-    assert method.batches == [2, 2]
+    monkeypatch.setattr(transfers, "_pool", cupy.cuda.PinnedMemoryPool(transfers._new_block))
+    monkeypatch.setattr(transfers, "_blocks", weakref.WeakSet())
+    monkeypatch.setattr(transfers, "_MOST_PINNED", most)
+    monkeypatch.setattr(transfers, "_WORTH_A_COPY", 1)
+    for size in (1 << 13, 1 << 12, 1 << 14):  # blocks kept for reuse make way for other sizes
+        held = [transfers.pin(np.zeros(size, np.uint8)) for _ in range(9)]
+        assert sum(array.nbytes for array in held if transfers._is_pinned(array)) == most
+        del held
+    assert plain(find([*map(transfers.pin, IMAGES)], "cupy", method=Recording(most=9))) == alone
+    assert sum(block.size for block in transfers._blocks) <= most
 
 
 def test_batches_follow_the_capacity(backend, alone):

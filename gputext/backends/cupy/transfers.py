@@ -1,12 +1,12 @@
 """Moves arrays between the host and the device, through pinned memory."""
 
 import functools
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import cupy
-import cupyx
 import numpy as np
 
 from gputext.backends.cupy.columns import Source
@@ -14,6 +14,7 @@ from gputext.tables import Array, Table
 
 _ALIGNMENT = 64
 _WORTH_A_COPY = 1 << 18  # bytes. Smaller images are quicker to gather than to send one by one
+_MOST_PINNED = 1 << 30  # bytes in a process, in use or kept for reuse
 _OUT_OF_MEMORY = 2  # a value of cudaError_t
 
 
@@ -55,22 +56,28 @@ def load(arrays: Sequence[Array]) -> Images:
 def _upload(arrays: Sequence[Array]) -> tuple[list[Array], list[int]]:
     """What `pin` made goes as it is, and all the rest in one copy. Gives each array's address."""
     loose = [array for array in arrays if not _is_pinned(array)]
-    pinned, views = _pinned_like(loose)
+    gathered, views = _pinned_like(loose)
     for view, array in zip(views, loose, strict=True):
         view[...] = array
-    # CuPy holds on to pinned memory until its copy is done.
-    joint, own = cupy.asarray(pinned), [cupy.asarray(each) for each in arrays if _is_pinned(each)]
-    in_joint = (joint.data.ptr + view.ctypes.data - pinned.ctypes.data for view in views)
+    joint, own = _send(gathered), [_send(each) for each in arrays if _is_pinned(each)]
+    in_joint = (joint.data.ptr + view.ctypes.data - gathered.ctypes.data for view in views)
     in_own = (array.data.ptr for array in own)
     return [joint, *own], [next(in_own if _is_pinned(each) else in_joint) for each in arrays]
+
+
+def _send(array: Array) -> Array:
+    if _is_pinned(array):
+        return cupy.asarray(array)  # which holds on to it until the copy is done
+    sent = cupy.empty(array.shape, array.dtype)
+    sent.set(array)  # `asarray` would pin a copy
+    return sent
 
 
 def pin(array: Array) -> Array:
     if not isinstance(array, np.ndarray) or array.nbytes < _WORTH_A_COPY:
         return array
-    try:
-        _, (pinned,) = _pinned_like([array])
-    except MemoryError:
+    _, (pinned,) = _pinned_like([array])
+    if not _is_pinned(pinned):
         return array
     pinned[...] = array
     return pinned
@@ -102,13 +109,26 @@ def _pinned_like(arrays: Sequence[Array]) -> tuple[Array, list[Array]]:
 
 
 def _pinned_bytes(count: int) -> Array:
-    """Running out is a `MemoryError`, as on the device, so that the batch is halved."""
+    """Or ordinary ones, which travel more slowly, if no more can be pinned."""
     try:
-        return cupyx.empty_pinned(count, np.uint8)
+        return np.ndarray(count, np.uint8, _pool.malloc(count))
     except cupy.cuda.runtime.CUDARuntimeError as error:
         if error.status != _OUT_OF_MEMORY:
             raise
-        raise MemoryError(f"the host cannot pin another {count:,} bytes for the GPU") from error
+        return np.empty(count, np.uint8)
+
+
+def _new_block(size: int) -> Any:
+    """On a refusal, the pool frees the blocks that are not in use and asks once more."""
+    if size + sum(block.size for block in _blocks) > _MOST_PINNED:
+        raise cupy.cuda.runtime.CUDARuntimeError(_OUT_OF_MEMORY)
+    block = cupy.cuda.PinnedMemory(size, cupy.cuda.runtime.hostAllocPortable)
+    _blocks.add(block)
+    return cupy.cuda.PinnedMemoryPointer(block, 0)
+
+
+_blocks: weakref.WeakSet[Any] = weakref.WeakSet()
+_pool = cupy.cuda.PinnedMemoryPool(_new_block)
 
 
 @functools.cache
