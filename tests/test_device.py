@@ -118,6 +118,31 @@ def test_the_decoding_threads_fill_the_pinned_buffers(cupy, monkeypatch):
     assert sorted(fillers) == [(False, 1), (False, 1), (True, 2)]  # small ones go together
 
 
+@pytest.mark.parametrize("arch", [750, 800])
+def test_peers_pool_their_numbers_on_old_cards_and_new(cupy, counting, arch):
+    """Only on the emulation, which can pass for either."""
+    from gputext.backends.cupy.launch import compiled, source_of
+
+    kernel = """
+    KERNEL pool(const int* keys, int* sums, int* greatest) {
+      const int at = thread_in_block();
+      const Peers peers(keys[at]);
+      sums[at] = peers.sum(sums[at]);
+      greatest[at] = peers.greatest(greatest[at]);
+    }"""
+    # NVRTC, which also compiles it, has its own number.
+    card = f"#ifndef __CUDACC_RTC__\n#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {arch}\n#endif\n"
+    rng = np.random.default_rng(0)
+    keys = np.int32([np.zeros(32), np.arange(32), rng.integers(-1, 4, 32)])
+    values = rng.integers(-999, 999, keys.shape, np.int32)
+    sums, greatest = cupy.asarray(values), cupy.asarray(values)
+    pool = compiled(card + source_of() + kernel, "pool")
+    pool((1,), keys.shape[::-1], (cupy.asarray(keys), sums, greatest))
+    peers = keys[:, :, None] == keys[:, None]
+    assert sums.tolist() == np.where(peers, values[:, None], 0).sum(2).tolist()
+    assert greatest.tolist() == np.where(peers, values[:, None], -999).max(2).tolist()
+
+
 def test_a_canvas_past_the_limit_is_refused(cupy):
     from gputext.backends.cupy.planes import allocate
 
