@@ -229,6 +229,28 @@ def test_a_compiled_step_calculates_as_python_does(engine, rng, divisor):
     assert_all_equal(found, wanted)
 
 
+def _split(pair):
+    return pair[1], pair[0]
+
+
+def _index(row, cube, places, out):
+    """Every way to pick from a table: by numbers, through views, and by a tuple from a helper."""
+    sheet = cube[row]
+    line = sheet[places[row]]
+    one, other = _split((row - row, len(line) - 1))
+    out[row, 0] = line[one] + cube[row, 1][other] + len(sheet) * cube[row, places[row], 2]
+    out[row][1] = sheet[1, 3] > 0
+
+
+def test_a_compiled_step_indexes_as_python_does(engine, rng):
+    cube, places = rng.integers(-99, 99, (3, 200, 5)), np.uint8([199, 0, 128])
+    wanted, found = np.zeros((3, 2), np.int32), engine.xp.zeros((3, 2), np.int32)
+    for row in range(3):
+        _index(row, cube, places, wanted)
+    engine.run(_index, 3, engine.xp.asarray(cube), engine.xp.asarray(places), found)
+    assert found.tolist() == wanted.tolist()
+
+
 STEP = """
 from helper import scaled
 

@@ -2,11 +2,14 @@
 
 import contextlib
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
+
+from gputext.backends.waiting import abandoned
 
 T = TypeVar("T")
 
@@ -48,11 +51,13 @@ def ahead(started: Iterable[tuple["Future[T]", float]], count: int, weight: floa
 
 @contextlib.contextmanager
 def threads(count: int) -> Iterator[ThreadPoolExecutor]:
-    """A pool that, when left, starts nothing more."""
-    pool = ThreadPoolExecutor(count, "gputext")
+    """A pool that, when left, starts nothing more and stops compiling."""
+    left = threading.Event()
+    pool = ThreadPoolExecutor(count, "gputext", abandoned.set, (left,))
     try:
         yield pool
     finally:
+        left.set()
         pool.shutdown(cancel_futures=True)
 
 

@@ -1,18 +1,16 @@
 """How the loops are compiled."""
 
-import functools
-import logging
-from collections.abc import Callable
+import contextlib
+import gc
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
 from numba import extending
-from numba.core import event
 
-from gputext.backends.numpy.caching import keep_on_disk
-from gputext.backends.numpy.lowering import Pipeline
-
-logger = logging.getLogger(__name__)
+from gputext.backends import waiting
+from gputext.backends.numpy.caching import Cache
+from gputext.backends.numpy.passes import Pipeline
 
 # Numba's own annotations leave out some options, and count an intrinsic's first parameter.
 _njit: Callable[..., Any] = numba.njit
@@ -26,33 +24,26 @@ OPTIONS: dict[str, Any] = {
 }
 
 
-@functools.cache
-def _announce() -> None:
-    logger.warning(
-        "Compiling gputext for this CPU. This takes about a minute, the first time only."
-    )
-
-
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a loop that Python calls, at first use, and keep the result on disk."""
-    compiled = _njit(function, nogil=True, **OPTIONS)
-    keep_on_disk(compiled)
-    return compiled
+    loop = _njit(function, nogil=True, **OPTIONS)
+    loop._cache = Cache(function)
+    loop._compiler.compile = waiting.one_loop()(_collector_paused()(loop._compiler.compile))
+    loop.compile = waiting.interrupt_held()(loop.compile)  # which also loads and saves
+    return loop
 
 
-# For loops that only other loops call: leaving out the Python wrapper halves the time to compile.
+# For loops that only other loops call. They are inlined, and have no machine code of their own.
 inner: Callable[..., Any] = _njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)
 
 
-class _Announcer(event.Listener):
-    """Numba raises this event only when the cache has nothing to offer."""
-
-    def on_start(self, started: Any) -> None:
-        if str(started.data["dispatcher"].py_func.__module__).startswith(__package__):
-            _announce()
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Numba makes so many objects that searching them for garbage would add a tenth to its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
