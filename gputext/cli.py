@@ -16,6 +16,7 @@ from typer import Argument, Option
 
 import gputext
 from gputext import backends, found
+from gputext.allocator import keep_freed_memory
 from gputext.batch.names import TEXT
 from gputext.batch.outputs import IN_THE_WAY
 from gputext.batch.plan import Plan, same_file
@@ -29,6 +30,7 @@ from gputext.formats.atomic import replacing
 from gputext.images.credentials import scrubbed
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.redaction import Redaction
+from gputext.rehearsal import rehearse
 from gputext.results import selection
 from gputext.settings import METHODS, Settings, check_choice
 from gputext.video import captions
@@ -237,6 +239,13 @@ def fit(
     typer.echo(fitted)
 
 
+@app.command("compile")
+def compile_all(backend: Backend = "auto") -> None:
+    """Compile now what a first run would, as when building a container."""
+    with _failing(1, Error):
+        rehearse(backend)
+
+
 @app.command()
 def info() -> None:
     """Show the versions, the backend, and why it was chosen."""
@@ -251,6 +260,7 @@ def info() -> None:
 
 def main() -> None:
     """Run the command, with wrong usage told in one line."""
+    keep_freed_memory()
     try:
         sys.exit(app(prog_name="gputext", standalone_mode=False))
     except typer.TyperException as error:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gputext import backends
+from gputext.allocator import keep_freed_memory
 from gputext.batch import local
 from gputext.batch.ahead import cores
 from gputext.batch.items import Item, failure, is_path, unpacked
@@ -105,6 +106,7 @@ def detect_chunk(
     parcel: _Parcel, settings: Settings, workers: int | None, sink: Sink | None
 ) -> list[bytes]:
     """On a worker. Each result is pickled as it comes, which is what makes it small."""
+    keep_freed_memory()
     backend = backends.choose(settings.backend)
     if settings.engine:
         settings.engine.check()

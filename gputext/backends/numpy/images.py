@@ -4,13 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
-import numpy as np
-
 from gputext.tables import Array
-
-# Once glibc has freed a block of this size, it keeps as much for reuse. Otherwise it gives each
-# image's memory back to the system, and fetching that again adds a sixth to the next one's time.
-np.empty(31 << 20, np.uint8)
 
 
 class Images(NamedTuple):
