@@ -2,14 +2,14 @@
 
 DATA holds a folder for each set, with images/NAME.EXT, masks/NAME.png (white is text) and
 boxes/NAME.json (a list of {"box": [x0, y0, x1, y1], "text": "...", "ignore": false}). Where the
-labels also have a "polygon", polygons are compared. Further images of a set may lie in DATA/more/SET.
+labels also have a "polygon", polygons are compared. More of a set may lie in DATA/more/SET.
 Only those that `training.split` holds out from fitting are scored, unless --all is given.
 
 pixel  F-measure of the mask, mean over images.
 marks  Share of the true ink's pieces that are a third or more in the mask. Drawn sets only.
 box    F-measure of one-to-one matches at IoU 0.5, pooled over the set.
 area   F-measure of the pixels that boxes cover, mean over images.
-order  Share of the neighbours among the lines found that are in the true order, where that is known.
+order  Share of the neighbours among the lines found that are in the true order, if it is known.
 empty  Share of the images in which no line is found. `no-text` only.
 ocr    F-measure of the words that Tesseract reads from the finder's ink, pooled over the set.
        In Tesseract's own column it reads the untouched image.

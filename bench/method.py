@@ -30,7 +30,7 @@ WHITE, BLACK, RED, FLAT = (255, 255, 255), (0, 0, 0), (220, 30, 30), (150, 172, 
 
 
 def sample() -> Image.Image:
-    """A bent, a turned, a small and a level line on shaded paper, among things that are not text."""
+    """Bent, turned, small and level lines on shaded paper, among things that are not text."""
     shade = np.linspace(1, 0.72, WIDTH)[None, :, None] * np.ones((HEIGHT, 1, 1))
     image = Image.fromarray((shade * (252, 238, 205)).astype(np.uint8))
     draw = ImageDraw.Draw(image)

@@ -83,7 +83,9 @@ def depths(image, strip, columns):
     inside_y, inside_x = y.clip(0, image.shape[0] - 1), x.clip(0, image.shape[1] - 1)
     weighted = _colours(image)[inside_y, inside_x] @ [strip.red, strip.green, strip.blue]
     value = ((weighted + strip.offset) // 256).clip(0, 255)
-    return (_closing(value, strip.paper_radius) - value) * ((y == inside_y) & (x == inside_x))
+    inside = (y == inside_y) & (x == inside_x)
+    value[~inside] = strip.paper
+    return (_closing(value, strip.paper_radius) - value) * inside
 
 
 def shades_and_contrast(depth, strip):

@@ -158,6 +158,7 @@ def any_strip(rng, image, shape, first):
     )
     strip.red, strip.green, strip.blue = rng.integers(20, 150, 3) * rng.choice([1, 1, 1, -1])
     strip.offset = 255 * max(-strip.red - strip.green - strip.blue, 0) + rng.integers(-2000, 2000)
+    strip.paper = rng.integers(256)
     strip.start, strip.end = np.sort(rng.choice(strip.width + 1, 2, replace=False))
     strip.core0, strip.core1 = np.sort(rng.choice(strip.height + 1, 2, replace=False))
     radii = rng.choice([0, 2, 3, 4, 7, 31, 45, 80], 3)

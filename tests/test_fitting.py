@@ -13,8 +13,11 @@ import gputext
 from gputext import Contrast, trees
 from gputext.cli import app
 from gputext.errors import FormatError, LabelError
-from gputext.fitting import adapting, boosting, labels
-from gputext.fitting.teaching import evidence_of
+from gputext.fitting import adapting, boosting, labels, last_layer
+from gputext.fitting.lines import share_on_lines
+from gputext.fitting.teaching import evidence_of, work_until
+from gputext.methods.contrast.find.cores import Sums
+from gputext.methods.contrast.measures import JoinMeasure
 from gputext.methods.contrast.model import shipped
 from gputext.trees import LEAVES, MEASURE_BITS
 
@@ -175,8 +178,11 @@ def test_a_model_of_0_2_0_keeps_what_it_learnt(caplog):
         name: len(own) - len(shipped().trees[name]) for name, own in method.model.trees.items()
     }
     assert {name: count for name, count in added.items() if count} == {"join": 40, "end": 40}
-    found = [len(gputext.detect(ticket(99)[0], method=each).lines) for each in (method, Contrast())]
-    assert found[0] == 5 < found[1]
+    joins = work_until(shipped(), "join", labels.Example(np.asarray(ticket(99)[0]), [])).joins
+    gaps = joins.measures[joins.measures[..., JoinMeasure.heights] > 0]
+    adapted, plain = (evidence_of(each.trees["join"], gaps) for each in (method.model, shipped()))
+    assert len(gaps) == 5
+    assert (adapted > plain).all()
 
 
 def test_a_question_about_a_lost_measure_gives_what_was_expected():
@@ -204,28 +210,45 @@ def test_a_model_that_does_worse_on_the_held_out_images_is_not_handed_back(tmp_p
 
 
 def coded(seed):
-    """Rows of bars and dots, which are text only to their owner, under a heading."""
+    """Zigzags, which are text only to their owner, under a heading."""
     rng, image = np.random.default_rng(seed), Image.new("L", (330, 190), 255)
     draw = ImageDraw.Draw(image)
     draw.text((12, 6), heading := " ".join(rng.choice(WORDS, 3)), 0, font_size=22)
     boxes = [draw.textbbox((12, 6), heading, font_size=22)]
     for y in range(56, 170, 44):
-        end = 12 + 7 * int(rng.integers(20, 40))
-        for x in range(12, end, 7):
-            draw.rectangle((x, y + 6 * rng.integers(2), x + 2, y + 17 - 6 * rng.integers(2)), 0)
-        boxes.append((12, y, end - 4, y + 18))
+        end = 12 + 12 * int(rng.integers(12, 24))
+        draw.line([(x, y + int(rng.integers(18))) for x in range(12, end + 1, 6)], 0, 2)
+        boxes.append((12, y, end, y + 19))
     return image, [{"box": list(map(int, box))} for box in boxes]
 
 
 def test_fitting_finds_text_that_was_missed(tmp_path):
     fitted = gputext.fit(write(tmp_path, 12, draw=coded), level="lines")
     assert fitted.before["box"] < 0.6 < 0.9 < fitted.after["box"]
-    assert not np.array_equal(fitted.model.finder.weights, shipped().finder.weights)
+
+
+def test_the_last_layer_learns_to_see_the_labelled_cores():
+    def example(seed):
+        image, boxes = coded(seed)
+        return labels.Example(np.asarray(image), [*map(labels.from_entry, boxes)])
+
+    def surety(model):
+        work = work_until(model, "core", example(99))
+        on_line, _ = share_on_lines(work.bands, example(99))
+        return work.cores.sums[on_line > 0.5, Sums.weight].sum()
+
+    assert surety(last_layer.adjusted(shipped(), [*map(example, range(6))], 0)) > surety(shipped())
 
 
 def test_the_shipped_tables_are_integers_and_under_a_megabyte():
     model = shipped()
-    tables = [*model.trees.values(), *model.expected.values(), *model.finder, *model.turner, *model.inker]
+    tables = [
+        *model.trees.values(),
+        *model.expected.values(),
+        *model.finder,
+        *model.glancer,
+        *model.inker,
+    ]
     assert all(table.dtype.kind == "i" for table in tables)
     assert sum(table.nbytes for table in tables) < 1_000_000
 

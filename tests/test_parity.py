@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 import sampler
-from gputext.methods.contrast.find.answers import Trait
 from test_pipeline import plain
 from uncompiled import Uncompiled, steps_in
 
@@ -16,6 +15,7 @@ from gputext.backends import choose
 from gputext.backends.columns import Layer
 from gputext.found import Request
 from gputext.methods import classic, contrast
+from gputext.methods.contrast.find.answers import Trait
 from gputext.methods.contrast.model import shipped
 from gputext.trees import LEAVES
 

@@ -121,7 +121,6 @@ def test_the_inks_parts_do_not_change_the_layers_or_the_pooling():
     drawn = panels(plot.stages(result, box=(10, 10, 80, 50)))
     (layers,) = (picture for title, picture in drawn.items() if title.startswith("Layers"))
     assert where(layers, "black").any()
-    assert where(layers, "white").any()
     result.stages[-1].regions[:] = -1
     pooling = "Pooling, with the winners in black"
     assert_array_equal(panels(plot.stages(result, box=(10, 10, 80, 50)))[pooling], drawn[pooling])

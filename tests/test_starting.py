@@ -187,8 +187,9 @@ import gputext.cli
 def state():
     large = np.empty(24 << 20, np.uint8)
     blocks.append(large)  # freeing it would teach glibc
-    heap = next(line for line in open("/proc/self/maps") if "[heap]" in line).split()[0]
-    start, end = (int(each, 16) for each in heap.split("-"))
+    # NumPy's advice on huge pages can cut the heap into several ranges.
+    heap = [line.split()[0].split("-") for line in open("/proc/self/maps") if "[heap]" in line]
+    start, end = int(heap[0][0], 16), int(heap[-1][1], 16)
     return (
         start <= large.ctypes.data < end, gc.isenabled(), signal.getsignal(signal.SIGINT),
         multiprocessing.get_start_method(allow_none=True), threading.active_count(),

@@ -10,7 +10,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -21,16 +21,17 @@ from gputext.methods.contrast import model as models
 from gputext.methods.contrast.model import Model
 from training import course, examples, shading
 from training.cores import on_all_cores
-from training.networks import finding, inking, learning, turning
+from training.networks import finding, glancing, inking, learning
 from training.split import MORE, images_of
 
 SHIPPED = Path(models.__file__).with_name("model.npz")
 
 _DRAWN, _RENDERED = 3000, 500
 _VARIATIONS = {"cases": 8, "reported": 8, "hazards": 20}
+_FRESH = {"cases": 10, "reported": 24, "hazards": 20}  # for the trees alone
 _FIRST_SEED = 1000  # for the cases: the tests and the benchmarks draw theirs with lower ones
 # The cases are labelled with upright boxes, which say too little about these.
-_TURNED = "skewed", "slanted", "arcs", "sideways", "steep", "upside"
+_TURNED = "skewed", "slanted", "arcs", "steep", "upside", "sideways"
 # For the inking network: how often each image of a set is shown, and how many lines each time.
 _INKED = {
     "drawn": (2, 7),
@@ -46,7 +47,7 @@ _BUSY = (
     "watermarked",
     "giant",
 )  # drawings that are shown twice as often
-# For the turning network: how many ribbons are taken from an image of a set, at the most.
+# For the glancing network: how many ribbons are taken from an image of a set, at the most.
 _UPRIGHT = {
     "drawn": 50,
     "rendered": 40,
@@ -56,6 +57,7 @@ _UPRIGHT = {
     "born-digital": 20,
     "scene": 20,
 }
+_GLANCED_COPIES = {"no-text": 3, "backgrounds": 1, "print": 8, "handwriting": 16}  # changed ones
 _SCANS = "print", "handwriting"
 
 Paths = dict[str, list[Path]]
@@ -89,24 +91,27 @@ def draw(work: Path, data: Path, seed: int) -> None:
     for name, count in _VARIATIONS.items():
         options = "--set", name, "--variations", count, "--seed", _FIRST_SEED + seed
         _make(work / "cases", name, "bench.cases", *options)
+        options = "--set", name, "--variations", _FRESH[name], "--seed", 2 * _FIRST_SEED + seed
+        _make(work / "fresh", name, "bench.cases", *options)
 
 
 def gather(data: Path, work: Path) -> Paths:
     paths = {name: examples.fitted_on(data, name) for name in examples.REAL}
     paths |= {name: sorted(work.glob(f"{name}/**/images/*")) for name in examples.MADE}
-    return {
+    labels = sorted(work.glob("fresh/*/images/sideways-labels-*"))  # the trees need no direction
+    kept = {
         name: [path for path in own if not path.name.startswith(_TURNED)]
         for name, own in paths.items()
     }
+    return kept | {"fresh": kept["fresh"] + labels}
 
 
 def stages(paths: Paths, work: Path, seed: int) -> dict[str, Callable[[Model], Model]]:
     """In order. Each takes the model that the one before gave."""
-    shown = course.showings(paths, seed)
-    masked = course.showings({name: paths[name] for name in _INKED}, seed)
+    shown = cache(partial(course.showings, paths, seed))
 
-    def fit(*names: str, shown: list[course.Showing] = shown) -> Callable[[Model], Model]:
-        return partial(course.fit_decisions, names=list(names), shown=shown, seed=seed)
+    def fit(*names: str, one_in: int = 1) -> Callable[[Model], Model]:
+        return lambda model: course.fit_decisions(model, list(names), shown()[::one_in], seed)
 
     def fit_shares(model: Model) -> Model:
         sets = paths["print"], paths["handwriting"], paths["drawn"][::75], paths["cases"][::17]
@@ -114,16 +119,16 @@ def stages(paths: Paths, work: Path, seed: int) -> dict[str, Callable[[Model], M
 
     return {
         "finder": partial(train_finder, paths, work, seed),
-        "turner": partial(train_turner, paths, work, seed),
+        "glancer": partial(train_glancer, paths, work, seed),
         "inker": partial(train_inker, paths, work, seed),
         "core": fit("core"),
-        "join": fit("join", shown=shown[::2]),
-        "hard": fit("hard", shown=masked),
+        "join": fit("join"),
+        "hard": fit("hard"),
         "part": fit("part"),
         "shares": fit_shares,
         "gaps": fit("space", "end"),
         "line": fit("line"),
-        "page": fit("page", shown=shown[::3]),
+        "page": fit("page", one_in=3),
     }
 
 
@@ -131,20 +136,30 @@ def train_finder(paths: Paths, work: Path, seed: int, model: Model) -> Model:
     sets = [
         finding.Set([*map(examples.load, paths[name])], use.share)
         for name, use in examples.USES.items()
+        if use.share
     ]
     finder = learning.train(finding.Finding(sets), seed, work / "finder")
     return replace(model, finder=finder)
 
 
-def train_turner(paths: Paths, work: Path, seed: int, model: Model) -> Model:
-    listed = [(path, lines) for name, lines in _UPRIGHT.items() for path in paths[name]]
+def train_glancer(paths: Paths, work: Path, seed: int, model: Model) -> Model:
+    listed = [
+        (name, path) for name, use in examples.USES.items() if use.share for path in paths[name]
+    ]
 
-    def cut(index: int) -> np.ndarray:
-        (path, lines), rng = listed[index], np.random.default_rng([seed, index])
-        return turning.pieces_of(examples.load(path), model, lines, rng)
+    def cut(index: int) -> tuple[glancing.Pieces, list[glancing.Pieces]]:
+        (name, path), rng = listed[index], np.random.default_rng([seed, index])
+        example = examples.load(path)
+        copies = [
+            example,
+            *(examples.changed(example, rng) for _ in range(_GLANCED_COPIES.get(name, 0))),
+        ]
+        cores = [glancing.pieces_of_cores(copy, model, rng) for copy in copies]
+        return glancing.pieces_of_lines(example, model, _UPRIGHT.get(name, 0), rng), cores
 
-    pieces = on_all_cores(cut, len(listed))
-    return replace(model, turner=learning.train(turning.Turning(pieces), seed, work / "turner"))
+    lines, cores = zip(*on_all_cores(cut, len(listed)), strict=True)
+    lessons = glancing.Glancing(lines, [each for own in cores for each in own])
+    return replace(model, glancer=learning.train(lessons, seed, work / "glancer"))
 
 
 def train_inker(paths: Paths, work: Path, seed: int, model: Model) -> Model:

@@ -16,7 +16,7 @@ from gputext.fitting.teaching import TEACHERS, evidence_of, work_until
 from gputext.methods.contrast.measures import DECISIONS
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.scene import EVEN
-from gputext.trees import LEAVES
+from gputext.trees import EVIDENCE, LEAVES
 from training import examples, hardness
 from training.cores import on_all_cores
 
@@ -36,46 +36,42 @@ class Plan(NamedTuple):
 PLANS = {
     "core": Plan(160, 0.12, -EVEN, ("surety", "peak", "echo_surety")),
     "join": Plan(40, 0.15, rising=("heights", "weaker")),
-    "hard": Plan(40, 0.2),
+    "hard": Plan(80, 0.15, -EVIDENCE // 2),
     "part": Plan(64, 0.25),
     "space": Plan(60, 0.25, rising=("gap", "of_narrow")),
-    "end": Plan(60, 0.2, rising=("gap", "pixels", "of_height")),
-    "line": Plan(200, 0.06, rising=("proposal", "surety", "echoes", "unshared", "best_neighbour")),
+    "end": Plan(100, 0.2, rising=("gap", "pixels", "of_height")),
+    "line": Plan(
+        240, 0.07, rising=("proposal", "surety", "glance", "echoes", "unshared", "best_neighbour")
+    ),
     "page": Plan(30, 0.15, rising=("best", "total")),
 }
 
 
 class Showing(NamedTuple):
-    """An image as the trees see it: as it is, or changed at random by a `seed`."""
+    """An image as the trees see it, and how much it counts."""
 
-    path: Path
+    example: Example
     weight: float
-    seed: int | None
-
-    def load(self) -> Example:
-        example = examples.load(self.path)
-        if not example.lines:
-            example = examples.mirrored(example)
-        if self.seed is None:
-            return example
-        return examples.changed(example, np.random.default_rng(self.seed))
 
 
 def showings(paths: dict[str, list[Path]], seed: int) -> list[Showing]:
-    """The networks are too sure of the images that they know, so half of the real ones are changed."""
-    rng, shown = np.random.default_rng(seed), []
+    """The networks are too sure of images that they know, so half the real ones are changed."""
+    rng, listed = np.random.default_rng(seed), []
     for name, own in paths.items():
         use, order = examples.USES[name], rng.permutation(len(own))
-        for count in range(use.shown):
-            changed = name in examples.REAL and count >= min(use.shown // 2, len(own))
-            shown.append(
-                Showing(
-                    own[order[count % len(own)]],
-                    use.weight,
-                    int(rng.integers(1 << 31)) if changed else None,
-                )
-            )
-    return shown
+        unchanged = min(use.shown // 2, len(own)) if name in examples.REAL else use.shown
+        listed += [
+            (own[order[at % len(own)]], use.weight, at >= unchanged) for at in range(use.shown)
+        ]
+
+    def load(index: int) -> list[Showing]:
+        (path, weight, change), rng = listed[index], np.random.default_rng([seed, index])
+        example = examples.load(path)
+        example = example if example.lines else examples.mirrored(example)
+        shown = [Showing(examples.changed(example, rng) if change else example, weight)]
+        return shown + [Showing(crop, 1) for crop in examples.cropped(example, rng)]
+
+    return [each for own in on_all_cores(load, len(listed)) for each in own]
 
 
 def blank() -> Model:
@@ -88,9 +84,11 @@ def blank() -> Model:
 def fit_decisions(model: Model, names: Sequence[str], shown: Sequence[Showing], seed: int) -> Model:
     """Decisions that do not depend on one another learn from one run over the images."""
     started = time.monotonic()
+    if names == ["hard"]:
+        shown = [each for each in shown if each.example.mask is not None]
 
     def taught(index: int) -> list[Lesson]:
-        example, rng = shown[index].load(), np.random.default_rng([seed, index])
+        example, rng = shown[index].example, np.random.default_rng([seed, index])
         if names == ["hard"]:
             lessons = [hardness.lesson_of(model, example)]
         else:

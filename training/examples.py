@@ -36,11 +36,16 @@ REAL = {
     "receipts": Use(5, 120, 1.5),
     "slanted": Use(8, 260, 1),
     "print": Use(0.5, 24, 2),
-    "handwriting": Use(1.5, 48, 2),
-    "no-text": Use(6, 530, 2),
+    "handwriting": Use(1.5, 120, 3),
+    "no-text": Use(6, 530, 3),
     "backgrounds": Use(3, 200, 1),
 }
-MADE = {"drawn": Use(24, 1000, 1), "rendered": Use(5, 150, 1), "cases": Use(3, 500, 1.5)}
+MADE = {
+    "drawn": Use(24, 1000, 1.5),
+    "rendered": Use(5, 150, 1.5),
+    "cases": Use(3, 0, 0),
+    "fresh": Use(0, 850, 3),
+}
 USES = REAL | MADE
 
 _MOST_PIXELS = 1_500_000  # of a changed copy
@@ -121,3 +126,19 @@ def changed(example: Example, rng: np.random.Generator) -> Example:
 def mirrored(example: Example) -> Example:
     """For an image with no text. The networks never see a mirror image, so to them it is new."""
     return example._replace(pixels=np.ascontiguousarray(example.pixels[:, ::-1]))
+
+
+def cropped(example: Example, rng: np.random.Generator) -> Iterator[Example]:
+    """One level word or line of an image that has a mask, with next to no margin."""
+    level = [line for line in example.lines if not line.ignore and np.ptp(line.top[:, 1]) < 1]
+    level = [line for line in level if line.top[0, 0] < line.top[-1, 0] and line.height >= 12]
+    if level and example.mask is not None:
+        line = max(level, key=lambda line: line.height)
+        piece, margin = rng.choice(line.words or [line]), rng.choice([0, 0, 1, 3])
+        (x0, y0), (x1, y1) = (
+            (piece.top[0] - margin).clip(0).astype(int),
+            (piece.bottom[-1] + margin).clip(0).astype(int),
+        )
+        if (mask := example.mask[y0:y1, x0:x1]).any():
+            moved = piece.mapped(np.array([[1, 0, -x0], [0, 1, -y0]]))
+            yield Example(example.pixels[y0:y1, x0:x1].copy(), [moved], True, mask.copy())

@@ -14,14 +14,13 @@ from gputext.methods.contrast.work import Work
 from gputext.tables import NONE
 from gputext.trees import LEAVES
 
-_WORTH = 0.02  # the gain in pixel F that is worth the network's time
-_MOST_GAIN = 0.3
+_WORTH = 0.01  # the gain in pixel F that is worth the network's time
 
 
 def lesson_of(model: Model, example: Example) -> Lesson:
     plain, hard = (work_until(_always(model, evidence), "part", example) for evidence in (-1, 0))
     gain = _agreement(hard, example.mask) - _agreement(plain, example.mask) - _WORTH
-    return Lesson(plain.tones.measures, gain > 0, np.nan_to_num(abs(gain).clip(0, _MOST_GAIN)))
+    return Lesson(plain.tones.measures, gain > 0, np.nan_to_num(abs(gain)))
 
 
 def _always(model: Model, evidence: int) -> Model:
@@ -31,7 +30,7 @@ def _always(model: Model, evidence: int) -> Model:
 
 
 def _agreement(work: Work, mask: np.ndarray) -> np.ndarray:
-    """For each strip, the pixel F of all its ink where its text is expected. NaN if there is none."""
+    """Each strip's pixel F where its text is expected, or NaN if there is none."""
     cuts, (height, width), figures = work.cuts, mask.shape, []
     for strip, parts in zip(cuts.table, work.scene.backend.region_maps(cuts.labels), strict=True):
         window = np.s_[

@@ -119,6 +119,7 @@ class Strip(Columns):
     green = "weight, in 256ths"
     blue = "weight, in 256ths"
     offset = "added to the weighted colours, in 256ths"
+    paper = "the value of its pixels that lie past the image's edge"
     start = "column where the text is expected to start"
     end = "column where it is expected to end; after `start`"
     core0 = "row where the text is expected to start"

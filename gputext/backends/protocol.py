@@ -122,8 +122,8 @@ class ContrastPixels(Protocol):
     ) -> tuple[Strips, Canvas]:
         """Cut out each `Strip`, and give its values. `sizes` is (W, H), on the host.
 
-        A pixel's value is (the weighted colours + `offset`) >> 8, held to 0..255, at the nearest
-        pixel of the image; a grey image has three equal colours.
+        A pixel's value is (the weighted colours + `offset`) >> 8, held to 0..255; a grey image has
+        three equal colours. Past the image lies `paper`, so a stroke at its edge is still one.
         """
 
     def separate(self, strips: Strips) -> tuple[Planes, Array]:

@@ -4,8 +4,6 @@ import contextlib
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 
-from tqdm import std
-
 from gputext.bars import drawn, in_notebook
 from gputext.results.result import Result
 
@@ -13,7 +11,7 @@ from gputext.results.result import Result
 @contextlib.contextmanager
 def bar(total: int | None, shown: bool | None) -> Iterator[Callable[[Result | int], None]]:
     """Gives a function that counts a result, or so many. By default only where it can be seen."""
-    base = std.tqdm
+    base = None
     if shown is not False and in_notebook() and find_spec("ipywidgets"):
         from tqdm import notebook
 

@@ -10,7 +10,7 @@ from gputext.trees import DEPTH, EVIDENCE, LARGEST_THRESHOLD, LEAVES, MEASURE_BI
 
 
 class Lesson(NamedTuple):
-    """Rows of measures, how far the answer to each is yes, from 0 to 1, and how much each counts."""
+    """Rows of measures, the answer to each from 0 for no to 1 for yes, and how much each counts."""
 
     measures: Array
     answers: Array

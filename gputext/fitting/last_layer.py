@@ -67,7 +67,7 @@ def _shortened(line: Label) -> Label:
     top, bottom = line.top.copy(), line.bottom.copy()
     for end, following in (0, 1), (-1, -2):
         way = line.middle[following] - line.middle[end]
-        way *= min(SHRINK / 100 * line.height / max(np.linalg.norm(way), 1), SHRINK / 100)
+        way *= min(SHRINK / 100 * line.height / max(float(np.linalg.norm(way)), 1), SHRINK / 100)
         top[end] += way
         bottom[end] += way
     return replace(line, top=top, bottom=bottom)

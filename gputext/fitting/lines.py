@@ -11,20 +11,27 @@ from gputext.layout.glyphs import Glyph, Part
 from gputext.layout.lines import Line
 from gputext.methods.contrast.cut.gaps import NARROWEST_END
 from gputext.methods.contrast.explanation import strip_pixels
-from gputext.methods.contrast.measures import CoreMeasure, GapMeasure, JoinMeasure, PartMeasure
+from gputext.methods.contrast.measures import (
+    CoreMeasure,
+    GapMeasure,
+    JoinMeasure,
+    LineMeasure,
+    PartMeasure,
+)
 from gputext.methods.contrast.work import Work
 from gputext.tables import NONE, Array, Table
 from gputext.trees import NOT_WEIGHED
 
 _PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
 _ANY_FIT, _FULL_FIT = 0.3, 0.9  # what a scrap of a line is worth, and the overlap that is worth all
+_LETTER_HEIGHT = 35  # hundredths of a line's height
 _ERASING = 3  # how much worse it is to erase a mark than to keep a speck
 _UNMASKED = 2.5  # the weight of a part that only a box speaks for: photographs have few
 
 
 def cores(work: Work, example: Example) -> Lesson:
     """Each answer is a degree: any core on a line is worth something, and the best fit most."""
-    bands, (on_line, ignored) = Bands.of(work.bands), _share_on_lines(work.bands, example)
+    bands, (on_line, ignored) = Bands.of(work.bands), share_on_lines(work.bands, example)
     match = Truth(example.lines).match(bands.points)
     length = np.array([_length(line) for line in example.lines] + [1])[match.label]
     along = np.minimum(bands.length, np.maximum(length, match.height)) / np.maximum(
@@ -43,7 +50,7 @@ def cores(work: Work, example: Example) -> Lesson:
 def joins(work: Work, example: Example) -> Lesson:
     bands = Bands.of(work.bands)
     match = Truth(example.lines).match(bands.points)
-    on_line = _share_on_lines(work.bands, example)[0] >= 0.4
+    on_line = share_on_lines(work.bands, example)[0] >= 0.7
     one, slot = np.nonzero(work.joins.measures[..., JoinMeasure.heights])
     other = work.choice.neighbours[one, slot]
     both = on_line[one] & on_line[other]
@@ -60,7 +67,7 @@ def parts(work: Work, example: Example) -> Lesson:
     """Only in strips that follow a line. Where there is a mask, that says what is ink."""
     table, measures = work.parts.table, work.parts.measures
     strip, truth = table[:, Part.band], Truth(example.lines)
-    on_line, _ = _share_on_lines(work.proposals.bands, example)
+    on_line, _ = share_on_lines(work.proposals.bands, example)
     u, v = (table[:, [Part.u0, Part.v0]] + table[:, [Part.u1, Part.v1]]).T / (2 * PIXEL)
     match = truth.match(_placed(work.proposals.bands[strip], u, v))
     centre = truth.match(_placed(work.proposals.bands[strip], u, 0 * v))
@@ -108,9 +115,13 @@ def ends(work: Work, example: Example) -> Lesson:
 
 
 def lines(work: Work, example: Example) -> Lesson:
-    if example.mask is not None and not example.ends_known:
-        return _lines_by_ink(work, example.mask)
-    on_line, ignored = _share_on_lines(work.scores.bands, example, slack=0.15)
+    measures = work.scores.measures
+    inked = (
+        np.zeros(len(measures), bool) if example.mask is None else _mostly_ink(work, example.mask)
+    )
+    if example.mask is not None and not example.ends_known:  # the mask is surer than the lines
+        return Lesson(measures, inked, np.ones(len(measures)))
+    on_line, ignored = share_on_lines(work.scores.bands, example, slack=0.15)
     bands = Bands.of(work.scores.bands)
     match = Truth(example.lines).match(bands.points)
     lengths = np.array([_length(line) for line in example.lines] + [1])
@@ -122,17 +133,23 @@ def lines(work: Work, example: Example) -> Lesson:
         & (found > 0.9 * lengths[match.label])
         & (found - own > 0.85 * lengths[match.label])
     )
-    return Lesson(work.scores.measures, (on_line >= 0.6) & ~crumb, 1.0 * (ignored < 0.5))
+    # True letters in a band that fits them badly are still better kept than lost.
+    lettered = (
+        inked
+        & (measures[:, LineMeasure.glyph_height] >= _LETTER_HEIGHT)
+        & (measures[:, LineMeasure.glyphs] > 1)
+    )
+    return Lesson(measures, ((on_line >= 0.6) | lettered) & ~crumb, 1.0 * (ignored < 0.5))
 
 
-def _lines_by_ink(work: Work, mask: Array) -> Lesson:
-    """Where the mask is surer than the lines, a line is text if most of its ink is."""
+def _mostly_ink(work: Work, mask: Array) -> Array:
+    """Whether most of each line's pixels are in the mask."""
     order, glyphs, spans = work.glyphs.order, work.glyphs.table, work.scores.lines
     hits = (_share_in_mask(work, mask) * work.cuts.regions[:, Region.area])[order]
     hits[work.parts.table[order, Part.band] == NONE] = 0
     firsts = glyphs[spans[:, Line.first], Glyph.first]
     inked = np.diff(np.append(0, hits.cumsum())[[*firsts, -1]])
-    return Lesson(work.scores.measures, 2 * inked > spans[:, Part.area], np.ones(len(spans)))
+    return 2 * inked > spans[:, Part.area]
 
 
 def pages(work: Work, example: Example) -> Lesson:
@@ -153,7 +170,7 @@ def _follows(match: Match, angle: Array, height: Array, slack: float) -> Array:
     return near & (size > 0.5) & (size < 1.8) & (match.askew(angle) < 30)
 
 
-def _share_on_lines(table: Table, example: Example, slack: float = 0.3) -> tuple[Array, Array]:
+def share_on_lines(table: Table, example: Example, slack: float = 0.3) -> tuple[Array, Array]:
     """For each band, the share of its length that follows a line, and that is to be ignored."""
     probed = table.repeat(len(_PROBES), axis=0)
     bands, radius = Bands.of(probed), probed[:, Band.radius] / PIXEL

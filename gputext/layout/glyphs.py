@@ -135,6 +135,12 @@ def _overhang(part: Row) -> Whole:
     return min(width, height) // _OVERHANG
 
 
+def _is_tip(glyph: Row, part: Row) -> bool:
+    """Whether a glyph so far is just a stem's end, which the band's edge cut from this part."""
+    touches = glyph[Part.v1] == part[Part.v0] or glyph[Part.v0] == part[Part.v1]
+    return touches and glyph[Part.u0] >= part[Part.u0] and glyph[Part.u1] <= part[Part.u1]
+
+
 def _key_part(row: Whole, parts: Table, keys: Array) -> None:
     part = parts[row]
     dropped = part[Part.band] == NONE
@@ -148,7 +154,8 @@ def _gather_band(
     end, reached = first, np.int64(-HUGE)
     for index in range(first, first_at_least(keys, order, first_key(row + 1))):
         part = parts[order[index]]
-        if part[Part.u0] + _overhang(part) >= reached:
+        tip = end > first and _is_tip(glyphs[max(end - 1, 0)], part)
+        if part[Part.u0] + _overhang(part) >= reached and not tip:
             start_with(glyphs[end], part)
             glyphs[end, Glyph.first], glyphs[end, Glyph.begins] = index, NEW_CHAR
             end += 1

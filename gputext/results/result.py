@@ -44,7 +44,7 @@ class Result:
     (1, 2, (9, 4))
     >>> explained = gputext.detect(image, explain=True)
     >>> "text" in explained.regions["verdict"], explained.stages[0].name
-    (True, 'grey')
+    (True, 'map')
     """
 
     _contents: Contents | None

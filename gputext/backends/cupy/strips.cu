@@ -10,7 +10,7 @@ KERNEL sample_strips(Strips strips) {
     const Place place = strips.place(tile.plane, pixel.x, pixel.y);
     const u8* colour = image.nearest(place.x, place.y);
     const int value = red * colour[0] + green * colour[apart] + blue * colour[2 * apart] + offset;
-    strips.depths[pixel.at] = clamp(value >> 8, 0, 255);
+    strips.depths[pixel.at] = image.holds(place.x, place.y) ? clamp(value >> 8, 0, 255) : strip[Strip::paper];
   }
 }
 

@@ -7,8 +7,8 @@ from gputext.backends.numpy.images import Images, flat
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.mixing import split_rgb
 from gputext.backends.numpy.planes import Planes
-from gputext.backends.numpy.vectors import cast, load, store
-from gputext.backends.numpy.windows import copy, fill
+from gputext.backends.numpy.vectors import LANES, cast, load, store, where
+from gputext.backends.numpy.windows import fill, store_first
 from gputext.tables import Array, Row, Table
 
 _AT_ONCE = 32
@@ -19,7 +19,7 @@ _OFFSETS = len(Column)  # the row of `places` that follows those of a `Column`
 
 def cut(images: Images, strips: Table, columns: Table, values: Planes, outside: Array) -> None:
     """Fill in `values`. `outside` is laid out alike and is all 0; set it to 1 past the image."""
-    room = int(values.frames[:, 2].max(initial=0)) + _AT_ONCE
+    room = int(values.frames[:, 2].max(initial=0)) + LANES
     scratch = np.zeros((_OFFSETS + 1, room), np.int64), np.empty(4 * room, np.uint8)
     for image, array in enumerate(images.arrays):
         _cut(flat(array), image, *array.shape[:2], strips, columns, *values, outside, *scratch)
@@ -66,14 +66,14 @@ def _cut_window(picture: tuple, strip: Row, left: int, top: int, out: tuple) -> 
     (source, height, width, channels), (values, outside, stride) = picture, out
     first, end = max(-left, 0), min(width - left, strip[Strip.width])
     for y in range(strip[Strip.height]):
-        origin, down = y * stride, min(max(top + y, 0), height - 1)
-        pixels = source[(down * width + left + first) * channels :]
-        _mix(pixels, channels, end - first, strip, values[origin + first :])
-        if end - first < strip[Strip.width] or down != top + y:
-            fill(values, origin, first, values[origin + first])
-            fill(values, origin + end, strip[Strip.width] - end, values[origin + end - 1])
+        origin, seen = y * stride, 0 <= top + y < height
+        if end - first < strip[Strip.width] or not seen:
+            fill(values, origin, strip[Strip.width], strip[Strip.paper])
             fill(outside, origin, strip[Strip.width], 1)
-            fill(outside, origin + first, end - first, down != top + y)
+            fill(outside, origin + first, end - first, not seen)
+        if seen:
+            pixels = source[((top + y) * width + left + first) * channels :]
+            _mix(pixels, channels, end - first, strip, values[origin + first :])
 
 
 @inner
@@ -100,7 +100,11 @@ def _cut_anyhow(
             else:
                 fetched[x] = source[offsets[x]]
         _mix(fetched, channels, max(count, _AT_ONCE), strip, mixed)
-        copy(mixed, 0, values, y * stride, count)
+        for x in range(0, count, LANES):
+            inside, at = load(outside, y * stride + x, LANES) == 0, y * stride + x
+            store_first(
+                values, at, count - x, where(inside, load(mixed, x, LANES), strip[Strip.paper])
+            )
 
 
 @inner

@@ -14,7 +14,7 @@ OUTPUTS = 16 if "+avx512bw" in _FEATURES else 8  # sums that are worked out at o
 
 @intrinsic
 def add_dots(_: Any, sums: Any, values: Any, weights: Any) -> Any:
-    """Add to each of `OUTPUTS` sums the products of its four weights with four `values` from 0 up."""
+    """Add to each of `OUTPUTS` sums its four weights times four `values`, which have 7 bits."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return dots(builder, _FEATURES, *args)

@@ -18,18 +18,21 @@ _WEIGHTS = 4 * OUTPUTS
 
 
 def convolve(network: Network, cells: Array, neighbours: Table) -> list[Array]:
-    maps, layers = [cells], network.layers.tolist()
+    """All maps share one block, which the C library then keeps for the next image."""
+    layers, tiles = network.layers.tolist(), len(cells)
+    sides = [layer[Layer.side] // layer[Layer.stride] for layer in layers]
     room = _PLACES * 16 * max(layer[Layer.inputs] for layer in layers)
-    scratch = np.empty(room, np.int8), np.empty((2, _PLACES), np.int64)
-    for layer, row in zip(layers, network.layers, strict=True):
-        side, onto = layer[Layer.side] // layer[Layer.stride], layer[Layer.onto]
-        shape = len(cells), side, side, layer[Layer.outputs]
-        maps.append(maps[onto] if onto else np.empty(shape, np.int8))
-        source, tables = (
-            maps[layer[Layer.source]],
-            (network.weights, network.biases, network.shifts),
-        )
-        _convolve(row, tables, neighbours, source, maps[-1], *scratch)
+    size = sum(
+        tiles * side**2 * layer[Layer.outputs] for side, layer in zip(sides, layers, strict=True)
+    )
+    block, places = np.empty(room + size + LANES, np.int8), np.empty((2, _PLACES), np.int64)
+    copied, spare = np.split(block[-block.ctypes.data % LANES :], [room])
+    maps, tables = [cells], (network.weights, network.biases, network.shifts)
+    for layer, row, side in zip(layers, network.layers, sides, strict=True):
+        shape, onto = (tiles, side, side, layer[Layer.outputs]), layer[Layer.onto]
+        maps.append(maps[onto] if onto else np.ndarray(shape, np.int8, spare))
+        spare = spare[0 if onto else maps[-1].size :]
+        _convolve(row, tables, neighbours, maps[layer[Layer.source]], maps[-1], copied, places)
     return maps
 
 

@@ -106,7 +106,8 @@ def _ink_maps(work: Work, pictures: Table, came: Array) -> list[Array]:
     for strip, parts in zip(on_host(work.cuts.table), strips, strict=True):
         x, y, part = strip_pixels(strip, columns, parts)
         shown = maps[strip[Strip.image]]
-        further = came[part] > came[shown[y, x]]
+        further = np.flatnonzero(came[part] > came[shown[y, x]])
+        further = further[came[part[further]].argsort()]  # two of a strip's parts may share a pixel
         shown[y[further], x[further]] = part[further]
     return maps
 

@@ -13,13 +13,13 @@ from gputext.layout.glyphs import gather
 from gputext.layout.lines import Text
 from gputext.methods.contrast.cut.claims import settle_claims
 from gputext.methods.contrast.cut.gaps import judge_gaps
+from gputext.methods.contrast.cut.glances import glance
 from gputext.methods.contrast.cut.orientation import orient
 from gputext.methods.contrast.cut.painting import paint
 from gputext.methods.contrast.cut.parts import judge_parts
 from gputext.methods.contrast.cut.scoring import score_lines
 from gputext.methods.contrast.cut.strips import cut_strips
 from gputext.methods.contrast.cut.tones import measure_tones
-from gputext.methods.contrast.cut.uprights import vote_upright
 from gputext.methods.contrast.explanation import explain
 from gputext.methods.contrast.find.cells import USUAL_CONTRAST
 from gputext.methods.contrast.find.choice import choose_cores
@@ -118,8 +118,8 @@ class Contrast:
         """It knows nothing of the first half but these two tables."""
         scene = work.scene
         work.tones = tones = measure_tones(scene, proposals, bands)
-        votes = vote_upright(scene, proposals, bands, tones.channels)
-        work.proposals = lines = orient(scene, proposals, bands, votes)
+        work.glances = glance(scene, proposals, bands, tones.channels)
+        work.proposals = lines = orient(scene, proposals, bands, tones, work.glances)
         yield "hard"
         work.cuts = cut_strips(scene, lines.bands, tones, self.ink_threshold)
         work.parts = parts = judge_parts(scene, lines, tones, work.cuts, self.min_contrast)

@@ -15,7 +15,7 @@ from gputext.tables import Array
 from gputext.trees import CHANCES, renumbered
 
 FORMAT = 3
-NETWORKS = "finder", "turner", "inker"
+NETWORKS = "finder", "glancer", "inker"
 
 
 class Fitted(NamedTuple):
@@ -23,7 +23,7 @@ class Fitted(NamedTuple):
 
     trees: dict[str, Array]
     finder: Network
-    turner: Network
+    glancer: Network
     inker: Network
     ink_shares: Array
     chances: Array
@@ -36,7 +36,7 @@ class Model:
     trees: dict[str, Array]
     expected: dict[str, Array]
     finder: Network
-    turner: Network
+    glancer: Network
     inker: Network
     ink_shares: Array
     _placed: dict[Any, Fitted] = field(default_factory=dict, init=False, repr=False)
@@ -48,11 +48,11 @@ class Model:
         for name, measures in DECISIONS.items():
             columns = [measures[each] for each in arrays[f"{name}.measures"]]
             trees[name] = renumbered(arrays[f"{name}.trees"], expected[name], columns)
-        finder, turner, inker = (
+        finder, glancer, inker = (
             Network(*(np.ascontiguousarray(arrays[f"{name}.{part}"]) for part in Network._fields))
             for name in NETWORKS
         )
-        return cls(trees, expected, finder, turner, inker, arrays["ink_shares"].astype(np.int64))
+        return cls(trees, expected, finder, glancer, inker, arrays["ink_shares"].astype(np.int64))
 
     def with_more_trees(self, name: str, trees: Array, expected: Array) -> "Model":
         return replace(
@@ -65,13 +65,13 @@ class Model:
         xp = backend.xp
         device = None if xp is np else xp.cuda.Device().id
         if device not in self._placed:
-            finder, turner, inker = (
+            finder, glancer, inker = (
                 Network(layers, *map(xp.asarray, tables))
-                for layers, *tables in (self.finder, self.turner, self.inker)
+                for layers, *tables in (self.finder, self.glancer, self.inker)
             )
             trees = {name: xp.asarray(trees) for name, trees in self.trees.items()}
             shares, chances = xp.asarray(self.ink_shares), xp.asarray(CHANCES)
-            self._placed[device] = Fitted(trees, finder, turner, inker, shares, chances)
+            self._placed[device] = Fitted(trees, finder, glancer, inker, shares, chances)
         return self._placed[device]
 
     def save(self, file: IO[bytes]) -> None:
@@ -87,7 +87,7 @@ class Model:
         np.savez_compressed(file, **arrays)
 
     def digest(self) -> str:
-        tables = (*self.trees.values(), *self.finder, *self.turner, *self.inker, self.ink_shares)
+        tables = (*self.trees.values(), *self.finder, *self.glancer, *self.inker, self.ink_shares)
         return hashlib.sha256(b"".join(table.tobytes() for table in tables)).hexdigest()[:16]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -95,7 +95,7 @@ class Model:
             self.trees,
             self.expected,
             self.finder,
-            self.turner,
+            self.glancer,
             self.inker,
             self.ink_shares,
         )

@@ -19,7 +19,7 @@ class Proposal(Columns):
     echoes = "hundredths of it that were found at other sizes too, added up"
     dark = "vote that it is darker than its paper"
     standing = "vote that its characters stand upright in a column"
-    leftward = "vote that it is read from the right"
+    leftward = "vote that it is read from the right; the map says too little, so `cut` fills it in"
     square = "vote that its characters fill squares"
 
 
@@ -29,7 +29,9 @@ class Style(Columns):
     length = "in heights, times WEIGHT"
     weight = "the same, as far as they are sure"
     height = "in pixels, times their weight"
-    leftward = "their weight, or minus that if they are read from the left"
+    step = "from their ink to their paper, times their weight"
+    leftward = "of each `Glance`, times its weight"
+    square = "the same"
 
 
 class Proposals(NamedTuple):

@@ -37,6 +37,7 @@ class Work:
     joins: Joins
     leaders: Array  # each proposal's first core, or NONE
     tones: Tones
+    glances: Table
     proposals: Proposals
     cuts: Cuts
     parts: Parts

@@ -17,6 +17,7 @@ _RIVALS = 6
 _HOME = 3 * EVIDENCE  # what a claim gains if the part lies within the line, not beside or past it
 _SURE = EVEN + 2 * EVIDENCE  # a surer line has no better claim
 _DOUBT = 2 * _HOME  # what an unlikely line loses, lest it take ink and then be dropped with it
+_MARK = 25  # hundredths of its line's height: a smaller part is likelier the letter of a lower line
 _SMALLEST = 12  # a part looks for others down to this fraction of its size
 _LONG = 16  # heights, past which a line's length adds nothing to its claims
 
@@ -81,12 +82,14 @@ def _claim(
     bands: Table,
     claims: Table,
 ) -> None:
-    """If a line was proposed twice, all its parts must go to the same. So there the line alone counts."""
+    """Within a line only the line counts, lest one that was proposed twice be shared out."""
     strip = parts[row, Part.band]
     aspect = min(bands[strip, Band.length] // bands[strip, Band.height], _LONG)
     merit = min(proposals[strip, Proposal.evidence], _SURE) + aspect * EVIDENCE // _LONG
     if proposals[strip, Proposal.evidence] < EVEN:
         merit -= _DOUBT
+    if max(measures[row, PartMeasure.width], measures[row, PartMeasure.height]) < _MARK:
+        merit -= _HOME
     if measures[row, PartMeasure.layer] == MARGIN or measures[row, PartMeasure.beyond] > 0:
         merit += min(evidence[row], _HOME) - 2 * _HOME
     claims[row, Claim.merit] = merit

@@ -8,9 +8,12 @@ import numpy as np
 from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, RADIAN, cosine, tilt, wrapped
 from gputext.layout.bands import PIXEL, Band, align, extents, reverse
 from gputext.layout.lines import Page, Script
+from gputext.methods.contrast.cut.glances import Glance
+from gputext.methods.contrast.cut.tones import Tones
+from gputext.methods.contrast.measures import ToneMeasure
 from gputext.methods.contrast.proposals import WEIGHT, Proposal, Proposals, Style, weight_of
 from gputext.methods.contrast.scene import Scene
-from gputext.tables import Array, Columns, Row, Table, Whole, add_to, percent
+from gputext.tables import Array, Columns, Row, Table, Whole, add_to, clamp, percent
 from gputext.trees import EVIDENCE
 
 _WORD = 3  # heights of text that give a page a direction
@@ -20,9 +23,10 @@ _BINS = 36  # in half a turn
 _UPRIGHT, _AS_ITS_PAGE = 5 * EVIDENCE, 6 * EVIDENCE
 _DOUBT = EVIDENCE  # against each vote, since an unfamiliar script may always vote a little wrongly
 _SQUARE_STANDS = 2 * EVIDENCE  # that square characters in a column stand, and are not turned
-_PAGE_LEFTWARD = 2 * EVIDENCE  # that a line is read from the same side as its page
+_PAGE_SCRIPT = 2 * EVIDENCE  # that a line has the same kind of script as its page
+_OUTWEIGHING = 4  # times the text that is level, which a page needs in another direction
 # A page is level if its skew is so small, and moves the ends of its lines by so little.
-_LEVEL, _DRIFT = DEGREE * 9 // 10, RADIAN // 6
+_LEVEL, _DRIFT = DEGREE * 5 // 2, RADIAN // 6
 _LITTLE_DRIFT = RADIAN // 3  # on a page that has hardly any text
 
 
@@ -37,17 +41,19 @@ class _Bin(Columns):
     standing = "the weight of those that are columns"
 
 
-def orient(scene: Scene, table: Table, bands: Table, votes: Array) -> Proposals:
-    """`votes` has the evidence that each line is written in its band's direction."""
+def orient(scene: Scene, table: Table, bands: Table, tones: Tones, glances: Table) -> Proposals:
+    """It also settles each line's script."""
     backend, images, count = scene.backend, len(scene.images.shapes), len(table)
     scripts, pages = backend.table(count, Script), backend.table(images, Page)
     styles, bins = (
         backend.table(images, Style),
         backend.xp.zeros((images, _BINS, len(_Bin)), np.int64),
     )
-    backend.run(_vote, count, table, bands, votes, bins, styles)
+    backend.run(_add_style, count, table, bands, tones.measures, glances, styles)
+    backend.run(_vote, count, table, bands, glances, bins)
     backend.run(_settle_page, images, bins, styles, pages)
-    backend.run(_turn_line, count, table, votes, pages, bands, scripts)
+    backend.run(_turn_line, count, table, glances, pages, bands)
+    backend.run(_settle_script, count, glances, bands, pages, styles, table, scripts)
     return Proposals(table, bands, scripts, pages, styles)
 
 
@@ -59,16 +65,23 @@ def _is_column(proposal: Row, band: Row) -> bool:
     )
 
 
-def _vote(
-    row: Whole, proposals: Table, bands: Table, votes: Array, bins: Array, styles: Table
+def _add_style(
+    row: Whole, proposals: Table, bands: Table, tone_measures: Table, glances: Table, styles: Table
 ) -> None:
     proposal, band = proposals[row], bands[row]
     style, weight = styles[band[Band.image]], weight_of(proposal, band)
     add_to(style, Style.length, WEIGHT * band[Band.length] // band[Band.height])
     add_to(style, Style.weight, weight)
     add_to(style, Style.height, weight * band[Band.height] // PIXEL)
-    add_to(style, Style.leftward, weight if proposal[Proposal.leftward] > 0 else -weight)
+    add_to(style, Style.step, weight * tone_measures[row, ToneMeasure.step])
+    add_to(style, Style.leftward, weight * glances[row, Glance.leftward])
+    add_to(style, Style.square, weight * glances[row, Glance.square])
+    if glances[row, Glance.square]:  # from so near, it is seen better than the map saw it
+        proposal[Proposal.square] = glances[row, Glance.square]
 
+
+def _vote(row: Whole, proposals: Table, bands: Table, glances: Table, bins: Array) -> None:
+    proposal, band, weight = proposals[row], bands[row], weight_of(proposals[row], bands[row])
     angle = band[Band.angle] - (QUARTER if _is_column(proposal, band) else 0)
     index = ((angle * _BINS + HALF // 2) // HALF) % _BINS
     own, off = bins[band[Band.image], index], angle - index * HALF // _BINS
@@ -76,8 +89,9 @@ def _vote(
     add_to(own, _Bin.weight, weight)
     add_to(own, _Bin.precision, precision)
     add_to(own, _Bin.offset, precision * tilt(off))
-    add_to(own, _Bin.forward, votes[row] if cosine(off) > 0 else -votes[row])
-    add_to(own, _Bin.voters, np.int64(votes[row] != 0))
+    vote = glances[row, Glance.forward] if weight > WEIGHT else 0
+    add_to(own, _Bin.forward, vote if cosine(off) > 0 else -vote)
+    add_to(own, _Bin.voters, np.int64(vote != 0))
     add_to(own, _Bin.standing, weight if _is_column(proposal, band) else 0)
 
 
@@ -104,6 +118,8 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> 
     weight = _around(bins, best, _Bin.weight)
     if percent(weight, styles[image, Style.weight]) <= 50 or weight < _WORD * WEIGHT:
         return
+    if best > 1 and best < _BINS - 1 and weight < _OUTWEIGHING * _around(bins, 0, _Bin.weight):
+        return
     offset, forward = np.int64(0), np.int64(0)
     for index in range(best - 1, best + 2):
         own = bins[index % _BINS]
@@ -121,10 +137,8 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> 
     page[Page.flow] = page[Page.rotation] + (QUARTER if standing else 0)
 
 
-def _turn_line(
-    row: Whole, proposals: Table, votes: Array, pages: Table, bands: Table, scripts: Table
-) -> None:
-    proposal, band, script = proposals[row], bands[row], scripts[row]
+def _turn_line(row: Whole, proposals: Table, glances: Table, pages: Table, bands: Table) -> None:
+    proposal, band = proposals[row], bands[row]
     page = pages[band[Band.image]]
     # The shorter a core is, the less it says of its direction.
     height, length = band[Band.height], band[Band.length]
@@ -137,12 +151,33 @@ def _turn_line(
     align(band, page[Page.rotation] + QUARTER, leeway)
     align(band, 0, leeway // 2)
     upright = cosine(band[Band.angle] - page[Page.rotation])
-    standing = _is_column(proposal, band) and 2 * abs(upright) < ONE
+    standing = _stands(proposal, band, page)
     expected = cosine(band[Band.angle] - page[Page.rotation] - QUARTER) if standing else upright
-    if votes[row] + _AS_ITS_PAGE * expected // ONE < 0:
+    if glances[row, Glance.forward] + _AS_ITS_PAGE * expected // ONE < 0:
         reverse(band)
-    leftward = proposal[Proposal.leftward] + (
-        _PAGE_LEFTWARD if page[Page.leftward] else -_PAGE_LEFTWARD
+
+
+def _stands(proposal: Row, band: Row, page: Row) -> bool:
+    return (
+        _is_column(proposal, band) and 2 * abs(cosine(band[Band.angle] - page[Page.rotation])) < ONE
     )
-    script[Script.standing], script[Script.leftward] = np.int64(standing), np.int64(leftward > 0)
+
+
+def _settle_script(
+    row: Whole,
+    glances: Table,
+    bands: Table,
+    pages: Table,
+    styles: Table,
+    proposals: Table,
+    scripts: Table,
+) -> None:
+    proposal, script, style = proposals[row], scripts[row], styles[bands[row, Band.image]]
+    standing = _stands(proposal, bands[row], pages[bands[row, Band.image]])
+    proposal[Proposal.leftward] = glances[row, Glance.leftward] + clamp(
+        style[Style.leftward], -_PAGE_SCRIPT, _PAGE_SCRIPT
+    )
+    proposal[Proposal.square] += clamp(style[Style.square], -_PAGE_SCRIPT, _PAGE_SCRIPT)
+    script[Script.standing] = np.int64(standing)
+    script[Script.leftward] = np.int64(proposal[Proposal.leftward] > 0 and not standing)
     script[Script.square] = np.int64(standing or proposal[Proposal.square] > 0)

@@ -17,7 +17,7 @@ from gputext.layout.angles import turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, angle_at, place
 from gputext.methods.contrast.cut.tones import Channel, Tone
 from gputext.methods.contrast.scene import Scene, plane_of
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole, clamp, owner, square_root
+from gputext.tables import NONE, Array, Columns, Row, Span, Table, Whole, clamp, owner, square_root
 
 REACH = 100  # hundredths of a line's height that are cut out past each end, for signs
 
@@ -72,7 +72,7 @@ def sample_ribbons(
 
 
 def cover_at(covers: Array, first: Whole, ribbon: Row, x: Whole, y: Whole) -> Whole:
-    """The evidence for a pixel of the ribbon whose tiles start at `first`. Past it there is no ink."""
+    """The evidence of ink at a pixel of the ribbon whose tiles start at `first`."""
     if min(x, y) < 0 or x >= TILE * ribbon[Ribbon.columns] or y >= TILE * ribbon[Ribbon.rows]:
         return np.int64(-MOST_ACTIVE)
     tile = first + x // TILE * ribbon[Ribbon.rows] + y // TILE
@@ -126,7 +126,11 @@ def _fill_cells(
     u, v = _corner(ribbon, left + CELL // 2, within % ribbon[Ribbon.rows] * TILE)
     top_x, top_y = place(band, u, v)
     dx, dy = turned(pitch << _FINER, 0, angle_at(band, u))
-    level = np.int64(0)
+    width, height, level = (
+        PIXEL * picture[Picture.width],
+        PIXEL * picture[Picture.height],
+        np.int64(0),
+    )
     while pitch >> level >= 3 * PIXEL // 2:
         level += 1
     variance = own[0, Channel.variance] + 4 * (own[1, Channel.variance] + own[2, Channel.variance])
@@ -138,31 +142,32 @@ def _fill_cells(
         middle = 16 * own[channel, Channel.mean] + 128 * PIXEL * coarser
         stretch = (gain << coarser) * (1 if own[channel, Channel.rise] >= 0 else -1)
         first = _COLOURS + 4 * (channel - 1) if channel else np.int64(0)
+        # Plain numbers, since a row would be read again after each byte that is written.
+        source = plane[Plane.start], plane[Plane.stride], plane[Plane.level]
+        last = PIXEL * (plane[Plane.width] - 1), PIXEL * (plane[Plane.height] - 1)
         for down in range(TILE >> coarser):
-            cell = cells[tile, down >> (2 - coarser), across]
+            cell, at = (
+                cells[tile, down >> (2 - coarser), across],
+                first + (down & (side - 1)) * side,
+            )
             for step in range(side):
                 aside, below = (2 * step + 1 - side) << coarser, (2 * down + 1) << coarser
                 x = top_x + ((aside * dx - below * dy) >> (_FINER + 1))
                 y = top_y + ((aside * dy + below * dx) >> (_FINER + 1))
-                if (
-                    min(x, y) >= 0
-                    and x < PIXEL * picture[Picture.width]
-                    and y < PIXEL * picture[Picture.height]
-                ):
-                    value = ((_between(pixels, plane, x, y) - middle) * stretch) >> 16
-                    cell[first + (down & (side - 1)) * side + step] = clamp(
-                        BLANK + value, 1, MOST_ACTIVE
-                    )
+                if (x | y | (width - 1 - x) | (height - 1 - y)) >= 0:
+                    value = ((_between(pixels, source, last, x, y) - middle) * stretch) >> 16
+                    cell[at + step] = clamp(BLANK + value, 1, MOST_ACTIVE)
                 elif channel == 0:
                     cell[_OUTSIDE] = np.int64(cell[_OUTSIDE]) + 3
 
 
-def _between(pixels: Array, plane: Row, x: Whole, y: Whole) -> Whole:
+def _between(pixels: Array, source: tuple[Whole, ...], last: Span, x: Whole, y: Whole) -> Whole:
     """In 256ths, a plane's value at a place in the input, from its four nearest pixels."""
-    x = clamp((x >> plane[Plane.level]) - PIXEL // 2, 0, PIXEL * (plane[Plane.width] - 1))
-    y = clamp((y >> plane[Plane.level]) - PIXEL // 2, 0, PIXEL * (plane[Plane.height] - 1))
-    at = plane[Plane.start] + (y >> PIXEL_BITS) * plane[Plane.stride] + (x >> PIXEL_BITS)
-    under, right, down = at + plane[Plane.stride], x & (PIXEL - 1), y & (PIXEL - 1)
+    start, stride, level = source
+    last_x, last_y = last
+    x, y = clamp((x >> level) - PIXEL // 2, 0, last_x), clamp((y >> level) - PIXEL // 2, 0, last_y)
+    at = start + (y >> PIXEL_BITS) * stride + (x >> PIXEL_BITS)
+    under, right, down = at + stride, x & (PIXEL - 1), y & (PIXEL - 1)
     upper = (PIXEL - right) * np.int64(pixels[at]) + right * np.int64(pixels[at + 1])
     lower = (PIXEL - right) * np.int64(pixels[under]) + right * np.int64(pixels[under + 1])
     return upper + ((down * (lower - upper)) >> PIXEL_BITS)

@@ -8,6 +8,7 @@ from gputext.layout.glyphs import Glyph, Part
 from gputext.layout.lines import Line, Page, cut
 from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.cut.claims import Share
+from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.parts import Totals
 from gputext.methods.contrast.cut.strips import FINE, Lattice
 from gputext.methods.contrast.cut.tones import Tone
@@ -31,6 +32,7 @@ from gputext.trees import EVIDENCE, chance, weigh
 
 _NEIGHBOURS = 6
 _REACH = 4  # heights around a line in which others speak for it or against it
+_UNSEEN = 3 * EVIDENCE  # stands for the glance that a sure line was spared
 _NO_LINE = -EVIDENCE  # below the evidence of any line that was cut out
 
 
@@ -48,7 +50,16 @@ def score_lines(work: Work, min_score: int) -> Scores:
     count, fitted = len(lines), scene.fitted
     bands, measures, spots = (backend.table(count, each) for each in (Band, LineMeasure, Spot))
     run(_measure_shape, count, lines, proposed.bands, bands, measures, spots)
-    run(_measure_look, count, lines, proposed.table, tones.table, tones.measures, measures)
+    run(
+        _measure_look,
+        count,
+        lines,
+        proposed.table,
+        work.glances,
+        tones.table,
+        tones.measures,
+        measures,
+    )
     run(
         _measure_glyphs,
         count,
@@ -117,12 +128,21 @@ def _measure_shape(
 
 
 def _measure_look(
-    row: Whole, lines: Table, proposals: Table, tones: Table, tone_measures: Table, measures: Table
+    row: Whole,
+    lines: Table,
+    proposals: Table,
+    glances: Table,
+    tones: Table,
+    tone_measures: Table,
+    measures: Table,
 ) -> None:
     own, strip = measures[row], lines[row, Part.band]
     proposal, sampled = proposals[strip], tone_measures[strip]
     own[LineMeasure.proposal] = proposal[Proposal.evidence]
     own[LineMeasure.surety] = proposal[Proposal.surety]
+    own[LineMeasure.glance] = (
+        glances[strip, Glance.text] if glances[strip, Glance.text] else _UNSEEN
+    )
     own[LineMeasure.echoes] = proposal[Proposal.echoes]
     own[LineMeasure.polarity] = abs(proposal[Proposal.dark])
     own[LineMeasure.hard] = tones[strip, Tone.hard]
@@ -199,6 +219,9 @@ def _measure_page(
     own[LineMeasure.page_share] = percent(style[Style.weight], style[Style.length])
     own[LineMeasure.usual_size] = percent(
         own[LineMeasure.size] * style[Style.weight], style[Style.height]
+    )
+    own[LineMeasure.usual_step] = percent(
+        own[LineMeasure.contrast] * style[Style.weight], style[Style.step]
     )
     room = min(picture[Picture.width] - line[Part.x1], picture[Picture.height] - line[Part.y1])
     own[LineMeasure.rim] = np.int64(min(min(line[Part.x0], line[Part.y0]), room) == 0)

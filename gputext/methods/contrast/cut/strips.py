@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import FINE_BITS, TILE, Column, Lying, Picture, Strip
+from gputext.backends.columns import FINE_BITS, TILE, Column, Lying, Strip
 from gputext.backends.protocol import Labels, Strips
 from gputext.layout.angles import ONE, QUARTER, RADIAN, cosine, sine, tilt, turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, bend, locate
@@ -17,13 +17,14 @@ from gputext.methods.contrast.cut.ribbons import (
 )
 from gputext.methods.contrast.cut.tones import Tone, Tones
 from gputext.methods.contrast.measures import InkShare, ToneMeasure
-from gputext.methods.contrast.scene import UNIT, Scene
+from gputext.methods.contrast.scene import Scene
 from gputext.tables import Array, Columns, Row, Table, Whole, clamp, owner
 
 FINE = 1 << FINE_BITS
 
 # In hundredths of a line's height.
-_MARGIN = 50  # above and below, for marks and tails
+_PLAIN_REACH = 200  # past each end: on plain paper, signs are looked for further than in a ribbon
+_MARGIN = 55  # above and below, for marks and tails
 _SLACK = 8  # by which the text may be taller than the network said
 _RULE_LENGTH = 200
 
@@ -33,7 +34,7 @@ _EVEN, _UNEVEN = (
     15,
     30,
 )  # the `ToneMeasure.ink_spread` at which ink starts to be uneven, and is wholly
-_FULL_COVER = 3 * UNIT  # the network's evidence at which a pixel is drawn black
+_DARKENING = 3  # grey levels for each of the network's units, so that odds of 14 to 1 are black
 _FINER = FINE_BITS - PIXEL_BITS
 
 
@@ -65,7 +66,7 @@ def cut_strips(scene: Scene, bands: Table, tones: Tones, ink_threshold: int) -> 
     table, lattices, ribbons = (backend.table(count, each) for each in (Strip, Lattice, Ribbon))
     sizes = xp.empty((3, count), np.int64)
     widths, heights, tiles = sizes
-    backend.run(_lay_out, count, bands, table, lattices, widths, heights)
+    backend.run(_lay_out, count, bands, tones.table, table, lattices, widths, heights)
     shares = scene.fitted.ink_shares
     backend.run(
         _choose_shading, count, lattices, tones.table, tones.measures, shares, ink_threshold, table
@@ -95,17 +96,6 @@ def cut_strips(scene: Scene, bands: Table, tones: Tones, ink_threshold: int) -> 
         values.frames,
         values.pixels,
     )
-    backend.run(
-        _fill_outside,
-        column_count,
-        starts,
-        table,
-        columns,
-        tones.table,
-        scene.pyramids.pictures,
-        values.frames,
-        values.pixels,
-    )
 
     layers, contrasts = pixels.separate(strips)
     labels, regions = backend.label(layers)
@@ -122,7 +112,7 @@ def in_band(lattice: Row, column: Whole, row: Whole) -> tuple[Whole, Whole]:
 
 
 def _pitch(band: Row) -> Whole:
-    """A square of pixels holds a turned one of this side, so a lattice so fine has a point in each."""
+    """A pixel holds a turned square of this side, so a lattice so fine has a point in each."""
     angle, radius = band[Band.angle], abs(band[Band.radius])
     swing = abs(bend(band, band[Band.length] // 2 + 2 * band[Band.height]))
     off_axis = min(abs(tilt(2 * angle)) // 2 + swing, QUARTER // 2)
@@ -133,13 +123,19 @@ def _pitch(band: Row) -> Whole:
 
 
 def _lay_out(
-    row: Whole, bands: Table, strips: Table, lattices: Table, widths: Array, heights: Array
+    row: Whole,
+    bands: Table,
+    tones: Table,
+    strips: Table,
+    lattices: Table,
+    widths: Array,
+    heights: Array,
 ) -> None:
     band, strip, lattice = bands[row], strips[row], lattices[row]
     pitch = _pitch(band)
     size = max((band[Band.height] << _FINER) // pitch, 1)
     length = max((band[Band.length] << _FINER) // pitch, 1)
-    reach = size * REACH // 100 + 2
+    reach = size * (REACH if tones[row, Tone.hard] else _PLAIN_REACH) // 100 + 2
     margin = size * _MARGIN // 100 + 2
     slack = size * _SLACK // 100 + 1
     strip[Strip.image] = band[Band.image]
@@ -169,6 +165,7 @@ def _choose_shading(
     strip, tone, own, size = strips[row], tones[row], measures[row], lattices[row, Lattice.size]
     strip[Strip.red], strip[Strip.green] = tone[Tone.red], tone[Tone.green]
     strip[Strip.blue], strip[Strip.offset] = tone[Tone.blue], tone[Tone.offset]
+    strip[Strip.paper] = tone[Tone.paper]
     # The paper's window must be wider than any stroke, and narrower than a panel's edge.
     strip[Strip.paper_radius] = clamp(
         size * own[ToneMeasure.fill] // 120 + 1, size // 4, size * 2 // 3 + 1
@@ -220,7 +217,7 @@ def _draw_cover(
     frames: Table,
     values: Array,
 ) -> None:
-    """Each tile of a ribbon draws its share of the strip's columns anew, from the network's answer."""
+    """Each tile of a ribbon draws a share of the strip's columns, as the network saw them."""
     strip = owner(first_tiles, tile)
     ribbon, lattice, frame, first = (
         ribbons[strip],
@@ -236,53 +233,26 @@ def _draw_cover(
         left + ribbon[Ribbon.columns] * TILE * FINE // 2,
         top + ribbon[Ribbon.rows] * TILE * FINE // 2,
     )
-    for column in range(
-        (tile - first) * share, min((tile - first + 1) * share, frame[Lying.width])
-    ):
-        x, loaded, upper, lower = left + column * step, np.int64(-FINE), np.int64(0), np.int64(0)
-        for row in range(frame[Lying.height]):
-            y = top + row * step
-            if y >> FINE_BITS != loaded:
-                follows, loaded = y >> FINE_BITS == loaded + 1, y >> FINE_BITS
-                upper = lower if follows else _across(covers, first, ribbon, x, loaded)
-                lower = _across(covers, first, ribbon, x, loaded + 1)
-            evidence = upper + (((lower - upper) * (y & (FINE - 1))) >> FINE_BITS)
-            value = clamp(128 - evidence * 128 // (_FULL_COVER << FINE_BITS), 0, 255)
-            values[frame[Lying.start] + row * frame[Lying.stride] + column] = np.uint8(value)
+    start = (tile - first) * share
+    count = min(share, frame[Lying.width] - start)
+    for row in range(frame[Lying.height]):
+        y, origin = top + row * step, frame[Lying.start] + row * frame[Lying.stride] + start
+        x, column = left + start * step, np.int64(0)
+        after = _shade_at(covers, first, ribbon, x >> FINE_BITS, y)
+        while column < count:  # from one of the ribbon's columns to the next
+            reached = x >> FINE_BITS
+            before, after = after, _shade_at(covers, first, ribbon, reached + 1, y)
+            while column < count and x >> FINE_BITS == reached:
+                value = before + (((after - before) * (x & (FINE - 1))) >> FINE_BITS)
+                values[origin + column] = np.uint8(clamp(value >> FINE_BITS, 0, 255))
+                x, column = x + step, column + 1
+            if x >> FINE_BITS > reached + 1:
+                after = _shade_at(covers, first, ribbon, x >> FINE_BITS, y)
 
 
-def _across(covers: Array, first: Whole, ribbon: Row, x: Whole, row: Whole) -> Whole:
-    """In 65,536ths, the evidence at a place between two of a ribbon's columns."""
-    before = cover_at(covers, first, ribbon, x >> FINE_BITS, row)
-    after = cover_at(covers, first, ribbon, (x >> FINE_BITS) + 1, row)
-    return (before << FINE_BITS) + (after - before) * (x & (FINE - 1))
-
-
-def _fill_outside(
-    row: Whole,
-    starts: Array,
-    strips: Table,
-    columns: Table,
-    tones: Table,
-    pictures: Table,
-    frames: Table,
-    values: Array,
-) -> None:
-    """Past the image's edge lies paper, so a stroke that touches the edge is still a stroke."""
-    index, column = owner(starts, row), columns[row]
-    frame, picture, height = (
-        frames[index],
-        pictures[strips[index, Strip.image]],
-        strips[index, Strip.height],
-    )
-    if _is_outside(picture, column, 0) or _is_outside(picture, column, height - 1):
-        paper = np.uint8(255 if tones[index, Tone.hard] else tones[index, Tone.paper])
-        for y in range(height):
-            if _is_outside(picture, column, y):
-                values[frame[Lying.start] + y * frame[Lying.stride] + row - starts[index]] = paper
-
-
-def _is_outside(picture: Row, column: Row, row: Whole) -> bool:
-    x = (column[Column.x] + row * column[Column.dx]) >> FINE_BITS
-    y = (column[Column.y] + row * column[Column.dy]) >> FINE_BITS
-    return min(x, y) < 0 or x >= picture[Picture.width] or y >= picture[Picture.height]
+def _shade_at(covers: Array, first: Whole, ribbon: Row, column: Whole, y: Whole) -> Whole:
+    """In 65,536ths of a grey level, and not yet held to those, between two of a ribbon's rows."""
+    upper = cover_at(covers, first, ribbon, column, y >> FINE_BITS)
+    lower = cover_at(covers, first, ribbon, column, (y >> FINE_BITS) + 1)
+    evidence = (upper << FINE_BITS) + (lower - upper) * (y & (FINE - 1))
+    return 128 * FINE - evidence * _DARKENING

@@ -15,7 +15,9 @@ from gputext.trees import EVIDENCE, weigh
 
 _COLUMNS, _ROWS = 24, 8  # of samples. The first and the last row are the rim, just outside the band
 _RIM = 60  # hundredths of the height, from the middle
+_RULED_ROWS, _RULED_COLUMNS = 12, 20  # of the samples that look for an underline
 _SAMPLED_HEIGHT = 48 * PIXEL  # a higher line is sampled at a smaller size
+_EVEN_FILL = 42  # hundredths of a band
 _OUTSIDE = -1  # in place of a sample's grey
 _MIXED = len(CHANNELS)  # where a sample has its value in its line's mix
 # Colour counts from where its contrast is so many hundredths of the grey's, and at most so much.
@@ -63,6 +65,9 @@ def measure_tones(scene: Scene, proposals: Table, bands: Table) -> Tones:
     pixels, pictures, planes = pyramids.pixels, pyramids.pictures, pyramids.planes
     backend.run(_sample_column, count * _COLUMNS, bands, pixels, pictures, planes, samples)
     backend.run(_choose_mix, count, proposals, samples, tones.channels, tones.table, tones.measures)
+    backend.run(
+        _measure_ruling, count, bands, tones.channels, pixels, pictures, planes, tones.measures
+    )
     trees = scene.fitted.trees["hard"]
     backend.run(_judge_tones, count, bands, samples, trees, tones.table, tones.measures)
     return tones
@@ -87,7 +92,7 @@ def _sample_column(
             100 * (2 * index + 1 - _ROWS) // (2 * _ROWS - 2),
         )
         if _on_rim(index):
-            down = np.int64(_RIM if index else -_RIM)
+            down = _RIM if index else -_RIM
         x = (middle_x + aside * along_x + down * down_x // 100) >> PIXEL_BITS
         y = (middle_y + aside * along_y + down * down_y // 100) >> PIXEL_BITS
         for channel in range(picture[Picture.channels]):
@@ -121,7 +126,7 @@ def _mean_product(samples: Array, one: Whole, other: Whole, rim: Whole) -> Whole
 def _choose_mix(
     row: Whole, proposals: Table, samples: Array, channels: Array, tones: Table, measures: Table
 ) -> None:
-    """Ink and paper lie along the main axis of the colours. The network and the rim say which is which."""
+    """Ink and paper lie along the colours' main axis. The map and the rim say which is which."""
     own, sampled, main = channels[row], samples[row], np.int64(0)
     for channel in range(len(own)):
         mean = max(_mean_product(sampled, channel, -1, 0), -16 * 128)
@@ -217,8 +222,33 @@ def _share(weight: Whole, total: Whole) -> Whole:
     return share if weight > 0 else -share
 
 
+def _measure_ruling(
+    row: Whole,
+    bands: Table,
+    channels: Array,
+    pixels: Array,
+    pictures: Table,
+    planes: Table,
+    measures: Table,
+) -> None:
+    """How far along the line's foot any one row is ink, as under an underline."""
+    band, grey = bands[row], channels[row, 0]
+    plane, height = planes[pictures[band[Band.image], Picture.plane]], band[Band.height]
+    sign, middle = 1 if grey[Channel.rise] >= 0 else -1, grey[Channel.mean] // 16
+    step, pitch = max(height // (2 * _RULED_ROWS), PIXEL), band[Band.length] // _RULED_COLUMNS
+    along_x, along_y = turned(pitch, 0, band[Band.angle])
+    for v in range(height // 4, height * 3 // 4, step):
+        (left, top), inked = place(band, (pitch - band[Band.length]) // 2, v), np.int64(0)
+        for column in range(_RULED_COLUMNS):
+            x, y = (left + column * along_x) >> PIXEL_BITS, (top + column * along_y) >> PIXEL_BITS
+            inked += np.int64(sign * (middle - pixel_of(pixels, plane, x, y)) > 0)
+        measures[row, ToneMeasure.ruled] = max(
+            measures[row, ToneMeasure.ruled], percent(inked, _RULED_COLUMNS)
+        )
+
+
 def _spread_of(samples: Array, rim: Whole, low: Whole, high: Whole) -> tuple[Whole, Whole, Whole]:
-    """The count, mean and standard deviation of the mixed values in a range, on the rim or inside."""
+    """The count, mean and deviation of the mixed values in a range, on the rim or inside."""
     count, total, squares = np.int64(0), np.int64(0), np.int64(0)
     for column in range(_COLUMNS):
         for index in range(1 - rim, _ROWS - 1 + rim, _ROWS - 1 if rim else 1):
@@ -266,8 +296,11 @@ def _judge_tones(
     own[ToneMeasure.ink_spread] = percent(ink_spread, step)
     own[ToneMeasure.paper_spread] = percent(paper_spread, step)
     own[ToneMeasure.overshoot] = percent(lightest - paper, step)
+    own[ToneMeasure.aspect] = percent(bands[row, Band.length], bands[row, Band.height])
     own[ToneMeasure.rim_seen] = on_rim
     own[ToneMeasure.rim] = percent(rim - paper, step) if on_rim else 0
     own[ToneMeasure.rim_spread] = percent(rim_spread, step)
     own[ToneMeasure.roughness] = percent(roughness, 2 * (_COLUMNS - 1) * step)
-    tone[Tone.hard] = np.int64(weigh(trees, own) >= 0)
+    # With nothing around it, and as much of each tone, only shape tells which of them is ink.
+    undecided = on_rim == 0 and own[ToneMeasure.fill] >= _EVEN_FILL
+    tone[Tone.hard] = np.int64(undecided or weigh(trees, own) >= 0)

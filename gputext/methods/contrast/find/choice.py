@@ -15,7 +15,7 @@ from gputext.methods.contrast.find.shapes import dot_size
 from gputext.methods.contrast.find.tiles import Grid
 from gputext.methods.contrast.measures import CoreMeasure
 from gputext.methods.contrast.proposals import Proposal
-from gputext.methods.contrast.scene import UNIT, USUAL_MAX_GAP, Scene, degrees_apart
+from gputext.methods.contrast.scene import EVEN, UNIT, Scene, degrees_apart
 from gputext.tables import (
     NONE,
     Array,
@@ -39,6 +39,7 @@ _ALIKE = 62  # hundredths, from which two heights may be those of one line
 _ACROSS = 45  # degrees, past which a core is no echo of another
 _PROBES = 8  # along a band and across it, at which finer maps are looked into
 _TOWERING = 2  # times the height of a core, from which another does not cover it
+_WIDEST_GAP = 4000  # thousandths of its height, across which fitting can teach a line to go on
 _SIZES = 4  # a core's neighbours are up to so many times as high, or as low
 
 
@@ -68,7 +69,7 @@ def choose_cores(scene: Scene, found: Map, cores: Cores, bands: Table, max_gap: 
         cores.canvas.pixels,
         measures,
     )
-    run(_look_along, count, bands, max(max_gap, USUAL_MAX_GAP), spots)
+    run(_look_along, count, bands, max(max_gap, _WIDEST_GAP), spots)
     neighbours = nearest(backend, spots, NEIGHBOURS)
     run(_meet_rivals, count, bands, neighbours, table, measures)
     evidence = backend.weigh(scene.fitted.trees["core"], measures, backend.xp.ones(count, bool))
@@ -81,7 +82,7 @@ def choose_cores(scene: Scene, found: Map, cores: Cores, bands: Table, max_gap: 
 
 
 def leads(bands: Table, row: Whole, other: Whole) -> bool:
-    """Of two neighbours, the longer sees to their dealings, since only it is sure to find the other."""
+    """The longer of two neighbours acts for both, since only it is sure to find the other."""
     mine, theirs = bands[row, Band.length], bands[max(other, 0), Band.length]
     return other != NONE and (mine > theirs or (mine == theirs and row < other))
 
@@ -122,7 +123,6 @@ def _count_votes(
     proposal[Proposal.surety] = own[CoreMeasure.surety]
     proposal[Proposal.dark] = trait[Trait.dark] * (EVIDENCE // UNIT) // weight
     proposal[Proposal.standing] = trait[Trait.standing] * (EVIDENCE // UNIT) // weight
-    proposal[Proposal.leftward] = trait[Trait.leftward] * (EVIDENCE // UNIT) // weight
     proposal[Proposal.square] = trait[Trait.square] * (EVIDENCE // UNIT) // weight
     own[CoreMeasure.along], own[CoreMeasure.upright] = (
         percent(along, whole),
@@ -221,7 +221,10 @@ def _cover_worse(
             # Small text may lie within the band of large, so their ink is left to tell them apart.
             towers = bands[winner, Band.height] > _TOWERING * bands[loser, Band.height]
             if beaten[winner, 0] <= MOST_COVERED and not towers:
-                add_to(covered[loser], 0, mine if loser == row else theirs)
+                # An unlikely core that holds a far better one is only a blurred view of that.
+                blurred = evidence[loser] < min(evidence[winner] - EVIDENCE, EVEN)
+                share = mine if loser == row else theirs
+                add_to(covered[loser], 0, max(mine, theirs) if blurred else share)
 
 
 def _note_evidence(row: Whole, evidence: Array, measures: Table, proposals: Table) -> None:

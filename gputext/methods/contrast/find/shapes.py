@@ -48,7 +48,7 @@ def dot_size(level: Whole) -> Whole:
 
 
 def _height_of(answer: Whole) -> Whole:
-    """From 256ths of a `Place.height`, in 256ths of a pixel of the level. A parabola does for 2^x."""
+    """From 256ths of a `Place.height` to 256ths of a pixel. A parabola stands in for 2 ** x."""
     octaves, part = answer // OCTAVE >> 8, answer // OCTAVE & 255
     return USUAL_HEIGHT * (256 + part * (168 + part * 88 // 256) // 256) << (octaves + 8) >> 8
 

@@ -14,10 +14,13 @@ CLOSER = 2  # levels below the first look, which are seen only where that asks f
 
 _LARGE = 5_000_000  # pixels, from which the first look is at a quarter of the size and not half
 _SMALLEST = 24  # pixels in the longer side of the last level
-_NOTICED = -UNIT  # evidence for text, from which a cell asks
+# The evidence for text from which a cell asks for one level closer, and for two. The first is at
+# long odds, since from afar a lone letter hardly shows.
+_NOTICED, _SEEN = -5 * UNIT, 0
 # For each level closer, the `Place.height` under which a cell asks for it: 10.4 and 4.2 pixels.
 _ONE_CLOSER, _TWO_CLOSER = -OCTAVE * 5 // 8, -OCTAVE * 31 // 16
-_AROUND = 12  # pixels of the closer level around an asking cell that are seen too
+_FEW = 4  # tiles in a side
+_AROUND = 16  # pixels of the closer level around an asking cell that are seen too
 
 
 class Grid(Columns):
@@ -55,11 +58,17 @@ def plan_grids(shapes: Sequence[tuple[int, int]]) -> Table:
                 max(width, height) < _SMALLEST or min(width, height) < LEAST_HEIGHT
             ):
                 break
-            across, down = -(-width // TILE), -(-height // TILE)
+            across, down = _tiles_for(width), _tiles_for(height)
             closer = max(start - level, 0)
             grids.append((image, level, start - CLOSER, closer, width, height, across, down, first))
             first += across * down
     return np.array(grids, np.int64)
+
+
+def _tiles_for(side: int) -> int:
+    """A few tiles get a blank one after them, as small images have in training."""
+    tiles = -(-side // TILE)
+    return tiles + (tiles <= _FEW)
 
 
 def number_of(grid: Row, column: Whole, row: Whole) -> Whole:
@@ -99,7 +108,7 @@ def ask_closer(row: Whole, tiles: Table, grids: Table, places: Array, asked: Arr
         left, top = tile[Tile.column] * TILE + x * CELL, tile[Tile.row] * TILE + y * CELL
         if place[Place.text] >= _NOTICED and place[Place.height] < _ONE_CLOSER:
             _ask_around(grids[index - 1], left, top, asked)
-        if place[Place.text] >= 0 and place[Place.height] < _TWO_CLOSER:
+        if place[Place.text] >= _SEEN and place[Place.height] < _TWO_CLOSER:
             _ask_around(grids[index - 2], left, top, asked)
 
 

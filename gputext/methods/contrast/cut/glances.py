@@ -1,0 +1,89 @@
+"""Lets a network glance at a short ribbon of some lines: is it text, which way up, and what script?
+
+It sees every doubtful line, and of the sure ones only enough to speak for their page.
+"""
+
+import numpy as np
+
+from gputext.backends.columns import TILE
+from gputext.layout.angles import DEGREE, tilt
+from gputext.layout.bands import PIXEL, Band
+from gputext.methods.contrast.cut.ribbons import LOW_LINE, Ribbon, sample_ribbons
+from gputext.methods.contrast.proposals import Proposal
+from gputext.methods.contrast.scene import EVEN, UNIT, Scene
+from gputext.tables import Array, Columns, Row, Table, Whole, raise_to
+from gputext.trees import EVIDENCE
+
+TILES = 3  # of the ribbon, which lies in the middle of its line
+
+_SURE = EVEN + 3 * EVIDENCE // 2
+_GROUPS = 13  # of a page's flat lines, and twice as many of its steep ones. Each sends its longest
+_STEEP = 45 * DEGREE
+_ROW_BITS = 30
+
+
+class Glance(Columns):
+    """Evidence about a line, or 0 if it was not seen."""
+
+    forward = "that it is written in its band's direction"
+    text = "that it is a line of text"
+    leftward = "that it is read from the right"
+    square = "that its characters fill squares"
+
+
+def glance(scene: Scene, proposals: Table, bands: Table, channels: Array) -> Table:
+    """A line that looks like no text loses evidence. One sync."""
+    backend, count = scene.backend, len(bands)
+    longest = backend.xp.zeros((len(scene.images.shapes), 3 * _GROUPS), np.int64)
+    seen, glances = backend.xp.empty(count, bool), backend.table(count, Glance)
+    backend.run(_offer_line, count, proposals, bands, longest)
+    backend.run(_choose_line, count, proposals, bands, longest, seen)
+    rows = backend.chosen(seen)
+    cells, neighbours = sample_middles(scene, bands.take(rows, axis=0), channels.take(rows, axis=0))
+    answers = backend.contrast.convolve(scene.fitted.glancer, cells, neighbours)[-1]
+    backend.run(_note_answers, len(rows), rows, answers, glances, proposals)
+    return glances
+
+
+def sample_middles(scene: Scene, bands: Table, channels: Array) -> tuple[Array, Table]:
+    """The cells of the tiles of all these lines, and their neighbours."""
+    backend, count = scene.backend, len(bands)
+    ribbons, starts = backend.table(count, Ribbon), backend.xp.asarray(TILES * np.arange(count + 1))
+    backend.run(_plan_ribbon, count, bands, ribbons)
+    return sample_ribbons(scene, bands, channels, ribbons, starts, TILES * count)
+
+
+def _group_of(band: Row) -> Whole:
+    place = (band[Band.x] + band[Band.y]) // PIXEL
+    steep = abs(tilt(band[Band.angle])) > _STEEP
+    return _GROUPS + place % (2 * _GROUPS) if steep else place % _GROUPS
+
+
+def _key_of(band: Row, row: Whole) -> Whole:
+    return (min(TILE * band[Band.length] // band[Band.height], 1 << _ROW_BITS) << _ROW_BITS) | row
+
+
+def _offer_line(row: Whole, proposals: Table, bands: Table, longest: Table) -> None:
+    band = bands[row]
+    if proposals[row, Proposal.evidence] >= _SURE:
+        raise_to(longest[band[Band.image]], _group_of(band), _key_of(band, row))
+
+
+def _choose_line(row: Whole, proposals: Table, bands: Table, longest: Table, seen: Array) -> None:
+    band = bands[row]
+    sent = longest[band[Band.image], _group_of(band)] == _key_of(band, row)
+    seen[row] = sent or proposals[row, Proposal.evidence] < _SURE
+
+
+def _plan_ribbon(row: Whole, bands: Table, ribbons: Table) -> None:
+    ribbon = ribbons[row]
+    ribbon[Ribbon.pitch] = max(bands[row, Band.height] // LOW_LINE, 1)
+    ribbon[Ribbon.rows], ribbon[Ribbon.columns] = 1, TILES
+
+
+def _note_answers(at: Whole, rows: Array, answers: Array, glances: Table, proposals: Table) -> None:
+    own = glances[rows[at]]
+    for column in range(len(own)):
+        for tile in range(TILES * at, TILES * (at + 1)):
+            own[column] += np.int64(answers[tile, 0, 0, column]) * EVIDENCE // (UNIT * TILES)
+    proposals[rows[at], Proposal.evidence] += min(own[Glance.text], 0) // 2
