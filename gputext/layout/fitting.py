@@ -1,4 +1,4 @@
-"""Fits one band through many: through a chain's regions, or through a line's beads."""
+"""Fits one band through many, such as the regions of a chain."""
 
 import numpy as np
 
