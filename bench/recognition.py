@@ -5,6 +5,7 @@ whatever their case; each Chinese character is a word. Times are CPU time, on on
 """
 
 import logging
+import os
 import re
 import time
 from collections.abc import Callable, Iterable
@@ -31,6 +32,8 @@ def with_gputext(image: np.ndarray) -> str:
 
 def whole_pipeline() -> Reader:
     import cv2
+
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from rapidocr import RapidOCR
 
     cv2.setNumThreads(1)
