@@ -37,6 +37,7 @@ def compiles(function=double, number=21):
 
 def in_new_process(code):
     env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "GPUTEXT_BACKEND": "numpy"}
+    env.pop("MALLOC_TRIM_THRESHOLD_", None)  # a Dask cluster leaves it, and it fixes glibc's limits
     done = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, env=env, cwd=TESTS
     )
