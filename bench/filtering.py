@@ -11,6 +11,7 @@ PP-OCR's score is that of its best line. Labels marked `ignore` count as text he
 
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,8 @@ def covered(polygons: Iterable[Any], image: np.ndarray) -> float:
     return shapely.intersection(union, whole).area / whole.area
 
 
-def with_gputext(image: np.ndarray) -> tuple[float, float]:
-    result = gputext.detect(image, backend="numpy", keep=())
+def with_gputext(image: np.ndarray, quick: bool = False) -> tuple[float, float]:
+    result = gputext.detect(image, backend="numpy", keep=(), quick=quick)
     return result.score, result.coverage
 
 
@@ -43,7 +44,11 @@ def with_ppocr(image: np.ndarray) -> tuple[float, float]:
     return found.score, covered(found.polygons["lines"], image)
 
 
-RATERS: dict[str, Rater] = {"gputext": with_gputext, "pp-ocr": with_ppocr}
+RATERS: dict[str, Rater] = {
+    "gputext": with_gputext,
+    "quick": partial(with_gputext, quick=True),
+    "pp-ocr": with_ppocr,
+}
 
 
 def summary(rated: np.ndarray, labelled: np.ndarray) -> list[float]:

@@ -18,16 +18,21 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 from PIL import Image, ImageDraw
 
 import gputext
+from gputext import pages
 from gputext.batch.ahead import cores
+from gputext.batch.items import itemise, unpacked
+from gputext.batch.shards import Sampling
 from gputext.formats.parquet import Rows
 from gputext.formats.pieces import Batches, Pieces
+from gputext.images.reading import open_document
+from gputext.settings import Settings
 from gputext.sources.folders import expand
 
 WORDS = "invoice total market garden 2048 river signal paper window 17.50 orange letter".split()  # noqa: SIM905
@@ -73,9 +78,9 @@ def timed(work: Callable[[], object], clock: Callable[[], float] = time.perf_cou
     return clock() - start
 
 
-def drain(paths: list[str], backend: str, workers: int) -> None:
+def drain(paths: list[str], backend: str, workers: int, **options: Any) -> None:
     for _ in gputext.detect_many(
-        paths, backend=backend, workers=workers, progress=False, on_error="raise"
+        paths, backend=backend, workers=workers, progress=False, on_error="raise", **options
     ):
         pass
 
@@ -131,6 +136,30 @@ def from_tars(paths: list[str], backend: str, rounds: int) -> str:
     loose, packed = np.min(times, axis=0).T
     by_clock, by_processor = loose / packed
     return f"From tars: {by_clock:.0%} of loose files' rate ({by_processor:.0%} by processor time)"
+
+
+def quick_from_tars(paths: list[str], backend: str, rounds: int) -> str:
+    """On one thread, beside decoding alone. A quick look decodes a JPEG at a smaller size."""
+    with tempfile.TemporaryDirectory() as scratch:
+        shards = pack(paths, scratch, 1000)
+
+        def decode_all(quick: bool) -> None:
+            settings = Settings(quick=quick)
+            for item in unpacked(itemise(shards, settings, Sampling())):
+                with closing(open_document(item.image, settings.dpi, settings.max_pixels)) as file:
+                    pages.load(file, 0, item.source, settings)
+
+        jobs = {
+            "decoding alone": partial(decode_all, quick=False),
+            "decoding alone, at the size of a quick look": partial(decode_all, quick=True),
+            "detect_many(keep=())": partial(drain, shards, backend, 1, keep=()),
+            "detect_many(quick=True)": partial(drain, shards, backend, 1, quick=True),
+        }
+        times = np.min([[timed(job) for job in jobs.values()] for _ in range(rounds)], axis=0)
+    rows = (
+        f"| {name} | {len(paths) / spent:.1f} |" for name, spent in zip(jobs, times, strict=True)
+    )
+    return "\n".join(["\n| From tars, 1 thread | Images/s |\n| --- | --- |", *rows])
 
 
 def receiving(paths: list[str], backend: str) -> str:
@@ -224,6 +253,7 @@ def main(
         paths = [os.path.join(root, name) for root, names in listed for name in names]
         compare(paths, backend, rounds)
         print(from_tars(paths, backend, rounds))
+        print(quick_from_tars(paths, backend, rounds))
         if commands:
             print(command(paths, backend), command(paths, backend, "--tables-only"), sep="\n")
             print(receiving(paths, backend))

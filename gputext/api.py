@@ -11,7 +11,7 @@ from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Read
 from gputext.pipeline import Method
 from gputext.results.result import Result
-from gputext.settings import RASTERS, Settings, check_count
+from gputext.settings import Settings, check_count
 
 
 def detect(
@@ -26,8 +26,9 @@ def detect(
     dpi: float = DPI,
     max_pixels: int = MAX_PIXELS,
     max_side: int | None = None,
-    keep: Collection[str] = RASTERS,
+    keep: Collection[str] | None = None,
     read: Read = None,
+    quick: bool = False,
 ) -> Result:
     """Find the text in an image.
 
@@ -44,9 +45,11 @@ def detect(
         dpi: The resolution at which a PDF is drawn.
         max_pixels: Refuse a larger image, before decoding it.
         max_side: Work on a copy no longer than this. The result keeps the input's coordinates.
-        keep: Which of "mask" and "ink" the result holds beside its boxes.
+        keep: Which of "mask" and "ink" the result holds beside its boxes. By default, both.
         read: Also read the lines: with "rapidocr" (extra `read`), "tesseract", "tesseract:deu+fra",
             or a function from a list of RGB crops to a (text, confidence) for each.
+        quick: Look at a smaller copy, and stop before any ink is cut. The result has its lines,
+            score and coverage, but no words, characters, mask or ink.
 
     Raises:
         ImageError: The input is no image, is damaged or too large, or needs `page`.
@@ -60,7 +63,7 @@ def detect(
     (1, 2)
     """
     settings = Settings(
-        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read
+        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read, quick
     )
     check_count("page", page)
     source = name_of(image)

@@ -32,6 +32,7 @@ from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.redaction import Redaction
 from gputext.rehearsal import rehearse
 from gputext.results import selection
+from gputext.results.contents import WHY_NO_INK
 from gputext.settings import METHODS, Settings, check_choice
 from gputext.video import captions
 
@@ -83,6 +84,9 @@ def detect(
     dpi: Dpi = DPI,
     max_pixels: MaxPixels = MAX_PIXELS,
     max_side: MaxSide = None,
+    quick: Annotated[
+        bool, Option("--quick", help="Only lines, score and coverage: no words and no mask.")
+    ] = False,
     read: Annotated[
         str | None, Option(metavar="ENGINE", help=f"Also read the lines: {_ENGINES}.")
     ] = None,
@@ -123,9 +127,15 @@ def detect(
         raise typer.BadParameter("--tables-only writes nothing else: use --tables")
     if only is not None and not (redact and read):
         raise typer.BadParameter("--only needs both --redact and --read")
-    endings = [] if tables_only else ["mask.png", *endings, *[TEXT] * bool(read)]
+    if quick and (ink or removal or redact or page_xml):
+        raise typer.BadParameter(
+            f"--ink, --removal-mask, --redact and --page-xml need the ink, and {WHY_NO_INK}"
+        )
+    keep = [] if tables_only or quick else ["mask", *["ink"] * ink]
+    if not tables_only:
+        endings = [*["mask.png"] * (not quick), *endings, *[TEXT] * bool(read)]
     redaction = Redaction(redact, only) if redact else None
-    wanted = Wanted(endings, tables or tables_only, coco, redaction, retry)
+    wanted = Wanted(not tables_only, endings, tables or tables_only, coco, redaction, retry)
     tally = Tally(_complain)
     with contextlib.ExitStack() as stack:
         with _failing(2, Error, OSError, ValueError):
@@ -136,9 +146,10 @@ def detect(
                 dpi=dpi,
                 max_pixels=max_pixels,
                 max_side=max_side,
-                keep=[] if tables_only else ["mask", *["ink"] * ink],
+                keep=keep,
                 order=order,
                 read=read,
+                quick=quick,
             )
             selection.compiled(only or "")
             sampling = Sampling(column, key, every, max_pixels, originals=overlay or bool(redact))

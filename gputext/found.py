@@ -21,6 +21,7 @@ class Request(NamedTuple):
     order: Order = "auto"
     keep: Collection[str] = ("mask", "ink")
     explain: bool = False
+    quick: bool = False
 
 
 class Layout(NamedTuple):

@@ -8,7 +8,7 @@ from gputext.backends import Backend
 from gputext.devices import device_of
 from gputext.found import Request
 from gputext.images import resampling
-from gputext.images.document import Document
+from gputext.images.document import Document, Picture
 from gputext.images.reading import naming, read_page
 from gputext.ocr.lines import Map, read_lines
 from gputext.results import rescaling
@@ -26,19 +26,29 @@ class Page(NamedTuple):
     shape: tuple[int, int]  # of the input; `pixels` may have been resized
     dpi: tuple[float, float] | None
     pixels: Array
+    legible: Array  # what its lines are read from: `pixels`, unless a quick look has shrunk those
 
 
 def load(document: Document, index: int, source: Any, settings: Settings) -> Page:
     number, of = document.numbering(index)
+    side = settings.longest_side(*document.sizes[index])
     with naming(source, number):
-        pixels, dpi, shape = read_page(document, index, settings.max_pixels, settings.max_side)
+        picture = legible = _resized(document, index, settings.max_pixels, side)
+        if settings.engine and side != settings.max_side:
+            legible = _resized(document, index, settings.max_pixels, settings.max_side)
+    assert picture.shape
+    return Page(source, number, of, picture.shape, picture.dpi, picture.pixels, legible.pixels)
+
+
+def _resized(document: Document, index: int, max_pixels: int, max_side: int | None) -> Picture:
+    pixels, dpi, shape = read_page(document, index, max_pixels, max_side)
     shape = shape or pixels.shape[:2]
     if dpi:
-        pixels = resampling.squared(pixels, dpi, settings.max_pixels)
-    if settings.max_side:
+        pixels = resampling.squared(pixels, dpi, max_pixels)
+    if max_side:
         with device_of(pixels):
-            pixels = resampling.shrink(pixels, settings.max_side)
-    return Page(source, number, of, shape, dpi, pixels)
+            pixels = resampling.shrink(pixels, max_side)
+    return Picture(pixels, dpi, shape)
 
 
 def examine(
@@ -46,21 +56,25 @@ def examine(
 ) -> list[Result]:
     """Find the text of pages whose pixels lie in one place. `spread` shares out its reading."""
     engine, images = settings.engine, [page.pixels for page in pages]
-    keep = {*settings.keep, "ink"} if engine and engine.takes_ink else settings.keep
-    request = Request(settings.mode, settings.order, keep, settings.explain)
-    found = list(map(_contents, pages, pipeline.find(images, settings.method, backend, request)))
+    kept = settings.keep or ()
+    keep = {*kept, "ink"} if engine and engine.takes_ink else kept
+    request = Request(settings.mode, settings.order, keep, settings.explain, settings.quick)
+    detections = pipeline.find(images, settings.method, backend, request)
+    found = [_contents(*each, settings.quick) for each in zip(pages, detections, strict=True)]
     if engine:
-        read_lines(found, images, engine, spread)
+        legible = [page.legible for page in pages]
+        found = list(map(rescaling.rescaled, found, (image.shape[:2] for image in legible)))
+        read_lines(found, legible, engine, spread)
     results = []
     for page, contents in zip(pages, found, strict=True):
-        contents.ink = contents.ink if "ink" in settings.keep else None
+        contents.ink = contents.ink if "ink" in kept else None
         contents = rescaling.rescaled(contents, page.shape)
         results.append(Result(contents, page.source, page.number, page.of, page.dpi, backend.name))
     return results
 
 
-def _contents(page: Page, found: pipeline.Detection) -> Contents:
+def _contents(page: Page, found: pipeline.Detection, quick: bool) -> Contents:
     lines, words, chars = (Boxes(*level) for level in (found.lines, found.words, found.chars))
     rasters = found.mask, found.ink, found.explanation
-    shape = page.pixels.shape[:2]
-    return Contents(shape, lines, words, chars, *rasters, Boxes(*found.blocks), *found.page)
+    shape, blocks, (rotation, score) = page.pixels.shape[:2], Boxes(*found.blocks), found.page
+    return Contents(shape, lines, words, chars, *rasters, blocks, rotation, score, quick)

@@ -7,12 +7,13 @@ import numpy as np
 from PIL import Image
 
 from gputext.devices import beside, device_of
-from gputext.errors import OptionError
+from gputext.errors import NotKept, OptionError
 from gputext.extras import require
 from gputext.images.arrays import adopt, is_array
 from gputext.images.depth import check_type
 from gputext.results import spans
 from gputext.results.boxes import bands_of
+from gputext.results.contents import WHY_NO_INK
 from gputext.results.geometry import grouped
 from gputext.results.removal import reaches
 from gputext.results.rereading import samples_of
@@ -68,6 +69,8 @@ def redact(image: Any, result: Result, how: str = "fill") -> Any:
         raise OptionError(
             f"a {type(result).__name__} is no Result: pass the image, then its result"
         )
+    if result.quick:
+        raise NotKept(f"redaction needs the ink, or it would leave some, and {WHY_NO_INK}")
     samples = samples_of(result, image)
     check_type(samples)
     with device_of(samples):

@@ -21,3 +21,4 @@ def rehearse(backend: str) -> None:
         _METHODS, (page, page.convert("L")), get_args(Mode), get_args(Order)
     ):
         detect(image, method=method, mode=mode, order=order, backend=backend, explain=True)
+    detect(page, backend=backend, quick=True)

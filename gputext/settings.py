@@ -13,10 +13,13 @@ from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.methods.classic import Classic
 from gputext.methods.contrast import Contrast
 from gputext.ocr.engines import Engine, Read, engine_of
-from gputext.results.contents import RASTERS
+from gputext.results.contents import RASTERS, WHY_NO_INK
 
 METHODS = {"contrast": Contrast(), "classic": Classic()}
 MODES, ORDERS = get_args(Mode), get_args(Order)
+
+# A quick look divides the sides of an image that has more than so many pixels by so much.
+_QUICK_SHRINKING = (5_000_000, 4), (250_000, 2)
 
 
 @dataclass
@@ -28,9 +31,10 @@ class Settings:
     dpi: float = DPI
     max_pixels: int = MAX_PIXELS
     max_side: int | None = None
-    keep: Collection[str] = RASTERS
+    keep: Collection[str] | None = None
     order: Order = "auto"
     read: Read = None
+    quick: bool = False
     engine: Engine | None = field(init=False)
 
     def __post_init__(self) -> None:
@@ -41,6 +45,8 @@ class Settings:
         check_choice("order", self.order, ORDERS)
         check_choice("backend", self.backend, NAMES)
         keep: Any = self.keep
+        if keep is None:
+            keep = () if self.quick else RASTERS
         self.keep = (
             tuple(keep) if isinstance(keep, Iterable) and not isinstance(keep, str) else (keep,)
         )
@@ -52,6 +58,16 @@ class Settings:
                 raise OptionError(f"{name} must be a number above 0, not {value!r}")
         check_count("max_side", self.max_side)
         self.engine = engine_of(self.read)
+        if self.quick:
+            self._check_quick()
+
+    def longest_side(self, width: int, height: int) -> int | None:
+        """That of the copy of an image in which its text is looked for, if there is a limit."""
+        if not self.quick:
+            return self.max_side
+        factor = next((by for pixels, by in _QUICK_SHRINKING if width * height > pixels), 1)
+        side = math.ceil(max(width, height) / factor) if factor > 1 else None
+        return min(filter(None, (side, self.max_side)), default=None)
 
     def describe(self) -> dict[str, Any]:
         """What decides a result, as JSON holds it. The backend does not."""
@@ -66,7 +82,20 @@ class Settings:
             "max_side": self.max_side,
             "dpi": float(self.dpi),
             **({"read": self.read} if self.read else {}),
+            **({"quick": True} if self.quick else {}),
         }
+
+    def _check_quick(self) -> None:
+        needs_ink = {
+            "the classic method": isinstance(self.method, Classic),
+            f"mode={self.mode!r}": self.mode != "page",
+            "explain": self.explain,
+            f"keep={self.keep}": self.keep,
+            f"reading with {self.read}": self.engine and self.engine.takes_ink,
+        }
+        for what, asked in needs_ink.items():
+            if asked:
+                raise OptionError(f"{what} needs the ink, and {WHY_NO_INK}")
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

@@ -27,9 +27,10 @@ class Trial(NamedTuple):
     images: list
     mode: str = "page"
     order: str = "auto"
+    quick: bool = False
 
     def on(self, backend):
-        request = Request(self.mode, self.order, explain=True)
+        request = Request(self.mode, self.order, explain=True, quick=self.quick)
         return pipeline.find(self.images, self.method, backend, request)
 
 
@@ -73,6 +74,7 @@ TRIALS = {
 TRIALS["contrast"]["rivals"] = Trial(
     biased(core=0, part=0), [sampler.crossword(), sampler.clutter(3), sampler.bent(-1)]
 )
+TRIALS["contrast"]["quick"] = Trial(Contrast(), [*sampler.PAGES, sampler.BLANK], quick=True)
 TRIALS["contrast"]["hard"] = Trial(biased(hard=0), [*sampler.CROPS[:3], sampler.large()])
 TRIALS["contrast"]["faint"] = Trial(Contrast(min_contrast=170), [sampler.PAGES[2] // 2])
 TRIALS["contrast"]["no ink"] = Trial(biased(core=0, part=-1), sampler.CROPS[:1])
@@ -113,7 +115,8 @@ def test_no_row_depends_on_another_or_on_the_compiler(method, name):
 @pytest.mark.parametrize("method", TRIALS)
 def test_the_trials_reach_every_verdict(method):
     found = [each for name in TRIALS[method] for each in compiled(method, name)]
-    verdicts = {verdict for each in found for verdict in each.explanation.regions["verdict"]}
+    tables = [each.explanation.regions for each in found if each.explanation]
+    verdicts = {verdict for table in tables for verdict in table["verdict"]}
     assert verdicts == set(PACKAGES[method].VERDICTS)
 
 

@@ -17,7 +17,7 @@ from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Engine, Read
 from gputext.pipeline import Method
 from gputext.results.result import Result
-from gputext.settings import RASTERS, Settings, check_choice, check_count
+from gputext.settings import Settings, check_choice, check_count
 
 
 def detect_many(
@@ -31,8 +31,9 @@ def detect_many(
     dpi: float = DPI,
     max_pixels: int = MAX_PIXELS,
     max_side: int | None = None,
-    keep: Collection[str] = RASTERS,
+    keep: Collection[str] | None = None,
     read: Read = None,
+    quick: bool = False,
     column: str | None = None,
     key: str | None = None,
     every: float = 1.0,
@@ -66,7 +67,7 @@ def detect_many(
     cut off: the file is empty: fetch or save it again
     """
     settings = Settings(
-        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read
+        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read, quick
     )
     check_count("workers", workers)
     check_choice("on_error", on_error, ("record", "raise"))

@@ -43,7 +43,8 @@ _PIXELS_A_WRITER = 16_000_000
 class Wanted(NamedTuple):
     """What a run is asked to write."""
 
-    endings: Collection[str]  # of the files beside each JSON; with none, there is no JSON either
+    files: bool  # whether each image gets its JSON
+    endings: Collection[str]  # of the files beside that
     tables: bool = False
     coco: bool = False
     redaction: Redaction | None = None
@@ -57,7 +58,7 @@ class Run:
         self, plan: Plan, settings: Settings, wanted: Wanted, tally: Tally, stack: ExitStack
     ) -> None:
         self._plan, self._settings, self._wanted, self._tally = plan, settings, wanted, tally
-        if wanted.endings:
+        if wanted.files:
             if is_url(plan.out):
                 raise OptionError(
                     f"{plan.out} is a URL, which takes only tables: add --tables-only"
@@ -68,12 +69,12 @@ class Run:
         self._files = stack.enter_context(closing(files))
         self._tables = None
         if wanted.tables or holds_tables(plan.out):
-            renames = bool(wanted.endings)
+            renames = wanted.files
             self._tables = Tabulator(plan, guard, renames, retry=wanted.retry or renames)
             stack.callback(self._tables.ledger.close)
         # Where files are wanted, they say what is done. The tables hold at least as much.
         self._ledger = stack.enter_context(closing(Ledger()))
-        if self._tables and not wanted.endings:
+        if self._tables and not wanted.files:
             self._ledger = self._tables.ledger
 
     def complete(self, workers: int | None, client: Any, progress: bool | None) -> None:
@@ -114,14 +115,14 @@ class Run:
                 self._tally.fail(error)
             return
         in_place = source and source.name == current.place.source.name
-        if in_place and self._wanted.endings and self._files.is_complete(current):
+        if in_place and self._wanted.files and self._files.is_complete(current):
             self._ledger.enter(path, current.span)
 
     def _updated(self, record: Record, source: Input) -> Record | None:
         """Remove files that are stale, and move those whose input has another path or name."""
         recorded = record.place.source
         as_named = source._replace(name=recorded.name)
-        source = source if self._wanted.endings else as_named
+        source = source if self._wanted.files else as_named
         if source.stamp == recorded.stamp:
             if (source.path, source.name) == (recorded.path, recorded.name):
                 return record
@@ -136,7 +137,7 @@ class Run:
     def _detect(self, workers: int | None, client: Any, progress: bool | None) -> None:
         total = self._survey()
         into_tables = functools.partial(tabulate, absolute(self._plan.out), self._settings.engine)
-        sink = None if self._wanted.endings else into_tables
+        sink = None if self._wanted.files else into_tables
         outcomes = stream(self._items(), self._settings, workers, client, sink)
         saved = self._saved(outcomes, workers or cores())
         with closing(outcomes), closing(saved), bar(total, progress) as advance:
@@ -182,7 +183,7 @@ class Run:
 
     def _saved(self, outcomes: Iterable[Any], workers: int) -> Generator[Any, None, None]:
         """Each result with its place, once its files are written."""
-        if not self._wanted.endings:
+        if not self._wanted.files:
             yield from (each if isinstance(each, Tabulated) else _placed(each) for each in outcomes)
             return
         with threads(workers) as pool:

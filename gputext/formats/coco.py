@@ -61,12 +61,13 @@ def _image(result: Result, image_id: int) -> Record:
     height, width = result.shape
     name = str(image_id if result.source is None else result.source)
     image = {"id": image_id, "file_name": name, "width": width, "height": height}
+    image |= {"quick": True} if result.quick else {}
     return image | ({"page": result.page} if result.page else {}) | place_of(result)
 
 
 def _annotations(result: Result, image_id: int, first: int) -> Iterator[Record]:
     first_above = 0
-    for category, level in enumerate(LEVELS, 1):
+    for category, level in enumerate(result.levels, 1):
         boxes = getattr(result, level).to_numpy()
         columns = (
             boxes.xyxy.tolist(),

@@ -10,10 +10,11 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from gputext.errors import OptionError
+from gputext.errors import NotKept, OptionError
 from gputext.formats.atomic import replacing
 from gputext.formats.pictures import State
 from gputext.results.boxes import Boxes, bands_of
+from gputext.results.contents import WHY_NO_INK
 from gputext.results.geometry import Bands, grouped, wrapped
 from gputext.results.result import Result
 from gputext.tables import Array
@@ -43,6 +44,8 @@ def write_page_xml(
     """
     if not isinstance(result, Result):
         raise OptionError(f"a {type(result).__name__} is no Result: pass one for each file")
+    if result.quick:
+        raise NotKept(f"PAGE XML needs the words and their baselines, and {WHY_NO_INK}")
     root = Element("PcGts", xmlns=NAMESPACE)
     metadata, now = _add(root, "Metadata"), datetime.now(UTC).isoformat(timespec="seconds")
     for tag, text in ("Creator", "gputext"), ("Created", now), ("LastChange", now):

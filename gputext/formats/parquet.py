@@ -26,6 +26,7 @@ NOTES = {
 }
 _OUTLINES_AT_ONCE = 50_000  # working them out takes many times their own memory
 IMAGE_WEIGHT = 100  # while it waits, an image takes the memory of about so many boxes
+_NO_BOXES = Boxes(np.empty((0, 4), np.int32), np.empty(0, np.int32), *np.empty((2, 0), np.float32))
 
 
 class Tables(NamedTuple):
@@ -103,8 +104,9 @@ class Rows:
         if result.error:
             row["error"] = str(result.error) or type(result.error).__name__
         else:
-            boxes = [getattr(result, level).to_numpy() for level in LEVELS]
-            row |= dict(zip(LEVELS, map(len, boxes), strict=True))
+            boxes = [getattr(result, level).to_numpy() for level in result.levels]
+            row |= dict(zip(result.levels, map(len, boxes), strict=True))
+            boxes += [_NO_BOXES] * (len(LEVELS) - len(boxes))
             row["height"], row["width"] = result.shape
             row |= {name: getattr(result, name) for name in _MEASURES}
             row["text"] = None if result.lines.text is None else result.text
@@ -166,8 +168,10 @@ def results_of(tables: Tables) -> Iterator[tuple[Result, dict[str, Any]]]:
     for row in tables.images.to_pylist():
         place = {name: row.get(name) for name in (*_PLACE, "page_count")}
         if row["error"] is None:
-            lines, words, chars = [every[start : (start := start + row[level])] for level in LEVELS]
-            yield Result(Contents((row["height"], row["width"]), lines, words, chars), **place), row
+            counts = (row[level] or 0 for level in LEVELS)
+            lines, words, chars = [every[start : (start := start + count)] for count in counts]
+            shape, quick = (row["height"], row["width"]), row["words"] is None
+            yield Result(Contents(shape, lines, words, chars, quick=quick), **place), row
         else:
             yield Result(None, error=Error(row["error"]), **place), row
 

@@ -39,6 +39,7 @@ def write_json(result: Result, path: str | os.PathLike[str], **more: Any) -> Non
         **more,
         "rotation": result.rotation,
         "score": result.score,
+        **({"quick": True} if result.quick else {}),
         **({} if result.lines.text is None else {"text": result.text}),
         "blocks": _records(result.blocks.to_numpy(), polygons=True),
     }
@@ -66,7 +67,7 @@ def _nested(result: Result) -> list[Record]:
     if boxes.text is not None:
         for line, text, confidence in zip(lines, boxes.text, _short(boxes.confidence), strict=True):
             line |= {"text": text, "confidence": confidence}
-    for level in LEVELS[1:]:
+    for level in result.levels[1:]:
         boxes = getattr(result, level).to_numpy()
         records = _records(boxes, polygons=level == "words")
         for parent in above:
@@ -135,6 +136,8 @@ def read_json(path: str | os.PathLike[str]) -> Result:
     <Result of 'a.png': 30 x 20, 0 lines, 0 words, 0 chars>
     """
     contents, facts = _parsed(path)
+    if contents.quick:
+        return Result(contents, **facts)
     stem, pixels = os.fspath(path).removesuffix(".json"), contents.shape[0] * contents.shape[1]
     if os.path.exists(mask := f"{stem}.mask.png"):
         contents.mask = read(mask, max_pixels=pixels) > 0
@@ -170,9 +173,11 @@ def _parsed(path: str | os.PathLike[str]) -> tuple[Contents, Record]:
 
 
 def _contents(record: Record) -> Contents:
+    quick = bool(record.get("quick"))
     rows = [[(-1, line) for line in record["lines"]]]
     for level in LEVELS[1:]:
-        rows.append([(at, child) for at, (_, row) in enumerate(rows[-1]) for child in row[level]])
+        parents = [] if quick else rows[-1]
+        rows.append([(at, child) for at, (_, row) in enumerate(parents) for child in row[level]])
     shape = record["height"], record["width"]
     block = np.array([line["block"] for line in record["lines"]], np.int32)
     if ((block < 0) | (block >= len(record["blocks"]))).any():
@@ -186,7 +191,9 @@ def _contents(record: Record) -> Contents:
     chars = _boxes(rows[2], words.block[[word for word, _ in rows[2]]])
     blocks = _boxes([(-1, each) for each in record["blocks"]], None)
     rotation, score = float(record["rotation"]), float(record["score"])
-    return Contents(shape, lines, words, chars, blocks=blocks, rotation=rotation, score=score)
+    return Contents(
+        shape, lines, words, chars, blocks=blocks, rotation=rotation, score=score, quick=quick
+    )
 
 
 def _boxes(rows: list[tuple[int, Record]], block: Array | None) -> Boxes:

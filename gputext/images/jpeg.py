@@ -23,7 +23,7 @@ def decode(data: bytes, max_side: int | None = None) -> Array | None:
         if space in ("CMYK", "YCCK"):
             return None
         longest = max(height, width)
-        factor = next((n for n in (8, 4, 2) if longest >= n * (max_side or longest)), 1)
+        factor = next((n for n in (8, 4, 2) if -(-longest // n) >= (max_side or longest)), 1)
         size = {"min_height": -(-height // factor), "min_width": -(-width // factor)}
         pixels = simplejpeg.decode_jpeg(
             data, "GRAY" if space == "Gray" else "RGB", **size if factor > 1 else {}

@@ -117,7 +117,8 @@ def contact_sheet(
         view = View.whole(result).within(_THUMBNAIL, _THUMBNAIL, most=4)
         pixels = None if image is None else on_host(pixels_of(result, image))
         picture = portrait(result, view, pixels)
-        cells.append((name, f"lines {len(result.lines)}, words {len(result.words)}", picture))
+        counts = (f"{level} {len(getattr(result, level))}" for level in result.levels[:2])
+        cells.append((name, ", ".join(counts), picture))
     if not 1 <= len(cells) <= _MOST_THUMBNAILS:
         raise OptionError(f"a sheet holds 1 to {_MOST_THUMBNAILS} results: pass a slice of them")
     return figures.thumbnails(cells, min(columns, len(cells)), _THUMBNAIL)

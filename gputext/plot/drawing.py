@@ -61,6 +61,7 @@ def portrait(result: Result, view: View, pixels: Array | None = None) -> Image.I
     pen = 1 + max(view.size) // 1500
     heights = bands_of(result.lines).height * view.zoom
     words = view.zoom >= 1 or 2 * (heights >= _ROOM_FOR_WORDS).sum() > len(heights)
+    words = words and not result.quick
     levels = [(result.words, WORDS, 0)] if words else []
     for boxes, colour, gap in [*levels, (result.lines, LINES, 2 * pen if words else 0)]:
         for outline in view.outlines(boxes, gap + (pen + 1) // 2):
@@ -81,6 +82,6 @@ def _ground(result: Result, view: View, pixels: Array | None) -> Image.Image:
         picture.paste("black" if pixels is None else MASK, mask=mask)
     elif pixels is None:
         draw = ImageDraw.Draw(picture)
-        for outline in view.outlines(result.chars, 0):
+        for outline in view.outlines(getattr(result, result.levels[-1]), 0):
             draw.polygon(outline, CHARS)
     return picture

@@ -15,6 +15,7 @@ from gputext.tables import Array, on_host
 
 LEVELS = ("lines", "words", "chars")  # each is the parent of the next
 RASTERS = ("mask", "ink")
+WHY_NO_INK = "a quick look stops before any ink is cut: detect without quick"
 
 
 @dataclass(repr=False, eq=False)
@@ -31,9 +32,20 @@ class Contents:
     blocks: Boxes | None = None  # if there are none, each line is one
     rotation: Array | float = 0.0
     score: Array | float | None = None  # if there is none, it is the best line's
+    quick: bool = False  # if so, `words` and `chars` are empty, as they were not looked for
+
+    def levels(self) -> tuple[str, ...]:
+        """Those of `LEVELS` that were looked for."""
+        return LEVELS[:1] if self.quick else LEVELS
+
+    def require_ink(self, wanted: str) -> None:
+        if self.quick:
+            raise NotKept(f"this result has no {wanted}, since {WHY_NO_INK}")
 
     def boxes(self, level: str) -> Boxes:
         """The "blocks", or one of `LEVELS`."""
+        if level in LEVELS[1:]:
+            self.require_ink(level)
         if self.blocks is None:
             for name in LEVELS:
                 setattr(self, name, changed(getattr(self, name), block=self.rows_in("lines", name)))
@@ -56,6 +68,7 @@ class Contents:
 
     def dense(self, name: str) -> Array:
         """The "mask" or the "ink" at the input's size, which may be the very array that is held."""
+        self.require_ink(name)
         raster = getattr(self, name)
         if raster is None:
             raise NotKept(f"this result has no {name}: detect with {name!r} in keep")

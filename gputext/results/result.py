@@ -107,6 +107,16 @@ class Result:
         return round(float(on_host(self.lines.score).max(initial=0) if given is None else given), 6)
 
     @property
+    def quick(self) -> bool:
+        """Whether it is from a quick look, and so has no words, characters, mask or ink."""
+        return self._found.quick
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """Which of "lines", "words" and "chars" it holds."""
+        return self._found.levels()
+
+    @property
     def kept(self) -> tuple[str, ...]:
         """Which of "mask" and "ink" it holds."""
         return self._found.kept()
@@ -189,6 +199,7 @@ class Result:
             source = pixels_of(self, image)
             crops = turning.image_crops(on_host(source), boxes, margin)
             return [beside(source, crop) for crop in crops]
+        self._found.require_ink("ink to crop (pass image=)")
         source = self._found.dense("ink")
         pixels, char = owners(self._found)
         owner = np.append(self._found.rows_in(plural), -1)[char]
@@ -253,7 +264,7 @@ class Result:
             return NotImplemented
         if self.error or other.error:
             return repr(self.error) == repr(other.error)
-        facts = ("shape", "rotation", "score", *_ALL_LEVELS)
+        facts = ("shape", "rotation", "score", "quick", "blocks", *self.levels)
         return all(getattr(self, name) == getattr(other, name) for name in facts) and all(
             np.array_equal(self._on_host(name), other._on_host(name)) for name in RASTERS
         )
@@ -266,7 +277,8 @@ class Result:
         if self.error:
             cause = str(self.error).removeprefix(f"{self.source}: ")
             return f"<Result{name}: failed with {type(self.error).__name__}: {cause}>"
-        counts = ", ".join(f"{len(getattr(self._found, level))} {level}" for level in LEVELS)
+        counts = ", ".join(f"{len(getattr(self._found, level))} {level}" for level in self.levels)
+        counts += ", quick" if self.quick else ""
         return f"<Result{name}: {self.shape[1]} x {self.shape[0]}, {counts}>"
 
     def _repr_png_(self) -> bytes | None:

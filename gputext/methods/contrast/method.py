@@ -30,6 +30,7 @@ from gputext.methods.contrast.find.looking import look
 from gputext.methods.contrast.find.shapes import fit_bands
 from gputext.methods.contrast.model import Model, shipped
 from gputext.methods.contrast.model_files import load
+from gputext.methods.contrast.quick import lay_out
 from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene
 from gputext.methods.contrast.work import Work
 from gputext.methods.parameters import check_ranges
@@ -77,6 +78,8 @@ class Contrast:
         work = Work()
         for _ in self.stages(backend, images, request, work):
             pass
+        if request.quick:
+            return Found(work.layout, None, None)
         proposed, model = work.proposals, self.model or shipped()
         lines = work.scores.lines.take(backend.chosen(work.scores.kept), axis=0)
         text = Text(proposed.pages, proposed.bands, proposed.scripts, work.glyphs.table, lines)
@@ -94,7 +97,10 @@ class Contrast:
         fitted = (self.model or shipped()).on(backend)
         work.scene = Scene(backend, images, backend.contrast.pyramids(images), fitted, request.mode)
         proposals, bands = yield from self._find_lines(work)
-        yield from self._cut_ink(work, proposals, bands)
+        if request.quick:
+            work.layout = lay_out(work.scene, proposals, bands, self.min_score, request.order)
+        else:
+            yield from self._cut_ink(work, proposals, bands)
 
     def _find_lines(self, work: Work) -> Generator[str, None, tuple[Table, Table]]:
         """Gives a `Proposal` and a `Band` for each line."""

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gputext.found import Layout
 from gputext.layout.glyphs import Glyphs
 from gputext.methods.contrast.cut.claims import Claims
 from gputext.methods.contrast.cut.parts import Parts
@@ -36,6 +37,7 @@ class Work:
     choice: Choice
     joins: Joins
     leaders: Array  # each proposal's first core, or NONE
+    layout: Layout  # of a quick look, which ends here
     tones: Tones
     glances: Table
     proposals: Proposals
