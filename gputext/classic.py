@@ -24,6 +24,7 @@ from gputext.methods.classic import Classic
 from gputext.methods.classic.layers import split, stretch
 from gputext.methods.classic.method import cut
 from gputext.methods.classic.regions import Regions
+from gputext.methods.rules import Judgement
 from gputext.settings import MODES, check_choice
 from gputext.tables import Array, Table, namespace
 
@@ -265,7 +266,7 @@ def _numbered_from_one(layers: Array) -> Array:
     return layers.astype(np.uint8, copy=False) - np.uint8((low - 1) % 256)  # both wrap alike
 
 
-def _painted(regions: Regions, judged: Table, shape: tuple[int, ...]) -> Array:
+def _painted(regions: Regions, judged: Table[Judgement], shape: tuple[int, ...]) -> Array:
     return _shaped(regions.paint(judged), shape)
 
 

@@ -7,15 +7,17 @@ one row, which `Backend.run` compiles for the CPU or the GPU. docs/architecture.
 import math
 import sys
 from enum import IntEnum
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, TypeVar, TypeVarTuple, overload
 
 import numpy as np
 
 Array: TypeAlias = Any  # a NumPy or a CuPy array
-Table: TypeAlias = Any  # an int64 array with a row a thing
-Row: TypeAlias = Any  # a view of one row of a table
-Whole: TypeAlias = Any  # an integer within a step
+if TYPE_CHECKING:
+    Whole: TypeAlias = int
+else:
+    Whole = np.int64  # an integer within a step. `Whole(value)` makes one of any number or bool
 Span: TypeAlias = tuple[Whole, Whole]  # the first of some rows, and the one past the last
+Arguments = TypeVarTuple("Arguments")  # of a step, after its row
 
 HUGE = 1 << 60
 NONE = -1  # in place of a row
@@ -35,6 +37,36 @@ class Columns(IntEnum):
     def count_all(cls) -> int:
         """How many columns the table has."""
         return len(cls._member_names_)
+
+
+# Contravariant, since a table with more columns will do where one with fewer is asked for.
+C = TypeVar("C", bound=int, contravariant=True)
+
+
+class Row(Protocol[C]):
+    """To mypy, a view of one row of a `Table`, which only the columns `C` may index."""
+
+    def __getitem__(self, column: C, /) -> Whole: ...
+    def __setitem__(self, column: C, value: Whole, /) -> None: ...
+    def __len__(self) -> int: ...
+
+
+class Table(Protocol[C]):
+    """To mypy, an int64 array with a row a thing, and the columns `C`."""
+
+    @overload
+    def __getitem__(self, row: Whole, /) -> Row[C]: ...
+    @overload
+    def __getitem__(self, at: tuple[Whole, C], /) -> Whole: ...
+    @overload
+    def __getitem__(self, at: tuple[slice | np.ndarray, C | list[C]], /) -> Array: ...
+    def __setitem__(self, at: tuple[Whole | slice, C], value: Whole, /) -> None: ...
+    def __len__(self) -> int: ...
+    def take(self, rows: Array, /, axis: int) -> Self: ...
+
+
+Wholes: TypeAlias = Row[int]  # an array of integers, such as rows of a table
+Links: TypeAlias = Table[int]  # for each row, some rows or NONE
 
 
 def namespace(array: Array) -> Any:
@@ -69,9 +101,9 @@ def likeness(one: Whole, other: Whole) -> Whole:
     return percent(min(one, other), max(one, other))
 
 
-def owner(starts: Array, row: Whole) -> Whole:
+def owner(starts: Wholes, row: Whole) -> Whole:
     """Of things that lie end to end from `starts`, the one that holds a row."""
-    low, high = np.int64(0), np.int64(len(starts) - 1)
+    low, high = Whole(0), Whole(len(starts) - 1)
     while high - low > 1:
         middle = (low + high) >> 1
         if starts[middle] <= row:
@@ -81,7 +113,7 @@ def owner(starts: Array, row: Whole) -> Whole:
     return low
 
 
-def copy_row(source: Row, target: Row) -> None:
+def copy_row(source: Array, target: Array) -> None:
     for column in range(len(source)):
         target[column] = source[column]
 
@@ -92,16 +124,16 @@ def copy_row(source: Row, target: Row) -> None:
 
 def square_root(value: Whole) -> Whole:
     """Rounded down, and 0 below 0. IEEE 754 makes it the same on every machine."""
-    return np.int64(math.sqrt(max(value, 0)))
+    return Whole(math.sqrt(max(value, 0)))
 
 
-def add_to(row: Row, column: Whole, value: Whole) -> None:
+def add_to(row: Row[C], column: C, value: Whole) -> None:
     row[column] += value
 
 
-def raise_to(row: Row, column: Whole, value: Whole) -> None:
+def raise_to(row: Row[C], column: C, value: Whole) -> None:
     row[column] = max(row[column], value)
 
 
-def lower_to(row: Row, column: Whole, value: Whole) -> None:
+def lower_to(row: Row[C], column: C, value: Whole) -> None:
     row[column] = min(row[column], value)

@@ -6,6 +6,7 @@ evidence. An inner node is `threshold << MEASURE_BITS | measure`; greater values
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -24,15 +25,15 @@ _ODDS = np.exp(np.arange(-_SUREST, _SUREST + 1) / EVIDENCE)
 CHANCES = np.rint(1000 * _ODDS / (1 + _ODDS)).astype(np.int64).clip(1, 999)
 
 
-def weigh(trees: Array, measures: Row) -> Whole:
+def weigh(trees: Array, measures: Row[Any]) -> Whole:
     """For a step. Where there are many rows, `Backend.weigh` is quicker."""
-    total = np.int64(0)
+    total = Whole(0)
     for index in range(len(trees)):
-        tree, node = trees[index], np.int64(1)
+        tree, node = trees[index], Whole(1)
         for _ in range(DEPTH):
             question = tree[node]
             value = measures[question & ((1 << MEASURE_BITS) - 1)]
-            node = 2 * node + np.int64(value > (question >> MEASURE_BITS))
+            node = 2 * node + Whole(value > (question >> MEASURE_BITS))
         total += tree[node]
     return total
 

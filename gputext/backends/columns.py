@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gputext.tables import Columns, Table
+from gputext.tables import Array, Columns
 
 CHANNELS = ("grey", "red-green", "blue-yellow")
 CORE, MARGIN, RULED = 1, 2, 3  # the layers of a strip
@@ -137,7 +137,7 @@ class Strip(Columns):
 
 
 class Column(Columns):
-    """Row `j` of a strip's column is the image's pixel at (x + j dx, y + j dy) >> FINE_BITS."""
+    """Array `j` of a strip's column is the image's pixel at (x + j dx, y + j dy) >> FINE_BITS."""
 
     x = "65,536ths of a pixel"
     y = "65,536ths of a pixel"
@@ -159,7 +159,7 @@ class Ink(Columns):
     over_ink = "pixels with another layer, and not 0, below them"
 
 
-def plan_pyramids(shapes: Sequence[tuple[int, int]], coloured: Sequence[bool]) -> tuple[Table, ...]:
+def plan_pyramids(shapes: Sequence[tuple[int, int]], coloured: Sequence[bool]) -> tuple[Array, ...]:
     """On the host, the tables of `Picture` and `Plane`. A backend fills in `start` and `stride`.
 
     Planes are ordered by image, level and channel. Each level halves the one before, rounding up.

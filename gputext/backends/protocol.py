@@ -6,19 +6,41 @@ A "sync" is a point where the host waits for the device; an operation has none u
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
-from gputext.tables import Array, Columns, Table
+from gputext.backends.columns import (
+    Box,
+    Column,
+    Ink,
+    Lying,
+    Picture,
+    Plane,
+    Region,
+    Strip,
+    Window,
+)
+from gputext.tables import Arguments, Array, Columns, Table, Whole
 
 # Each backend has its own form of these, which only it looks into.
 Planes: TypeAlias = Any  # many uint8 images of one channel and of any sizes
 Labels: TypeAlias = Any  # the connected regions of some planes
 Images: TypeAlias = Any  # a batch of grey or RGB images; `shapes` lists each (H, W)
 Strips: TypeAlias = Any  # lines cut out level, with the depth and the shade of each pixel
-# Steps may read its `pixels` (flat uint8), through its tables `pictures` and `planes`.
-Pyramids: TypeAlias = Any
+
+Declared = TypeVar("Declared", bound=Columns)
 
 LEVELS = 16 * 255 + 1
+
+
+class Pyramids(Protocol):
+    """Steps may read its flat uint8 `pixels` through its tables."""
+
+    @property
+    def pixels(self) -> Array: ...
+    @property
+    def pictures(self) -> Table[Picture]: ...
+    @property
+    def planes(self) -> Table[Plane]: ...
 
 
 class Groups(NamedTuple):
@@ -33,7 +55,7 @@ class Canvas(NamedTuple):
 
     planes: Planes
     pixels: Array
-    frames: Table
+    frames: Table[Lying]
 
 
 class Network(NamedTuple):
@@ -43,7 +65,7 @@ class Network(NamedTuple):
     those of four neighbouring inputs together. `biases` and `shifts` are int32, one an output.
     """
 
-    layers: Table
+    layers: Array
     weights: Array
     biases: Array
     shifts: Array
@@ -77,13 +99,13 @@ class ClassicPixels(Protocol):
     def touching(self, labels: Labels, count: int) -> Callable[[Array], Array]:
         """A function that unites the chosen regions that touch, as `join` does, for any choice."""
 
-    def crowded(self, labels: Labels, chosen: Array, windows: Table) -> Array:
+    def crowded(self, labels: Labels, chosen: Array, windows: Table[Window]) -> Array:
         """Whether each `Window` holds a pixel of a chosen region other than its own."""
 
     def paint(self, labels: Labels, chosen: Array) -> Array:
         """The mask of the chosen regions: the planes' pixels end to end, at `raster_starts`."""
 
-    def paint_halved(self, labels: Labels, chosen: Array, votes: int) -> tuple[Array, Table]:
+    def paint_halved(self, labels: Labels, chosen: Array, votes: int) -> tuple[Array, Table[Box]]:
         """Paint at half the size each pixel that has `votes` of its four, and measure the result.
 
         The planes have even sizes, and no chosen regions touch. The table of `Box` has a row a
@@ -103,7 +125,7 @@ class ContrastPixels(Protocol):
         are equal may be planned as a grey one.
         """
 
-    def convolve(self, network: Network, cells: Array, neighbours: Table) -> list[Array]:
+    def convolve(self, network: Network, cells: Array, neighbours: Array) -> list[Array]:
         """All the maps of a network, from `cells`, which is map 0.
 
         `neighbours` has the rows of the tiles `AROUND` each, or NONE. A value is (bias + the
@@ -118,7 +140,7 @@ class ContrastPixels(Protocol):
         """Laid out as a `Canvas`'s pixels, the int32 row of each one's region, if it has one."""
 
     def sample_strips(
-        self, images: Images, strips: Table, sizes: Array, columns: Table
+        self, images: Images, strips: Table[Strip], sizes: Array, columns: Table[Column]
     ) -> tuple[Strips, Canvas]:
         """Cut out each `Strip`, and give its values. `sizes` is (W, H), on the host.
 
@@ -143,7 +165,7 @@ class ContrastPixels(Protocol):
         other ink at both ends. The rest is `CORE` from `core0` to `core1`, and `MARGIN` elsewhere.
         """
 
-    def measure_parts(self, strips: Strips, labels: Labels, count: int) -> Table:
+    def measure_parts(self, strips: Strips, labels: Labels, count: int) -> Table[Ink]:
         """The `Ink` of all the `count` regions of the strips' layers."""
 
     def paint_mask(self, strips: Strips, labels: Labels, kept: Array) -> Array:
@@ -176,16 +198,18 @@ class Backend(Protocol):
     def download(self, arrays: Sequence[Array]) -> list[Array]:
         """The arrays on the host. One sync."""
 
-    def table(self, count: int, columns: type[Columns]) -> Table:
+    def table(self, count: int, columns: type[Declared]) -> Table[Declared]:
         """A table of zeros."""
 
-    def run(self, step: Callable[..., None], count: int, *arguments: Any) -> None:
+    def run(
+        self, step: Callable[[Whole, *Arguments], None], count: int, *arguments: *Arguments
+    ) -> None:
         """Call `step(row, *arguments)` for each row below `count`, in any order. One launch.
 
         The arguments are integers and C-contiguous arrays.
         """
 
-    def weigh(self, trees: Array, measures: Table, asked: Array) -> Array:
+    def weigh(self, trees: Array, measures: Table[Any], asked: Array) -> Array:
         """What `trees.weigh` gives for each row that is `asked`, a bool; else `NOT_WEIGHED`."""
 
     def chosen(self, flags: Array) -> Array:
@@ -200,10 +224,10 @@ class Backend(Protocol):
     def starts(self, sizes: Array) -> Array:
         """Where things of these sizes start if they lie end to end, and where the last ends."""
 
-    def join(self, links: Table) -> Array:
+    def join(self, links: Array) -> Array:
         """Unite each row with those that it lists, but `NONE`; give each its set's lowest row."""
 
-    def label(self, layers: Planes) -> tuple[Labels, Table]:
+    def label(self, layers: Planes) -> tuple[Labels, Table[Region]]:
         """Find each 8-connected `Region` of equal, non-zero value. One sync.
 
         The rows are ordered by plane, then by each region's first pixel.

@@ -51,7 +51,7 @@ def _lesson(
     tiles, features = found.tiles, found.features
     cells = rng.permutation(len(tiles) * TILE_CELLS**2)[:most]
     tile, y, x = np.unravel_index(cells, features.shape[:3])
-    corners = tiles[tile][:, [Tile.column, Tile.row]] * TILE + np.column_stack([x, y]) * CELL
+    corners = tiles[:, [Tile.column, Tile.row]][tile] * TILE + np.column_stack([x, y]) * CELL
     scale, truth = 2.0 ** tiles[tile, Tile.level], Truth([*map(_shortened, example.lines)])
     wanted = []
     for middle in _DOTS.values():

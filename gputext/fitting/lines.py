@@ -19,7 +19,7 @@ from gputext.methods.contrast.measures import (
     PartMeasure,
 )
 from gputext.methods.contrast.work import Work
-from gputext.tables import NONE, Array, Table
+from gputext.tables import NONE, Array, on_host
 from gputext.trees import NOT_WEIGHED
 
 _PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
@@ -148,7 +148,7 @@ def _mostly_ink(work: Work, mask: Array) -> Array:
     hits = (_share_in_mask(work, mask) * work.cuts.regions[:, Region.area])[order]
     hits[work.parts.table[order, Part.band] == NONE] = 0
     firsts = glyphs[spans[:, Line.first], Glyph.first]
-    inked = np.diff(np.append(0, hits.cumsum())[[*firsts, -1]])
+    inked = np.diff(np.append(0, hits.cumsum())[np.append(firsts, -1)])
     return 2 * inked > spans[:, Part.area]
 
 
@@ -160,7 +160,7 @@ def _length(line: Label) -> float:
     return float(np.linalg.norm(np.diff(line.middle, axis=0), axis=1).sum())
 
 
-def _placed(bands: Table, u: Array, v: Array) -> Array:
+def _placed(bands: Array, u: Array, v: Array) -> Array:
     return Bands.of(bands).place(u, v, bands[:, Band.radius] / PIXEL)
 
 
@@ -170,7 +170,7 @@ def _follows(match: Match, angle: Array, height: Array, slack: float) -> Array:
     return near & (size > 0.5) & (size < 1.8) & (match.askew(angle) < 30)
 
 
-def share_on_lines(table: Table, example: Example, slack: float = 0.3) -> tuple[Array, Array]:
+def share_on_lines(table: Array, example: Example, slack: float = 0.3) -> tuple[Array, Array]:
     """For each band, the share of its length that follows a line, and that is to be ignored."""
     probed = table.repeat(len(_PROBES), axis=0)
     bands, radius = Bands.of(probed), probed[:, Band.radius] / PIXEL
@@ -194,25 +194,27 @@ def _share_in_mask(work: Work, mask: Array) -> Array:
     cuts = work.cuts
     hits = np.zeros(len(cuts.regions))
     for strip, parts_of in zip(
-        cuts.table, work.scene.backend.region_maps(cuts.labels), strict=True
+        on_host(cuts.table), work.scene.backend.region_maps(cuts.labels), strict=True
     ):
         x, y, part = strip_pixels(strip, cuts.columns, parts_of)
         hits += np.bincount(part, mask[y, x], len(hits))
     return hits / cuts.regions[:, Region.area]
 
 
-def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Table, Match, Match]:
+def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Array, Match, Match]:
     """The measures of the gaps that were asked about, and the labels of the glyphs beside them."""
     asked = np.flatnonzero(work.gaps[:, GapMeasure.gap] >= narrowest)
     matches = []
     for glyphs, edge, inwards in (
-        (work.glyphs.table[asked - 1], Part.u1, -1),
-        (work.glyphs.table[asked], Part.u0, 1),
+        (on_host(work.glyphs.table)[asked - 1], Part.u1, -1),
+        (on_host(work.glyphs.table)[asked], Part.u0, 1),
     ):
         depth = np.minimum(
             glyphs[:, Part.u1] - glyphs[:, Part.u0], glyphs[:, Part.v1] - glyphs[:, Part.v0]
         )
         u = (glyphs[:, edge] + inwards * depth / 2) / PIXEL
         v = (glyphs[:, Part.v0] + glyphs[:, Part.v1]) / (2 * PIXEL)
-        matches.append(truth.match(_placed(work.proposals.bands[glyphs[:, Part.band]], u, v)))
-    return work.gaps[asked], matches[0], matches[1]
+        matches.append(
+            truth.match(_placed(on_host(work.proposals.bands)[glyphs[:, Part.band]], u, v))
+        )
+    return on_host(work.gaps)[asked], matches[0], matches[1]

@@ -12,7 +12,7 @@ from gputext.found import Request
 from gputext.methods.contrast.method import Contrast
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.work import Work
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 TEACHERS: dict[str, Callable[[Work, Example], Lesson]] = {
     "core": lines.cores,
@@ -38,5 +38,5 @@ def lesson_from(model: Model, decision: str, example: Example) -> Lesson:
     return TEACHERS[decision](work_until(model, decision, example), example)
 
 
-def evidence_of(trees: Array, measures: Table) -> Array:
+def evidence_of(trees: Array, measures: Array) -> Array:
     return choose("numpy").weigh(trees, measures.astype(np.int64), np.ones(len(measures), bool))

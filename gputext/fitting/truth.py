@@ -8,7 +8,7 @@ import numpy as np
 from gputext.fitting.labels import UNKNOWN, Label
 from gputext.layout.angles import TURN
 from gputext.layout.bands import PIXEL, Band
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 _CHUNK = 1 << 18  # pairs of a point and a segment that are compared at once
 _NOWHERE = Label(
@@ -25,7 +25,7 @@ class Bands(NamedTuple):
     height: Array
 
     @classmethod
-    def of(cls, table: Table) -> "Bands":
+    def of(cls, table: Array) -> "Bands":
         pixels = table / PIXEL
         angle = table[:, Band.angle] * (2 * np.pi / TURN)
         return cls(

@@ -14,12 +14,13 @@ from gputext.layout.glyphs import (
     OfParts,
     Part,
     extent_of,
+    hold_pixels,
     start_with,
     take_in,
 )
 from gputext.layout.lines import Line, Page, Script, Text
 from gputext.layout.order import Frame, reading_order
-from gputext.tables import NONE, Array, Row, Table, Whole
+from gputext.tables import NONE, Array, Row, Table, Whole, Wholes
 
 _BLOCKS, _LINES, _WORDS, _CHARS = range(4)
 
@@ -47,8 +48,19 @@ def assemble(backend: Backend, text: Text, order: Order) -> Layout:
     (on_host,) = backend.download([firsts])
 
     total = int(on_host[-1, -1])
-    boxes, bands = backend.table(total, _Box), backend.table(total, Band)
-    backend.run(_box_line, count, read, *text[1:], starts, firsts, boxes)
+    boxes: Table[_Box | Part] = backend.table(total, _Box)
+    backend.run(
+        _box_line,
+        count,
+        read,
+        text.bands,
+        text.scripts,
+        text.glyphs,
+        text.lines,
+        starts,
+        firsts,
+        boxes,
+    )
     backend.run(_box_block, count, text.bands, starts, boxes)
     layout = Layout(
         on_host,
@@ -61,21 +73,42 @@ def assemble(backend: Backend, text: Text, order: Order) -> Layout:
         xp.empty(total, bool),
         xp.empty((images, 2), np.float32),
     )
-    backend.run(_publish_box, total, boxes, text.bands, text.scripts, bands, *layout[1:-1])
+    backend.run(
+        _publish_box,
+        total,
+        boxes,
+        text.bands,
+        text.scripts,
+        backend.table(total, Band),
+        layout.xyxy,
+        layout.parent,
+        layout.score,
+        layout.angle,
+        layout.band,
+        layout.block,
+        layout.standing,
+    )
     backend.run(_publish_page, images, text.pages, layout.pages)
     return layout
 
 
 def _count_boxes(
-    at: Whole, read: Array, frames: Table, rows: Whole, lines: Table, sizes: Table
+    at: Whole,
+    read: Wholes,
+    frames: Table[Frame],
+    by_rows: Whole,
+    lines: Table[Line | Part],
+    sizes: Array,
 ) -> None:
     line = lines[read[at]]
-    sizes[_BLOCKS, at], sizes[_LINES, at] = np.int64(begins_block(at, read, frames, rows)), 1
+    sizes[_BLOCKS, at], sizes[_LINES, at] = Whole(begins_block(at, read, frames, by_rows)), 1
     sizes[_WORDS, at], sizes[_CHARS, at] = line[Line.words], line[Line.chars]
 
 
-def _find_image(image: Whole, read: Array, frames: Table, starts: Array, firsts: Table) -> None:
-    low, high = np.int64(0), np.int64(len(read))
+def _find_image(
+    image: Whole, read: Wholes, frames: Table[Frame], starts: Wholes, firsts: Table[int]
+) -> None:
+    low, high = Whole(0), Whole(len(read))
     while low < high:
         middle = (low + high) >> 1
         if frames[read[middle], Frame.image] < image:
@@ -88,14 +121,14 @@ def _find_image(image: Whole, read: Array, frames: Table, starts: Array, firsts:
 
 def _box_line(
     at: Whole,
-    read: Array,
-    bands: Table,
-    scripts: Table,
-    glyphs: Table,
-    lines: Table,
-    starts: Array,
-    firsts: Table,
-    boxes: Table,
+    read: Wholes,
+    bands: Table[Band],
+    scripts: Table[Script],
+    glyphs: Table[Glyph | Part],
+    lines: Table[Line | Part],
+    starts: Wholes,
+    firsts: Table[int],
+    boxes: Table[_Box | Part],
 ) -> None:
     """Write the boxes of the line at a place in the order, of its words and of its characters."""
     line, count = lines[read[at]], len(read)
@@ -116,7 +149,7 @@ def _box_line(
         _adopt(boxes[letter], word - first[_WORDS], block, _score(boxes[letter], line))
 
 
-def _add_glyph(boxes: Table, row: Whole, step: Whole, glyph: Row) -> Whole:
+def _add_glyph(boxes: Table[Part], row: Whole, step: Whole, glyph: Row[Part]) -> Whole:
     """Add a glyph to a box or, if `step` is not 0, begin the next box with it."""
     if step:
         start_with(boxes[row + step], glyph)
@@ -125,18 +158,18 @@ def _add_glyph(boxes: Table, row: Whole, step: Whole, glyph: Row) -> Whole:
     return row + step
 
 
-def _adopt(box: Row, parent: Whole, block: Whole, score: Whole) -> None:
+def _adopt(box: Row[_Box | Part], parent: Whole, block: Whole, score: Whole) -> None:
     box[_Box.parent], box[_Box.block], box[_Box.score] = parent, block, score
 
 
-def _score(box: Row, line: Row) -> Whole:
+def _score(box: Row[Part], line: Row[Line | Part]) -> Whole:
     """The line's score, down to half for a box that is small for it, as stray marks are."""
     size = max(line[Part.v1] - line[Part.v0], 1)
     longer = max(box[Part.u1] - box[Part.u0], box[Part.v1] - box[Part.v0])
     return line[Line.score] * (size + min(longer, size)) // (2 * size)
 
 
-def _box_block(at: Whole, bands: Table, starts: Array, boxes: Table) -> None:
+def _box_block(at: Whole, bands: Table[Band], starts: Wholes, boxes: Table[_Box | Part]) -> None:
     """A block's first line gives it its direction. The lines' boxes follow the blocks'."""
     count = len(starts) // 4
     if starts[at + 1] == starts[at]:
@@ -150,15 +183,13 @@ def _box_block(at: Whole, bands: Table, starts: Array, boxes: Table) -> None:
         _hold_line(block, boxes[starts[count + index]], bands)
 
 
-def _hold_line(block: Row, line: Row, bands: Table) -> None:
+def _hold_line(block: Row[_Box | Part], line: Row[_Box | Part], bands: Table[Band]) -> None:
     for point in range(RIM_POINTS):
         x, y = rim_point(bands[line[Part.band]], extent_of(line), point)
         u, v = locate(bands[block[Part.band]], x, y)
         block[Part.u0], block[Part.u1] = min(block[Part.u0], u), max(block[Part.u1], u)
         block[Part.v0], block[Part.v1] = min(block[Part.v0], v), max(block[Part.v1], v)
-    for corner in range(Part.x0, Part.x1):
-        block[corner] = min(block[corner], line[corner])
-        block[corner + 2] = max(block[corner + 2], line[corner + 2])
+    hold_pixels(block, line)
     block[_Box.score] = max(block[_Box.score], line[_Box.score])
 
 
@@ -169,10 +200,10 @@ def _degrees(angle: Whole) -> float:
 
 def _publish_box(
     row: Whole,
-    boxes: Table,
-    bands: Table,
-    scripts: Table,
-    cropped: Table,
+    boxes: Table[_Box | Part],
+    bands: Table[Band],
+    scripts: Table[Script],
+    cropped: Table[Band],
     xyxy: Array,
     parents: Array,
     scores: Array,
@@ -183,8 +214,8 @@ def _publish_box(
 ) -> None:
     box, band = boxes[row], cropped[row]
     crop(bands[box[Part.band]], box[Part.u0], box[Part.u1], box[Part.v0], box[Part.v1], band)
-    for corner in range(4):
-        xyxy[row, corner] = box[Part.x0 + corner]
+    xyxy[row, 0], xyxy[row, 1] = box[Part.x0], box[Part.y0]
+    xyxy[row, 2], xyxy[row, 3] = box[Part.x1], box[Part.y1]
     parents[row], blocks[row] = box[_Box.parent], box[_Box.block]
     scores[row], angles[row] = box[_Box.score] / 1000, _degrees(band[Band.angle])
     shape = shapes[row]
@@ -194,5 +225,5 @@ def _publish_box(
     standing[row] = scripts[box[Part.band], Script.standing] != 0
 
 
-def _publish_page(row: Whole, pages: Table, out: Array) -> None:
+def _publish_page(row: Whole, pages: Table[Page], out: Array) -> None:
     out[row, 0], out[row, 1] = _degrees(pages[row, Page.rotation]), pages[row, Page.score] / 1000

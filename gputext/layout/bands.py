@@ -34,16 +34,16 @@ class Band(Columns):
     height = "across it"
 
 
-def bend(band: Row, u: Whole) -> Whole:
+def bend(band: Row[Band], u: Whole) -> Whole:
     """The angle by which the centre line has turned between its middle and `u`."""
     return u * RADIAN // band[Band.radius] if band[Band.radius] else 0
 
 
-def angle_at(band: Row, u: Whole) -> Whole:
+def angle_at(band: Row[Band], u: Whole) -> Whole:
     return band[Band.angle] + bend(band, u)
 
 
-def place(band: Row, u: Whole, v: Whole) -> tuple[Whole, Whole]:
+def place(band: Row[Band], u: Whole, v: Whole) -> tuple[Whole, Whole]:
     """The image's x and y of a point of the band."""
     radius = band[Band.radius]
     if radius:
@@ -54,13 +54,13 @@ def place(band: Row, u: Whole, v: Whole) -> tuple[Whole, Whole]:
     return band[Band.x] + x, band[Band.y] + y
 
 
-def rim_point(band: Row, box: tuple[Whole, ...], point: Whole) -> tuple[Whole, Whole]:
+def rim_point(band: Row[Band], box: tuple[Whole, ...], point: Whole) -> tuple[Whole, Whole]:
     """One of `RIM_POINTS` of a box (u0, u1, v0, v1): the ends and the middle of both its edges."""
     u0, u1, v0, v1 = box
     return place(band, u0 + (u1 - u0) * (point >> 1) // 2, v1 if point & 1 else v0)
 
 
-def locate(band: Row, x: Whole, y: Whole) -> tuple[Whole, Whole]:
+def locate(band: Row[Band], x: Whole, y: Whole) -> tuple[Whole, Whole]:
     """The band's u and v of a point of the image."""
     u, v = turned(x - band[Band.x], y - band[Band.y], -band[Band.angle])
     radius = band[Band.radius]
@@ -72,7 +72,7 @@ def locate(band: Row, x: Whole, y: Whole) -> tuple[Whole, Whole]:
     return direction(inwards, u) * abs(radius) // RADIAN, radius - side * from_centre
 
 
-def extents(band: Row, angle: Whole) -> tuple[Whole, Whole]:
+def extents(band: Row[Band], angle: Whole) -> tuple[Whole, Whole]:
     """The length and height, along another direction, of the ellipse that the band holds."""
     cos, sin = cosine(band[Band.angle] - angle), sine(band[Band.angle] - angle)
     length, height = band[Band.length], band[Band.height]
@@ -80,7 +80,7 @@ def extents(band: Row, angle: Whole) -> tuple[Whole, Whole]:
     return along, distance((length * sin) >> ONE_BITS, (height * cos) >> ONE_BITS)
 
 
-def area_of(band: Row) -> Whole:
+def area_of(band: Row[Band]) -> Whole:
     """In pixels."""
     return (band[Band.length] // PIXEL) * (band[Band.height] // PIXEL)
 
@@ -89,7 +89,7 @@ def distance(dx: Whole, dy: Whole) -> Whole:
     return square_root(dx * dx + dy * dy)
 
 
-def crop(band: Row, u0: Whole, u1: Whole, v0: Whole, v1: Whole, out: Row) -> None:
+def crop(band: Row[Band], u0: Whole, u1: Whole, v0: Whole, v1: Whole, out: Row[Band]) -> None:
     """Make `out`, which may be `band`, the band of a box in its coordinates."""
     u, v, radius = (u0 + u1) >> 1, (v0 + v1) >> 1, band[Band.radius]
     x, y = place(band, u, v)
@@ -100,12 +100,12 @@ def crop(band: Row, u0: Whole, u1: Whole, v0: Whole, v1: Whole, out: Row) -> Non
         out[Band.length], out[Band.radius] = abs((u1 - u0) * (radius - v) // radius), radius - v
 
 
-def reverse(band: Row) -> None:
+def reverse(band: Row[Band]) -> None:
     """Make it run the other way."""
     band[Band.angle], band[Band.radius] = wrapped(band[Band.angle] + HALF), -band[Band.radius]
 
 
-def align(band: Row, angle: Whole, leeway: Whole) -> None:
+def align(band: Row[Band], angle: Whole, leeway: Whole) -> None:
     """Lay a straight band along an axis, if that shifts one end by under `leeway` to the other."""
     off = tilt(band[Band.angle] - angle)
     if band[Band.radius] == 0 and (band[Band.length] * abs(sine(off))) >> ONE_BITS < leeway:

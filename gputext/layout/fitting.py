@@ -1,10 +1,17 @@
 """Fits one band through many, such as the regions of a chain."""
 
-import numpy as np
-
 from gputext.layout.angles import QUARTER, direction, turned
 from gputext.layout.bands import PIXEL, Band, angle_at, crop, extents, locate
-from gputext.tables import HUGE, Array, Row, Span, Table, Whole, copy_row, square_root
+from gputext.tables import (
+    HUGE,
+    Row,
+    Span,
+    Table,
+    Whole,
+    Wholes,
+    copy_row,
+    square_root,
+)
 
 _SPAN = 1024  # places are scaled to this before they are squared, so that no sum overflows
 _FEWEST_TO_BEND = 4
@@ -12,7 +19,7 @@ _LEAST_BEND = 14  # a bend must move the members by more than the height over th
 _TIGHTEST = 2  # heights in the least radius
 
 
-def fit(band: Row, members: Table, rows: Array, span: Span) -> None:
+def fit(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) -> None:
     """Make `band` run through the `members`, which are bands, in a `span` of `rows`."""
     copy_row(members[rows[span[0]]], band)
     count = span[1] - span[0]
@@ -25,9 +32,9 @@ def fit(band: Row, members: Table, rows: Array, span: Span) -> None:
     _enclose(band, members, rows, span)
 
 
-def _centre(band: Row, members: Table, rows: Array, span: Span) -> Whole:
+def _centre(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) -> Whole:
     """Move the band to the members' mean, with their mean height. Give a unit that suits them."""
-    x, y, height, reach = np.int64(0), np.int64(0), np.int64(0), np.int64(0)
+    x, y, height, reach = Whole(0), Whole(0), Whole(0), Whole(0)
     for index in range(span[0], span[1]):
         member = members[rows[index]]
         x, y, height = x + member[Band.x], y + member[Band.y], height + member[Band.height]
@@ -38,9 +45,9 @@ def _centre(band: Row, members: Table, rows: Array, span: Span) -> Whole:
     return reach // _SPAN + 1
 
 
-def _aim(band: Row, members: Table, rows: Array, span: Span, scale: Whole) -> None:
+def _aim(band: Row[Band], members: Table[Band], rows: Wholes, span: Span, scale: Whole) -> None:
     """Along the axis in which the members' centres are most spread."""
-    level, slanted = np.int64(0), np.int64(0)
+    level, slanted = Whole(0), Whole(0)
     for index in range(span[0], span[1]):
         member = members[rows[index]]
         x = 64 * (member[Band.x] - band[Band.x]) // scale
@@ -49,14 +56,14 @@ def _aim(band: Row, members: Table, rows: Array, span: Span, scale: Whole) -> No
     band[Band.angle] = direction(level, slanted) >> 1
 
 
-def _bend(band: Row, members: Table, rows: Array, span: Span, scale: Whole) -> None:
+def _bend(band: Row[Band], members: Table[Band], rows: Wholes, span: Span, scale: Whole) -> None:
     """Lay the band on the least-squares circle, if that explains most of how the members stray.
 
     On a circle, `v` is linear in `u` and in `far`, the squared distance from the band's middle.
     """
     count = span[1] - span[0]
-    uu, vv, far, far_u = np.int64(0), np.int64(0), np.int64(0), np.int64(0)
-    far_far, far_v = np.int64(0), np.int64(0)
+    uu, vv, far, far_u = Whole(0), Whole(0), Whole(0), Whole(0)
+    far_far, far_v = Whole(0), Whole(0)
     for index in range(span[0], span[1]):
         u, v = locate(band, members[rows[index], Band.x], members[rows[index], Band.y])
         u //= scale
@@ -71,7 +78,7 @@ def _bend(band: Row, members: Table, rows: Array, span: Span, scale: Whole) -> N
         return
     centre_v = scale * ((_SPAN // 2) * scale * spread // far_v)
     x, y = turned((_SPAN // 2) * scale * far_u // uu, centre_v, band[Band.angle])
-    radius = np.int64(0)
+    radius = Whole(0)
     for index in range(span[0], span[1]):
         member = members[rows[index]]
         dx, dy = member[Band.x] - band[Band.x] - x, member[Band.y] - band[Band.y] - y
@@ -85,9 +92,9 @@ def _bend(band: Row, members: Table, rows: Array, span: Span, scale: Whole) -> N
     band[Band.angle], band[Band.radius] = inwards - QUARTER, radius
 
 
-def _enclose(band: Row, members: Table, rows: Array, span: Span) -> None:
+def _enclose(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) -> None:
     """Its height is that of an even band whose ink is spread as much as the members' is."""
-    start, end, spread, weights = np.int64(HUGE), np.int64(-HUGE), np.int64(0), np.int64(0)
+    start, end, spread, weights = Whole(HUGE), Whole(-HUGE), Whole(0), Whole(0)
     for index in range(span[0], span[1]):
         member = members[rows[index]]
         u, v = locate(band, member[Band.x], member[Band.y])

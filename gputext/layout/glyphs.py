@@ -3,13 +3,13 @@
 A glyph is the parts that stand over one another. A method then says what each gap means.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gputext.backends.protocol import Backend
 from gputext.layout.bands import PIXEL
-from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole, ratio
+from gputext.tables import HUGE, NONE, Array, Columns, Row, Table, Whole, Wholes, ratio
 
 NO_GLYPH, HALF_CHAR, NEW_CHAR, NEW_WORD, NEW_LINE = range(5)  # what a glyph begins
 
@@ -33,6 +33,9 @@ class Part(Columns):
     tops = "pixels of its upward edges"
 
 
+_PART_COLUMNS = Part.count_all()
+
+
 class OfParts(Columns):
     """A table that starts with the columns of `Part`, for all of a thing's parts together.
 
@@ -41,7 +44,7 @@ class OfParts(Columns):
 
     @classmethod
     def count_all(cls) -> int:
-        return Part.count_all() + super().count_all()
+        return _PART_COLUMNS + super().count_all()
 
 
 class Glyph(OfParts):
@@ -70,25 +73,24 @@ class Spacing(Columns):
 class Glyphs(NamedTuple):
     """A band's glyphs lie from the row where its parts start in `order`; spare rows follow."""
 
-    table: Table
-    spacings: Table
+    table: Table[Glyph | Part]
+    spacings: Table[Spacing]
     order: Array
 
 
-def gather(backend: Backend, parts: Table, bands: int) -> Glyphs:
+def gather(backend: Backend, parts: Table[Part], bands: int) -> Glyphs:
     """Each band's first glyph begins a line, and all others a character."""
     keys = backend.xp.empty(len(parts), np.int64)
     backend.run(_key_part, len(parts), parts, keys)
-    glyphs = Glyphs(
-        backend.table(len(parts), Glyph), backend.table(bands, Spacing), backend.order(keys)
-    )
-    backend.run(_gather_band, bands, parts, keys, *glyphs)
-    return glyphs
+    glyphs: Table[Glyph | Part] = backend.table(len(parts), Glyph)
+    spacings, order = backend.table(bands, Spacing), backend.order(keys)
+    backend.run(_gather_band, bands, parts, keys, glyphs, spacings, order)
+    return Glyphs(glyphs, spacings, order)
 
 
-def first_at_least(keys: Array, order: Array, key: Whole) -> Whole:
+def first_at_least(keys: Wholes, order: Wholes, key: Whole) -> Whole:
     """The first place in `order`, which sorts `keys`, whose key is not below `key`."""
-    low, high = np.int64(0), np.int64(len(order))
+    low, high = Whole(0), Whole(len(order))
     while low < high:
         middle = (low + high) >> 1
         if keys[order[middle]] < key:
@@ -107,51 +109,61 @@ def first_key(band: Whole) -> Whole:
     return key_along(band, -(1 << (_PLACE_BITS - 1)))
 
 
-def take_in(whole: Row, part: Row) -> None:
+def take_in(whole: Row[Part], part: Row[Part]) -> None:
     """Grow a glyph, or anything else `OfParts`, to hold a part."""
     whole[Part.u0] = min(whole[Part.u0], part[Part.u0])
     whole[Part.u1] = max(whole[Part.u1], part[Part.u1])
     whole[Part.v0] = min(whole[Part.v0], part[Part.v0])
     whole[Part.v1] = max(whole[Part.v1], part[Part.v1])
-    whole[Part.x0] = min(whole[Part.x0], part[Part.x0])
-    whole[Part.y0] = min(whole[Part.y0], part[Part.y0])
-    whole[Part.x1] = max(whole[Part.x1], part[Part.x1])
-    whole[Part.y1] = max(whole[Part.y1], part[Part.y1])
+    hold_pixels(whole, part)
     whole[Part.area] += part[Part.area]
     whole[Part.tops] += part[Part.tops]
 
 
-def start_with(whole: Row, part: Row) -> None:
-    for column in range(Part.tops + 1):
+def hold_pixels(whole: Row[Part], part: Row[Part]) -> None:
+    """Grow only its box in the image."""
+    whole[Part.x0] = min(whole[Part.x0], part[Part.x0])
+    whole[Part.y0] = min(whole[Part.y0], part[Part.y0])
+    whole[Part.x1] = max(whole[Part.x1], part[Part.x1])
+    whole[Part.y1] = max(whole[Part.y1], part[Part.y1])
+
+
+def start_with(whole: Row[Any], part: Row[Any]) -> None:
+    for column in range(_PART_COLUMNS):
         whole[column] = part[column]
 
 
-def extent_of(part: Row) -> tuple[Whole, ...]:
+def extent_of(part: Row[Part]) -> tuple[Whole, ...]:
     return part[Part.u0], part[Part.u1], part[Part.v0], part[Part.v1]
 
 
-def _overhang(part: Row) -> Whole:
+def _overhang(part: Row[Part]) -> Whole:
     width, height = part[Part.u1] - part[Part.u0], part[Part.v1] - part[Part.v0]
     return min(width, height) // _OVERHANG
 
 
-def _is_tip(glyph: Row, part: Row) -> bool:
+def _is_tip(glyph: Row[Part], part: Row[Part]) -> bool:
     """Whether a glyph so far is just a stem's end, which the band's edge cut from this part."""
     touches = glyph[Part.v1] == part[Part.v0] or glyph[Part.v0] == part[Part.v1]
     return touches and glyph[Part.u0] >= part[Part.u0] and glyph[Part.u1] <= part[Part.u1]
 
 
-def _key_part(row: Whole, parts: Table, keys: Array) -> None:
+def _key_part(row: Whole, parts: Table[Part], keys: Wholes) -> None:
     part = parts[row]
     dropped = part[Part.band] == NONE
     keys[row] = HUGE if dropped else key_along(part[Part.band], part[Part.u0] + _overhang(part))
 
 
 def _gather_band(
-    row: Whole, parts: Table, keys: Array, glyphs: Table, spacings: Table, order: Array
+    row: Whole,
+    parts: Table[Part],
+    keys: Wholes,
+    glyphs: Table[Glyph | Part],
+    spacings: Table[Spacing],
+    order: Wholes,
 ) -> None:
     first = first_at_least(keys, order, first_key(row))
-    end, reached = first, np.int64(-HUGE)
+    end, reached = first, Whole(-HUGE)
     for index in range(first, first_at_least(keys, order, first_key(row + 1))):
         part = parts[order[index]]
         tip = end > first and _is_tip(glyphs[max(end - 1, 0)], part)
@@ -171,10 +183,10 @@ def _gather_band(
         _measure_gaps(spacing, glyphs)
 
 
-def _measure_glyphs(spacing: Row, glyphs: Table) -> None:
+def _measure_glyphs(spacing: Row[Spacing], glyphs: Table[Glyph | Part]) -> None:
     first, end = spacing[Spacing.first], spacing[Spacing.end]
-    top, bottom, reached = np.int64(HUGE), np.int64(-HUGE), glyphs[first, Part.u0]
-    widths, heights, feet = np.int64(0), np.int64(0), np.int64(0)
+    top, bottom, reached = Whole(HUGE), Whole(-HUGE), glyphs[first, Part.u0]
+    widths, heights, feet = Whole(0), Whole(0), Whole(0)
     for index in range(first, end):
         glyph = glyphs[index]
         glyph[Glyph.gap], reached = max(glyph[Part.u0] - reached, 0), max(reached, glyph[Part.u1])
@@ -186,13 +198,13 @@ def _measure_glyphs(spacing: Row, glyphs: Table) -> None:
     spacing[Spacing.width], spacing[Spacing.baseline] = widths // (end - first), feet // widths
 
 
-def _measure_gaps(spacing: Row, glyphs: Table) -> None:
+def _measure_gaps(spacing: Row[Spacing], glyphs: Table[Glyph | Part]) -> None:
     first, end = spacing[Spacing.first] + 1, spacing[Spacing.end]
-    total = np.int64(0)
+    total = Whole(0)
     for index in range(first, end):
         total += min(glyphs[index, Glyph.gap], spacing[Spacing.size])
     limit = total // max(end - first, 1) + PIXEL // 4
-    narrow, wide, count = np.int64(0), np.int64(0), np.int64(0)
+    narrow, wide, count = Whole(0), Whole(0), Whole(0)
     for index in range(first, end):
         gap = glyphs[index, Glyph.gap]
         if gap > limit:

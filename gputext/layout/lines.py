@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from gputext.backends.protocol import Backend
+from gputext.layout.bands import Band
 from gputext.layout.glyphs import (
     HALF_CHAR,
     NEW_CHAR,
@@ -18,7 +17,7 @@ from gputext.layout.glyphs import (
     start_with,
     take_in,
 )
-from gputext.tables import Array, Columns, Row, Table, Whole
+from gputext.tables import Columns, Row, Table, Whole, Wholes
 
 # In hundredths of its line's height, a square character is at most so wide, and at least so tall.
 _WIDEST, _LOWEST = 112, 76
@@ -54,23 +53,29 @@ class Page(Columns):
 class Text(NamedTuple):
     """What a method found: all that is needed to give its boxes in order."""
 
-    pages: Table
-    bands: Table
-    scripts: Table
-    glyphs: Table
-    lines: Table
+    pages: Table[Page]
+    bands: Table[Band]
+    scripts: Table[Script]
+    glyphs: Table[Glyph | Part]
+    lines: Table[Line | Part]
 
 
-def cut(backend: Backend, glyphs: Glyphs, scripts: Table) -> Table:
+def cut(backend: Backend, glyphs: Glyphs, scripts: Table[Script]) -> Table[Line | Part]:
     """The table of `Line`, by band and along it. One sync."""
     firsts = backend.chosen(glyphs.table[:, Glyph.begins] == NEW_LINE)
-    lines = backend.table(len(firsts), Line)
+    lines: Table[Line | Part] = backend.table(len(firsts), Line)
     backend.run(_span_line, len(lines), firsts, glyphs.table, glyphs.spacings, lines)
     backend.run(_count_chars, len(lines), lines, scripts, glyphs.table)
     return lines
 
 
-def _span_line(row: Whole, firsts: Array, glyphs: Table, spacings: Table, lines: Table) -> None:
+def _span_line(
+    row: Whole,
+    firsts: Wholes,
+    glyphs: Table[Glyph | Part],
+    spacings: Table[Spacing],
+    lines: Table[Line | Part],
+) -> None:
     line, first = lines[row], firsts[row]
     start_with(line, glyphs[first])
     end = spacings[line[Part.band], Spacing.end]
@@ -81,22 +86,24 @@ def _span_line(row: Whole, firsts: Array, glyphs: Table, spacings: Table, lines:
     line[Line.first], line[Line.end] = first, end
 
 
-def _count_chars(row: Whole, lines: Table, scripts: Table, glyphs: Table) -> None:
+def _count_chars(
+    row: Whole, lines: Table[Line | Part], scripts: Table[Script], glyphs: Table[Glyph | Part]
+) -> None:
     line = lines[row]
     if scripts[line[Part.band], Script.square]:
         _join_halves(line, glyphs)
     for index in range(line[Line.first], line[Line.end]):
-        line[Line.words] += np.int64(glyphs[index, Glyph.begins] >= NEW_WORD)
-        line[Line.chars] += np.int64(glyphs[index, Glyph.begins] >= NEW_CHAR)
+        line[Line.words] += Whole(glyphs[index, Glyph.begins] >= NEW_WORD)
+        line[Line.chars] += Whole(glyphs[index, Glyph.begins] >= NEW_CHAR)
 
 
-def _join_halves(line: Row, glyphs: Table) -> None:
+def _join_halves(line: Row[Line | Part], glyphs: Table[Glyph | Part]) -> None:
     """Make one character of the glyphs that fit in one square.
 
     Latin letters and digits among such characters are lower than they are, and stay apart.
     """
     height = line[Part.v1] - line[Part.v0]
-    start, top, bottom = np.int64(0), np.int64(0), np.int64(0)
+    start, top, bottom = Whole(0), Whole(0), Whole(0)
     for index in range(line[Line.first], line[Line.end]):
         glyph = glyphs[index]
         top, bottom = min(top, glyph[Part.v0]), max(bottom, glyph[Part.v1])

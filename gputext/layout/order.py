@@ -11,16 +11,18 @@ from gputext.found import Order
 from gputext.layout.angles import turned
 from gputext.layout.bands import RIM_POINTS, Band, rim_point
 from gputext.layout.glyphs import Part, extent_of, key_along
-from gputext.layout.lines import Page, Text
+from gputext.layout.lines import Line, Page, Text
 from gputext.layout.search import Spot, nearest
 from gputext.tables import (
     HUGE,
     NONE,
     Array,
     Columns,
+    Links,
     Row,
     Table,
     Whole,
+    Wholes,
     copy_row,
     lower_to,
     overlap,
@@ -55,17 +57,17 @@ class _Facing(Columns):
     end = "the earliest of their ends"
 
 
-def reading_order(backend: Backend, text: Text, order: Order) -> tuple[Array, Table]:
+def reading_order(backend: Backend, text: Text, order: Order) -> tuple[Array, Table[Frame]]:
     """The rows of the lines as they are read, image by image, and each line's `Frame`."""
-    xp, count, rows = backend.xp, len(text.lines), int(order == "rows")
+    xp, count, by_rows = backend.xp, len(text.lines), int(order == "rows")
     frames, spots = backend.table(count, Frame), backend.table(count, Spot)
     boxes, facing = backend.table(count, Frame), xp.empty((count, 2, len(_Facing)), np.int64)
     backend.run(_frame_line, count, text.lines, text.bands, text.pages, frames, spots, facing)
-    stacks = xp.arange(count) if rows else _stacks(backend, frames, spots, facing)
-    backend.run(_start_box, count, frames, rows, boxes)
+    stacks = xp.arange(count) if by_rows else _stacks(backend, frames, spots, facing)
+    backend.run(_start_box, count, frames, by_rows, boxes)
     backend.run(_grow_box, count, frames, stacks, boxes)
 
-    cuts = ((_DOWN, 0),) if rows else _CUTS
+    cuts = ((_DOWN, 0),) if by_rows else _CUTS
     keys, pieces = xp.empty(count, np.int64), xp.empty(count, np.int64)
     backend.run(_key_image, count, boxes, stacks, keys)
     for axis, least in cuts:
@@ -74,15 +76,15 @@ def reading_order(backend: Backend, text: Text, order: Order) -> tuple[Array, Ta
             _cut_piece, count, backend.order(keys), keys, boxes, axis, least, pieces, following
         )
         keys = following
-    backend.run(_key_line, count, frames, stacks, pieces, rows, keys)
+    backend.run(_key_line, count, frames, stacks, pieces, by_rows, keys)
     return backend.order(keys), frames
 
 
-def middle(frame: Row) -> Whole:
+def middle(frame: Row[Frame]) -> Whole:
     return (frame[Frame.top] + frame[Frame.bottom]) >> 1
 
 
-def faces(upper: Row, lower: Row) -> bool:
+def faces(upper: Row[Frame], lower: Row[Frame]) -> bool:
     """Whether one line lies under another."""
     shared = overlap(upper[Frame.start], upper[Frame.end], lower[Frame.start], lower[Frame.end])
     step = middle(lower) - middle(upper)
@@ -91,12 +93,18 @@ def faces(upper: Row, lower: Row) -> bool:
 
 
 def _frame_line(
-    row: Whole, lines: Table, bands: Table, pages: Table, frames: Table, spots: Table, facing: Array
+    row: Whole,
+    lines: Table[Line | Part],
+    bands: Table[Band],
+    pages: Table[Page],
+    frames: Table[Frame],
+    spots: Table[Spot],
+    facing: Array,
 ) -> None:
     line, frame, spot = lines[row], frames[row], spots[row]
     band = bands[line[Part.band]]
     page = pages[band[Band.image]]
-    start, top, end, bottom = np.int64(HUGE), np.int64(HUGE), np.int64(-HUGE), np.int64(-HUGE)
+    start, top, end, bottom = Whole(HUGE), Whole(HUGE), Whole(-HUGE), Whole(-HUGE)
     for point in range(RIM_POINTS):
         x, y = rim_point(band, extent_of(line), point)
         along, down = turned(x, y, -page[Page.flow])
@@ -122,7 +130,7 @@ def _frame_line(
         seen[_Facing.nearest], seen[_Facing.start], seen[_Facing.end] = HUGE, -HUGE, HUGE
 
 
-def _stacks(backend: Backend, frames: Table, spots: Table, facing: Array) -> Array:
+def _stacks(backend: Backend, frames: Table[Frame], spots: Table[Spot], facing: Array) -> Array:
     """Each line's stack, named by one of its lines."""
     backend.run(_note_facing, len(frames), frames, nearest(backend, spots, _NEIGHBOURS), facing)
     links = backend.xp.empty((len(frames), 1), np.int64)
@@ -130,7 +138,7 @@ def _stacks(backend: Backend, frames: Table, spots: Table, facing: Array) -> Arr
     return backend.join(links)
 
 
-def _note_facing(row: Whole, frames: Table, neighbours: Table, facing: Array) -> None:
+def _note_facing(row: Whole, frames: Table[Frame], neighbours: Links, facing: Array) -> None:
     """Both lines of a pair take note, since a short line may not find a long one."""
     for slot in range(_NEIGHBOURS):
         other = neighbours[row, slot]
@@ -144,20 +152,20 @@ def _note_facing(row: Whole, frames: Table, neighbours: Table, facing: Array) ->
             _note(facing[upper, 1], frames[lower], lower, step)
 
 
-def _note(seen: Row, frame: Row, row: Whole, step: Whole) -> None:
+def _note(seen: Row[_Facing], frame: Row[Frame], row: Whole, step: Whole) -> None:
     lower_to(seen, _Facing.nearest, (step << _ROW_BITS) | row)
     raise_to(seen, _Facing.start, frame[Frame.start])
     lower_to(seen, _Facing.end, frame[Frame.end])
 
 
-def _only_next(seen: Row) -> Whole:
+def _only_next(seen: Row[_Facing]) -> Whole:
     """The nearest facing line, or NONE if those lines stand side by side, as columns do."""
     if seen[_Facing.nearest] == HUGE or seen[_Facing.start] >= seen[_Facing.end]:
-        return np.int64(NONE)
+        return Whole(NONE)
     return seen[_Facing.nearest] & ((1 << _ROW_BITS) - 1)
 
 
-def _link_below(row: Whole, frames: Table, facing: Array, links: Table) -> None:
+def _link_below(row: Whole, frames: Table[Frame], facing: Array, links: Links) -> None:
     links[row, 0] = NONE
     below = _only_next(facing[row, 1])
     if below == NONE:
@@ -171,16 +179,16 @@ def _link_below(row: Whole, frames: Table, facing: Array, links: Table) -> None:
         links[row, 0] = below
 
 
-def _start_box(row: Whole, frames: Table, rows: Whole, boxes: Table) -> None:
+def _start_box(row: Whole, frames: Table[Frame], by_rows: Whole, boxes: Table[Frame]) -> None:
     """Lines are in one row only if their middles overlap, so a row's box starts as that."""
     frame, box = frames[row], boxes[row]
     copy_row(frame, box)
-    if rows:
+    if by_rows:
         box[Frame.top] = middle(frame) - frame[Frame.height] // 4
         box[Frame.bottom] = middle(frame) + frame[Frame.height] // 4 + 1
 
 
-def _grow_box(row: Whole, frames: Table, stacks: Array, boxes: Table) -> None:
+def _grow_box(row: Whole, frames: Table[Frame], stacks: Wholes, boxes: Table[Frame]) -> None:
     if stacks[row] != row:
         frame, box = frames[row], boxes[stacks[row]]
         lower_to(box, Frame.start, frame[Frame.start])
@@ -189,7 +197,7 @@ def _grow_box(row: Whole, frames: Table, stacks: Array, boxes: Table) -> None:
         raise_to(box, Frame.bottom, frame[Frame.bottom])
 
 
-def _key_image(row: Whole, boxes: Table, stacks: Array, keys: Array) -> None:
+def _key_image(row: Whole, boxes: Table[Frame], stacks: Wholes, keys: Wholes) -> None:
     box = boxes[row]
     keys[row] = key_along(box[Frame.image], box[Frame.top]) if stacks[row] == row else HUGE
 
@@ -200,32 +208,35 @@ def _piece(key: Whole) -> Whole:
 
 def _cut_piece(
     at: Whole,
-    order: Array,
-    keys: Array,
-    boxes: Table,
+    order: Wholes,
+    keys: Wholes,
+    boxes: Table[Frame],
     axis: Whole,
     least: Whole,
-    pieces: Array,
-    following: Array,
+    pieces: Wholes,
+    following: Wholes,
 ) -> None:
     """The first stack of each piece cuts it. A new piece is named by where it starts in `order`."""
     piece = _piece(keys[order[at]])
     if keys[order[at]] == HUGE or (at > 0 and _piece(keys[order[max(at - 1, 0)]]) == piece):
         return
-    name, reached = at, np.int64(-HUGE)
+    name, reached = at, Whole(-HUGE)
     for index in range(at, len(order)):
         stack = order[index]
         if _piece(keys[stack]) != piece:
             return
         box = boxes[stack]
-        if box[Frame.start + axis] >= reached + least * box[Frame.height]:
+        start, end, across = box[Frame.start], box[Frame.end], box[Frame.top]
+        if axis == _DOWN:
+            start, end, across = box[Frame.top], box[Frame.bottom], box[Frame.start]
+        if start >= reached + least * box[Frame.height]:
             name = index
-        reached = max(reached, box[Frame.end + axis])
-        pieces[stack], following[stack] = name, key_along(name, box[Frame.top - axis])
+        reached = max(reached, end)
+        pieces[stack], following[stack] = name, key_along(name, across)
 
 
 def _key_line(
-    row: Whole, frames: Table, stacks: Array, pieces: Array, rows: Whole, keys: Array
+    row: Whole, frames: Table[Frame], stacks: Wholes, pieces: Wholes, by_rows: Whole, keys: Wholes
 ) -> None:
-    within = frames[row, Frame.start] if rows else middle(frames[row])
+    within = frames[row, Frame.start] if by_rows else middle(frames[row])
     keys[row] = key_along(pieces[stacks[row]], within)

@@ -4,7 +4,7 @@ import numpy as np
 
 from gputext.backends.protocol import Backend
 from gputext.layout.angles import ONE_BITS, cosine, sine
-from gputext.tables import HUGE, NONE, Array, Columns, Row, Span, Table, Whole
+from gputext.tables import HUGE, NONE, Array, Columns, Row, Span, Table, Whole, Wholes
 
 _WHOLE = 256 << 32  # a window's half side, as a distance before it is shifted
 _CELL_BITS = 1  # a cell's side is 1 to 2 times the size of its spots
@@ -29,7 +29,7 @@ class Spot(Columns):
     cell = "filled in by the search"
 
 
-def nearest(backend: Backend, spots: Table, count: int) -> Table:
+def nearest(backend: Backend, spots: Table[Spot], count: int) -> Array:
     """For each spot, the rows of up to `count` others in its window, the nearest first; then NONE.
 
     Distance is counted from the spot itself, as a share of the window's sides.
@@ -44,7 +44,7 @@ def nearest(backend: Backend, spots: Table, count: int) -> Table:
 
 
 def _octave(size: Whole) -> Whole:
-    bits = np.int64(0)
+    bits = Whole(0)
     while size >> (bits + 4):
         bits += 4
     while size >> (bits + 1):
@@ -58,7 +58,7 @@ def _cell(group: Whole, octave: Whole, column: Whole, row: Whole) -> Whole:
     return ((grid_row * _SCATTER) >> 4) + column
 
 
-def _file_spot(row: Whole, spots: Table, buckets: Whole, bucket_of: Array) -> None:
+def _file_spot(row: Whole, spots: Table[Spot], buckets: Whole, bucket_of: Wholes) -> None:
     spot = spots[row]
     octave = _octave(spot[Spot.size])
     bits = octave + _CELL_BITS
@@ -66,7 +66,9 @@ def _file_spot(row: Whole, spots: Table, buckets: Whole, bucket_of: Array) -> No
     bucket_of[row] = NONE if spot[Spot.group] == NONE else spot[Spot.cell] & (buckets - 1)
 
 
-def _search_window(row: Whole, spots: Table, rows: Array, starts: Array, found: Table) -> None:
+def _search_window(
+    row: Whole, spots: Table[Spot], rows: Wholes, starts: Wholes, found: Array
+) -> None:
     best = found[row]
     for slot in range(len(best)):
         best[slot] = HUGE
@@ -76,7 +78,9 @@ def _search_window(row: Whole, spots: Table, rows: Array, starts: Array, found: 
         best[slot] = NONE if best[slot] == HUGE else best[slot] & ((1 << _ROW_BITS) - 1)
 
 
-def _search_cells(row: Whole, spots: Table, rows: Array, starts: Array, best: Row) -> None:
+def _search_cells(
+    row: Whole, spots: Table[Spot], rows: Wholes, starts: Wholes, best: Array
+) -> None:
     """Keep `best` sorted. Each entry has the distance in its high bits, and the row in its low."""
     own, filed = spots[row], starts[len(starts) - 1]
     cos, sin = cosine(own[Spot.angle]), sine(own[Spot.angle])
@@ -99,7 +103,7 @@ def _search_cells(row: Whole, spots: Table, rows: Array, starts: Array, best: Ro
                     _insert(best, (distance << _ROW_BITS) | other)
 
 
-def _filed_between(starts: Array, first: Whole, last: Whole) -> Span:
+def _filed_between(starts: Wholes, first: Whole, last: Whole) -> Span:
     """The spots in the buckets of a row of cells. It may run past the last bucket, to the first."""
     buckets = len(starts) - 1
     low = first & (buckets - 1)
@@ -109,7 +113,7 @@ def _filed_between(starts: Array, first: Whole, last: Whole) -> Span:
     return starts[low], starts[buckets] + starts[high - buckets]
 
 
-def _compare(own: Row, other: Row, aim: tuple[Whole, ...]) -> tuple[bool, Whole]:
+def _compare(own: Row[Spot], other: Row[Spot], aim: tuple[Whole, ...]) -> tuple[bool, Whole]:
     """Whether a spot finds another, and how far that is. Branches here would be misguessed."""
     cos, sin, per_along, per_across = aim
     dx, dy = other[Spot.x] - own[Spot.x], other[Spot.y] - own[Spot.y]
@@ -121,7 +125,7 @@ def _compare(own: Row, other: Row, aim: tuple[Whole, ...]) -> tuple[bool, Whole]
     return found, along * along + across * across
 
 
-def _insert(best: Row, entry: Whole) -> None:
+def _insert(best: Array, entry: Whole) -> None:
     for slot in range(len(best)):
         held = best[slot]
         best[slot], entry = min(held, entry), max(held, entry)

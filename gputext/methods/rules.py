@@ -15,23 +15,23 @@ class Judgement(Columns):
     limit = "what it allowed"
 
 
-def drop(judgement: Row, verdict: Whole, value: Whole, limit: Whole) -> None:
+def drop(judgement: Row[Judgement], verdict: Whole, value: Whole, limit: Whole) -> None:
     if judgement[Judgement.verdict] == TEXT:
         judgement[Judgement.verdict] = verdict
         judgement[Judgement.value], judgement[Judgement.limit] = value, limit
 
 
-def at_least(judgement: Row, verdict: Whole, value: Whole, limit: Whole) -> None:
+def at_least(judgement: Row[Judgement], verdict: Whole, value: Whole, limit: Whole) -> None:
     if value < limit:
         drop(judgement, verdict, value, limit)
 
 
-def at_most(judgement: Row, verdict: Whole, value: Whole, limit: Whole) -> None:
+def at_most(judgement: Row[Judgement], verdict: Whole, value: Whole, limit: Whole) -> None:
     if value > limit:
         drop(judgement, verdict, value, limit)
 
 
-def passed(judgements: Table) -> Array:
+def passed(judgements: Table[Judgement]) -> Array:
     return judgements[:, Judgement.verdict] == TEXT
 
 
@@ -41,7 +41,7 @@ def meanings(verdicts: type[Columns]) -> dict[str, str]:
     return {_name(verdict): verdict.meaning for verdict in (*rules, text)}
 
 
-def spelled_out(judgements: Table, verdicts: type[Columns]) -> dict[str, Array]:
+def spelled_out(judgements: Table[Judgement], verdicts: type[Columns]) -> dict[str, Array]:
     """On the host, the `verdict`, `value` and `limit` of `Result.regions`."""
     names = np.array([_name(verdict) for verdict in verdicts], object)
     return {

@@ -8,7 +8,7 @@ import numpy as np
 from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.regions import Labels
 from gputext.backends.cupy.sets import apart, roots
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 _kernels = Kernels("canvas.cuh", "contacts.cu")
 
@@ -29,7 +29,7 @@ def touching(labels: Labels, count: int) -> Callable[[Array], Array]:
     return join_chosen
 
 
-def crowded(labels: Labels, chosen: Array, windows: Table) -> Array:
+def crowded(labels: Labels, chosen: Array, windows: Array) -> Array:
     out = cupy.zeros(len(windows), bool)
     _kernels.per_block("search_windows", len(windows), labels, chosen, windows, out)
     return out

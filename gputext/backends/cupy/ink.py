@@ -7,12 +7,12 @@ from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import rasters
 from gputext.backends.cupy.regions import Labels, empty_boxes
 from gputext.backends.cupy.strips import Strips
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 _kernels = Kernels("canvas.cuh", "bits.cuh", "strips.cuh", "ink.cu")
 
 
-def measure_parts(strips: Strips, labels: Labels, count: int) -> Table:
+def measure_parts(strips: Strips, labels: Labels, count: int) -> Array:
     sums = empty_boxes(count, Ink)
     _kernels.per_tile("measure_parts", labels, strips, sums)
     return sums

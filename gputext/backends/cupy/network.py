@@ -6,12 +6,12 @@ import numpy as np
 from gputext.backends.columns import TILE_CELLS, Layer
 from gputext.backends.cupy.launch import Kernels
 from gputext.backends.protocol import Network
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 _kernels = Kernels("network.cu")
 
 
-def convolve(network: Network, cells: Array, neighbours: Table) -> list[Array]:
+def convolve(network: Network, cells: Array, neighbours: Array) -> list[Array]:
     maps, on_device, tiles = [cells], cupy.asarray(network.layers), len(cells)
     tables = network.weights, network.biases, network.shifts, neighbours, tiles
     for layer, row in zip(network.layers.tolist(), on_device, strict=True):

@@ -12,7 +12,7 @@ from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.transfers import load
 from gputext.backends.protocol import Canvas
 from gputext.found import raster_starts
-from gputext.tables import Array, Table, namespace
+from gputext.tables import Array, namespace
 
 MAX_CANVAS = 2**31 - 3  # so that cuCIM's labels, and every index into a canvas, fit an int
 _SHELF_LENGTHS = np.array([4, 5, 6, 7, 8, 12, 16, 24, 32, 64, 128, 256])  # quarters of the widest
@@ -25,8 +25,8 @@ class Planes:
     """Each plane starts at a multiple of a tile's width, and has zeros to its right and below."""
 
     pixels: Array  # the canvas
-    on_host: Table  # of `Placing`
-    placings: Table
+    on_host: Array  # of `Placing`
+    placings: Array
     first_tiles: Array  # where each plane's tiles start, and the last ends
     tiles: int
 
@@ -36,7 +36,7 @@ class Planes:
         return self.on_host[:, [Placing.width, Placing.height]]
 
     @property
-    def frames(self) -> Table:
+    def frames(self) -> Array:
         """On the host, where each plane is `Lying`."""
         stride = np.full(len(self.on_host), self.pixels.shape[1])
         starts = self.on_host[:, Placing.top] * stride + self.on_host[:, Placing.left]
@@ -77,7 +77,7 @@ def canvas(sizes: Array) -> Canvas:
     return Canvas(planes, planes.pixels.reshape(-1), cupy.asarray(planes.frames))
 
 
-def layout(width: Array, height: Array) -> tuple[Table, tuple[int, int]]:
+def layout(width: Array, height: Array) -> tuple[Array, tuple[int, int]]:
     """The `Placing` of planes of these sizes, and the shape of their canvas."""
     placings = np.empty((len(width), len(Placing)), np.int64)
     if not len(width):
@@ -111,7 +111,7 @@ def _shelve(width: Array, height: Array) -> tuple[Array, Array, int, int]:
     return left, top, across, area // across
 
 
-def _first_tiles(placings: Table, choices: Array) -> Array:
+def _first_tiles(placings: Array, choices: Array) -> Array:
     across = -(-placings[:, Placing.width] // TILE_WIDTH)
     down = -(-placings[:, Placing.height] // TILE_HEIGHT)
     return np.pad((across * down * choices).cumsum(axis=1), [(0, 0), (1, 0)])

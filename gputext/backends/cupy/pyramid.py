@@ -9,15 +9,15 @@ from gputext.backends.columns import Lying, Plane, plan_pyramids
 from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import allocate
 from gputext.backends.cupy.transfers import Images
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 _kernels = Kernels("canvas.cuh", "pyramid.cu")
 
 
 class Pyramids(NamedTuple):
     pixels: Array
-    pictures: Table
-    planes: Table
+    pictures: Array
+    planes: Array
 
 
 def build(images: Images) -> Pyramids:

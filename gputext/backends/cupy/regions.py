@@ -10,7 +10,7 @@ from cucim.skimage import measure, morphology
 from gputext.backends.columns import Region
 from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import Planes, rasters, views
-from gputext.tables import HUGE, Array, Table
+from gputext.tables import HUGE, Array
 
 _kernels = Kernels("canvas.cuh", "regions.cu")
 
@@ -29,14 +29,14 @@ class Labels:
         return self.layers, self.marks, self.row_of_mark
 
 
-def empty_boxes(count: int, columns: Any) -> Table:
+def empty_boxes(count: int, columns: Any) -> Array:
     """A table of zeros, but for the corner of each box, which kernels then lower."""
     table = cupy.zeros((count, len(columns)), np.int64)
     table[:, columns.x0 : columns.y0 + 1].fill(HUGE)
     return table
 
 
-def label(layers: Planes) -> tuple[Labels, Table]:
+def label(layers: Planes) -> tuple[Labels, Array]:
     marks, count = measure.label(layers.pixels, return_num=True)
     measured, wide = empty_boxes(count, Region), layers.pixels.itemsize > 1
     _kernels.per_tile("measure_regions", layers, wide, marks, _eroded(layers, marks), measured)

@@ -5,7 +5,7 @@ import numpy as np
 
 from gputext.backends.cupy.launch import Kernels
 from gputext.backends.protocol import Groups
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 _kernels = Kernels("sets.cu")
 
@@ -21,7 +21,7 @@ def group(group_of: Array, count: int) -> Groups:
     return groups
 
 
-def join(links: Table) -> Array:
+def join(links: Array) -> Array:
     sets = apart(len(links))
     _kernels.per_row("unite_links", links.size, links, links.shape[1], sets)
     return roots(sets)

@@ -11,6 +11,7 @@ from cupyx.jit import _compile, _cuda_types, _internal_types
 
 from gputext import tables
 from gputext.backends.cupy.launch import compiled, source_of, struct
+from gputext.tables import Arguments, Whole
 
 _THREADS = 64  # a block. Rows are few and their loops long, so small blocks fill a device better
 _MODE = "numpy"  # in which literals are int64, as they are for Numba
@@ -69,11 +70,12 @@ _NATIVE: dict[Any, _Native] = {
 }
 
 
-def run(step: Callable[..., None], count: int, *arguments: Any) -> None:
+def run(step: Callable[[Whole, *Arguments], None], count: int, *arguments: *Arguments) -> None:
     if not count:
         return
     kinds: list[Any] = []
     values = [np.int64(count)]
+    argument: Any
     for argument in arguments:
         if isinstance(argument, cupy.ndarray):
             kinds.append((argument.dtype, argument.ndim))

@@ -11,7 +11,7 @@ from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import Planes, canvas
 from gputext.backends.cupy.transfers import Images
 from gputext.backends.protocol import Canvas
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 _GREATEST, _LEAST = 0, 255  # what the kernels flip the values by
 
@@ -22,8 +22,8 @@ _kernels = Kernels("canvas.cuh", "bits.cuh", "windows.cuh", "strips.cuh", "strip
 class Strips:
     shades: Planes
     depths: Array  # a canvas like that of `shades`
-    table: Table
-    columns: Table
+    table: Array
+    columns: Array
     images: Images
 
     @property
@@ -35,7 +35,7 @@ class Strips:
 
 
 def sample_strips(
-    images: Images, table: Table, sizes: Array, columns: Table
+    images: Images, table: Array, sizes: Array, columns: Array
 ) -> tuple[Strips, Canvas]:
     values = canvas(sizes)
     strips = Strips(values.planes.blank(), values.planes.pixels, table, columns, images)

@@ -10,7 +10,7 @@ import cupy
 import numpy as np
 
 from gputext.backends.cupy.columns import Source
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 _ALIGNMENT = 64
 _WORTH_A_COPY = 1 << 18  # bytes. Smaller images are quicker to gather than to send one by one
@@ -22,7 +22,7 @@ _OUT_OF_MEMORY = 2  # a value of cudaError_t
 class Images:
     shapes: list[tuple[int, int]]
     coloured: list[bool]
-    sources: Table
+    sources: Array
     owners: list[Array]  # which keep the pixels alive
     arrived: Any  # the event that ends their upload, if there was one
 

@@ -20,7 +20,7 @@ from gputext.backends.numpy import (
 )
 from gputext.backends.numpy.planes import canvas, from_arrays, to_arrays
 from gputext.backends.protocol import ClassicPixels, ContrastPixels
-from gputext.tables import Array, Columns, Table
+from gputext.tables import Array, Columns
 
 
 class _Classic:
@@ -66,7 +66,7 @@ class NumpyBackend:
     label = staticmethod(regions.label)
     region_maps = staticmethod(regions.region_maps)
 
-    def table(self, count: int, columns: type[Columns]) -> Table:
+    def table(self, count: int, columns: type[Columns]) -> Array:
         return np.zeros((count, columns.count_all()), np.int64)
 
     def chosen(self, flags: Array) -> Array:

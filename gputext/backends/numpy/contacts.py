@@ -8,7 +8,7 @@ from gputext.backends.columns import Window
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.regions import Runs
 from gputext.backends.numpy.sets import flatten, starts, unite
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 
 def border_pixels(runs: Runs, count: int) -> Array:
@@ -31,7 +31,7 @@ def touching(runs: Runs, count: int) -> Callable[[Array], Array]:
     return join_chosen
 
 
-def crowded(runs: Runs, chosen: Array, windows: Table) -> Array:
+def crowded(runs: Runs, chosen: Array, windows: Array) -> Array:
     heights, out = runs.layers.frames[:, 3], np.zeros(len(windows), bool)
     _search_rows(*runs[1:], starts(heights), chosen, windows, out)
     return out
@@ -106,7 +106,7 @@ def _search_rows(
     region: Array,
     tops: Array,
     chosen: Array,
-    windows: Table,
+    windows: Array,
     out: Array,
 ) -> None:
     """`tops` has the first of `rows` of each plane."""

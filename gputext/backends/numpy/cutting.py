@@ -9,7 +9,7 @@ from gputext.backends.numpy.mixing import split_rgb
 from gputext.backends.numpy.planes import Planes
 from gputext.backends.numpy.vectors import LANES, cast, load, store, where
 from gputext.backends.numpy.windows import fill, store_first
-from gputext.tables import Array, Row, Table
+from gputext.tables import Array
 
 _AT_ONCE = 32
 _TRIPLES = 3 * _AT_ONCE
@@ -17,7 +17,7 @@ _PLACES = 8  # that are worked out at once
 _OFFSETS = len(Column)  # the row of `places` that follows those of a `Column`
 
 
-def cut(images: Images, strips: Table, columns: Table, values: Planes, outside: Array) -> None:
+def cut(images: Images, strips: Array, columns: Array, values: Planes, outside: Array) -> None:
     """Fill in `values`. `outside` is laid out alike and is all 0; set it to 1 past the image."""
     room = int(values.frames[:, 2].max(initial=0)) + LANES
     scratch = np.zeros((_OFFSETS + 1, room), np.int64), np.empty(4 * room, np.uint8)
@@ -26,7 +26,7 @@ def cut(images: Images, strips: Table, columns: Table, values: Planes, outside: 
 
 
 @inner
-def source_of(column: Row, y: int) -> tuple[int, int]:
+def source_of(column: Array, y: int) -> tuple[int, int]:
     """The image's pixel that a strip's pixel is taken from."""
     return (
         (column[Column.x] + y * column[Column.dx]) >> FINE_BITS,
@@ -40,8 +40,8 @@ def _cut(
     image: int,
     height: int,
     width: int,
-    strips: Table,
-    columns: Table,
+    strips: Array,
+    columns: Array,
     values: Array,
     frames: Array,
     outside: Array,
@@ -62,7 +62,7 @@ def _cut(
 
 
 @inner
-def _cut_window(picture: tuple, strip: Row, left: int, top: int, out: tuple) -> None:
+def _cut_window(picture: tuple, strip: Array, left: int, top: int, out: tuple) -> None:
     (source, height, width, channels), (values, outside, stride) = picture, out
     first, end = max(-left, 0), min(width - left, strip[Strip.width])
     for y in range(strip[Strip.height]):
@@ -78,7 +78,7 @@ def _cut_window(picture: tuple, strip: Row, left: int, top: int, out: tuple) -> 
 
 @inner
 def _cut_anyhow(
-    picture: tuple, strip: Row, columns: Table, out: tuple, places: Array, fetched: Array
+    picture: tuple, strip: Array, columns: Array, out: tuple, places: Array, fetched: Array
 ) -> None:
     """`places` gets the table of `columns` on its side, and a last row of the pixels to fetch."""
     (source, height, width, channels), (values, outside, stride) = picture, out
@@ -116,7 +116,7 @@ def _advance(fine: Array, steps: Array, x: int) -> Array:
 
 
 @inner
-def _mix(pixels: Array, channels: int, count: int, strip: Row, out: Array) -> None:
+def _mix(pixels: Array, channels: int, count: int, strip: Array, out: Array) -> None:
     """For no fewer pixels than a vector has."""
     red, green, blue = strip[Strip.red], strip[Strip.green], strip[Strip.blue]
     offset = strip[Strip.offset]

@@ -21,13 +21,13 @@ from gputext.backends.numpy.vectors import (
 from gputext.backends.numpy.windows import fill, store_first
 from gputext.backends.numpy.words import count_bits, first_bits, lowest_bit, without_lowest
 from gputext.found import raster_starts
-from gputext.tables import HUGE, Array, Row, Table
+from gputext.tables import HUGE, Array
 
 _KEPT, _STRAY = 1, 2
 _SHORT = 16  # lanes, which most runs fit in
 
 
-def measure_parts(strips: Strips, runs: Runs, count: int) -> Table:
+def measure_parts(strips: Strips, runs: Runs, count: int) -> Array:
     sums = np.zeros((count, len(Ink)), np.int64)
     sums[:, : Ink.x1] = HUGE
     _measure(
@@ -61,8 +61,8 @@ def paint_ink(strips: Strips, runs: Runs, kept: Array) -> Array:
 
 @kernel
 def _measure(
-    strips: Table,
-    columns: Table,
+    strips: Array,
+    columns: Array,
     frames: Array,
     depth: Array,
     layers: Array,
@@ -70,7 +70,7 @@ def _measure(
     x0: Array,
     x1: Array,
     region: Array,
-    sums: Table,
+    sums: Array,
 ) -> None:
     row = 0
     for index in range(len(strips)):
@@ -89,14 +89,14 @@ def _measure(
 
 
 @inner
-def _take_in(own: Row, column: Row, y: int) -> None:
+def _take_in(own: Array, column: Array, y: int) -> None:
     across, down = source_of(column, y)
     own[Ink.x0], own[Ink.x1] = min(own[Ink.x0], across), max(own[Ink.x1], across + 1)
     own[Ink.y0], own[Ink.y1] = min(own[Ink.y0], down), max(own[Ink.y1], down + 1)
 
 
 @inner
-def _add_run(own: Row, depth: Array, layers: Array, start: int, end: int, stride: int) -> None:
+def _add_run(own: Array, depth: Array, layers: Array, start: int, end: int, stride: int) -> None:
     layer = layers[start]
     for at in range(start, end, _SHORT):
         inside = counting(np.uint8, _SHORT) < min(end - at, _SHORT)
@@ -112,8 +112,8 @@ def _add_run(own: Row, depth: Array, layers: Array, start: int, end: int, stride
 @kernel
 def _paint_mask(
     shapes: Array,
-    strips: Table,
-    columns: Table,
+    strips: Array,
+    columns: Array,
     rows: Array,
     x0: Array,
     x1: Array,
@@ -143,8 +143,8 @@ def _paint_mask(
 @kernel
 def _paint_ink(
     shapes: Array,
-    strips: Table,
-    columns: Table,
+    strips: Array,
+    columns: Array,
     frames: Array,
     shade: Array,
     rows: Array,
@@ -182,7 +182,7 @@ def _paint_ink(
 
 
 @inner
-def _darken(page: tuple, level: int, columns: Table, y: int, tones: Array, spare: Array) -> None:
+def _darken(page: tuple, level: int, columns: Array, y: int, tones: Array, spare: Array) -> None:
     """Paint the tones of the first of some `columns` where they came from."""
     (ink, width), shown = page, bits(tones != 0) & first_bits(len(columns))
     left, top = source_of(columns[0], y)
@@ -209,7 +209,7 @@ def _bridge(in_line: Array, width: int, bridge: int) -> None:
 
 @inner
 def _tones(
-    strip: Row, y: int, shades: Array, kinds: Array, at: int, stride: int, in_line: Array
+    strip: Array, y: int, shades: Array, kinds: Array, at: int, stride: int, in_line: Array
 ) -> Array:
     """How dark some pixels of a row are shown. Their kinds start `at` an index."""
     own = near = load(kinds, at, LANES)

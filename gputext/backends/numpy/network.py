@@ -10,14 +10,14 @@ from gputext.backends.numpy.dots import OUTPUTS, add_dots
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.vectors import LANES, cast, full, load, store
 from gputext.backends.protocol import Network
-from gputext.tables import NONE, Array, Row, Table
+from gputext.tables import NONE, Array
 
 _PLACES = TILE_CELLS**2  # outputs of a layer that are worked out from one copy
 _CHUNK = 16  # channels: every layer has a multiple of these
 _WEIGHTS = 4 * OUTPUTS
 
 
-def convolve(network: Network, cells: Array, neighbours: Table) -> list[Array]:
+def convolve(network: Network, cells: Array, neighbours: Array) -> list[Array]:
     """All maps share one block, which the C library then keeps for the next image."""
     layers, tiles = network.layers.tolist(), len(cells)
     sides = [layer[Layer.side] // layer[Layer.stride] for layer in layers]
@@ -38,9 +38,9 @@ def convolve(network: Network, cells: Array, neighbours: Table) -> list[Array]:
 
 @kernel
 def _convolve(
-    layer: Row,
+    layer: Array,
     tables: tuple,
-    neighbours: Table,
+    neighbours: Array,
     source: Array,
     target: Array,
     copied: Array,
@@ -75,7 +75,7 @@ def _convolve(
 
 
 @inner
-def _copy_with_edges(layer: Row, source: Array, around: Row, copied: Array, to: int) -> None:
+def _copy_with_edges(layer: Array, source: Array, around: Array, copied: Array, to: int) -> None:
     side, inputs = layer[Layer.side], layer[Layer.inputs]
     blank = full(np.int8(0 if layer[Layer.source] else BLANK), _CHUNK)
     for y in range(-1, side + 1):
@@ -98,7 +98,7 @@ def _copy_with_edges(layer: Row, source: Array, around: Row, copied: Array, to: 
 
 
 @inner
-def _sum_eight(layer: Row, tables: tuple, output: int, values: Array, reads: Array) -> tuple:
+def _sum_eight(layer: Array, tables: tuple, output: int, values: Array, reads: Array) -> tuple:
     """Some outputs at eight places, so that each weight is loaded less often."""
     (weights, biases, _), size, inputs = tables, layer[Layer.size], layer[Layer.inputs]
     a = b = c = d = e = f = g = h = load(biases, layer[Layer.biases] + output, OUTPUTS)
@@ -121,7 +121,7 @@ def _sum_eight(layer: Row, tables: tuple, output: int, values: Array, reads: Arr
 
 @inner
 def _write_eight(
-    layer: Row, tables: tuple, output: int, sums: tuple, target: Array, writes: Array
+    layer: Array, tables: tuple, output: int, sums: tuple, target: Array, writes: Array
 ) -> None:
     shifts, least = load(tables[2], layer[Layer.biases] + output, OUTPUTS), layer[Layer.least]
     outputs, onto = layer[Layer.outputs], layer[Layer.onto]

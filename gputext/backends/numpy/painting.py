@@ -13,7 +13,7 @@ from gputext.backends.numpy.words import (
     without_lowest,
 )
 from gputext.found import raster_starts
-from gputext.tables import Array, Table
+from gputext.tables import Array
 
 _EVEN = 0x5555_5555_5555_5555
 
@@ -26,7 +26,7 @@ def paint(runs: Runs, chosen: Array) -> Array:
     return mask
 
 
-def paint_halved(runs: Runs, chosen: Array, votes: int) -> tuple[Array, Table]:
+def paint_halved(runs: Runs, chosen: Array, votes: int) -> tuple[Array, Array]:
     frames = runs.layers.frames
     starts = raster_starts((frames[:, 2:] // 2).tolist())
     mask = np.zeros(starts[-1], bool)
@@ -102,7 +102,7 @@ def _paint_halved(
     picked: Array,
     starts: Array,
     mask: Array,
-    boxes: Table,
+    boxes: Array,
 ) -> None:
     """`bits` has room for two rows of chosen pixels, and for the outcome of their vote."""
     row = -2

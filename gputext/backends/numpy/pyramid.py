@@ -11,7 +11,7 @@ from gputext.backends.numpy.mixing import add_pairs, split_rgb
 from gputext.backends.numpy.planes import MARGIN, allocate
 from gputext.backends.numpy.vectors import LANES, bits, cast, load, store
 from gputext.backends.numpy.windows import copy
-from gputext.tables import Array, Row, Table
+from gputext.tables import Array
 
 # The lanes of red and of green. In a grey pixel, each of those equals the byte after it.
 _RED_AND_GREEN = int("011" * (LANES // 3), 2)
@@ -24,8 +24,8 @@ class Pyramids(NamedTuple):
 
     pixels: Array
     frames: Array
-    pictures: Table
-    planes: Table
+    pictures: Array
+    planes: Array
 
 
 def build(images: Images) -> Pyramids:
@@ -54,7 +54,7 @@ def _has_colour(rgb: Array) -> bool:
 
 
 @kernel
-def _descend(source: Array, picture: Row, planes: Table, pixels: Array, scratch: Array) -> None:
+def _descend(source: Array, picture: Array, planes: Array, pixels: Array, scratch: Array) -> None:
     """Fill one image's planes. What a vector spills past a row is overwritten."""
     first, channels = picture[Picture.plane], picture[Picture.channels]
     _take_grey(source, planes[first], pixels, scratch)
@@ -68,7 +68,7 @@ def _descend(source: Array, picture: Row, planes: Table, pixels: Array, scratch:
 
 
 @inner
-def _take_grey(source: Array, plane: Row, pixels: Array, scratch: Array) -> None:
+def _take_grey(source: Array, plane: Array, pixels: Array, scratch: Array) -> None:
     width, height = plane[Plane.width], plane[Plane.height]
     for y in range(height):
         origin = plane[Plane.start] + y * plane[Plane.stride]
@@ -92,7 +92,7 @@ def _grey(rgb: Array) -> Array:
 
 @inner
 def _take_colours(
-    rgb: Array, picture: Row, red: Row, blue: Row, pixels: Array, scratch: Array
+    rgb: Array, picture: Array, red: Array, blue: Array, pixels: Array, scratch: Array
 ) -> None:
     row_bytes, height = 3 * picture[Picture.width], picture[Picture.height]
     for y in range(red[Plane.height]):
@@ -122,7 +122,7 @@ def _colours(top: Array, bottom: Array) -> tuple[Array, Array]:
 
 
 @inner
-def _halve(above: Row, plane: Row, pixels: Array) -> None:
+def _halve(above: Array, plane: Array, pixels: Array) -> None:
     for y in range(plane[Plane.height]):
         source = above[Plane.start] + 2 * y * above[Plane.stride]
         origin = plane[Plane.start] + y * plane[Plane.stride]
@@ -133,7 +133,7 @@ def _halve(above: Row, plane: Row, pixels: Array) -> None:
 
 
 @inner
-def _repeat_edges(plane: Row, pixels: Array) -> None:
+def _repeat_edges(plane: Array, pixels: Array) -> None:
     start, stride, width = plane[Plane.start], plane[Plane.stride], plane[Plane.width]
     last = start + (plane[Plane.height] - 1) * stride
     for origin in range(start, last + 1, stride):

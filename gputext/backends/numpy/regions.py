@@ -14,7 +14,7 @@ from gputext.backends.numpy.planes import Planes, to_arrays
 from gputext.backends.numpy.sets import unite
 from gputext.backends.numpy.vectors import LANES, bits, load
 from gputext.backends.numpy.words import count_bits, first_bits, lowest_bit, without_lowest
-from gputext.tables import HUGE, NONE, Array, Table
+from gputext.tables import HUGE, NONE, Array
 
 _AT_ONCE = 8  # bits that are listed before it is asked whether there are more
 
@@ -29,7 +29,7 @@ class Runs(NamedTuple):
     region: Array
 
 
-def label(layers: Planes) -> tuple[Runs, Table]:
+def label(layers: Planes) -> tuple[Runs, Array]:
     runs, height, width = _count_runs(*layers)
     rows = np.empty(height + 1, np.int64)
     x0, x1, region, eroded = np.empty((4, runs + _AT_ONCE), np.int32)
@@ -198,7 +198,7 @@ def _measure(
     x1: Array,
     region: Array,
     eroded: Array,
-    table: Table,
+    table: Array,
 ) -> None:
     for own in range(len(table)):
         table[own, Region.x0] = table[own, Region.y0] = HUGE

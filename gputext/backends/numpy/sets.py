@@ -4,7 +4,7 @@ import numpy as np
 
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.protocol import Groups
-from gputext.tables import NONE, Array, Table
+from gputext.tables import NONE, Array
 
 
 def group(group_of: Array, count: int) -> Groups:
@@ -19,7 +19,7 @@ def starts(sizes: Array) -> Array:
     return out
 
 
-def join(links: Table) -> Array:
+def join(links: Array) -> Array:
     parent = np.arange(len(links))
     _join(links, parent)
     return parent
@@ -39,7 +39,7 @@ def _sort_by_counting(group_of: Array, rows: Array, starts: Array) -> None:
 
 
 @kernel
-def _join(links: Table, parent: Array) -> None:
+def _join(links: Array, parent: Array) -> None:
     for row in range(len(links)):
         for slot in range(links.shape[1]):
             if links[row, slot] != NONE:

@@ -10,12 +10,13 @@ from numba.extending import register_jitable
 
 from gputext.backends.numpy.caching import used_by
 from gputext.backends.numpy.jit import OPTIONS, kernel
+from gputext.tables import Arguments, Whole
 
 _loops: dict[Callable[..., None], Any] = {}
 _lock = threading.Lock()
 
 
-def run(step: Callable[..., None], count: int, *arguments: Any) -> None:
+def run(step: Callable[[Whole, *Arguments], None], count: int, *arguments: *Arguments) -> None:
     if step not in _loops:
         with _lock:
             _loops.setdefault(step, _loop_of(step))

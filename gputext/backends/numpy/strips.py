@@ -12,22 +12,22 @@ from gputext.backends.numpy.planes import Planes, canvas
 from gputext.backends.numpy.vectors import LANES, cast, load, quotient, store, where
 from gputext.backends.numpy.windows import MAX, MIN, box_filter, fill, store_first
 from gputext.backends.protocol import Canvas
-from gputext.tables import Array, Row, Table
+from gputext.tables import Array
 
 _ALL_INK, _HAS_RUN = 1, 2  # what is noted of a column
 
 
 class Strips(NamedTuple):
     shapes: Array  # each image's (H, W)
-    table: Table
-    columns: Table
+    table: Array
+    columns: Array
     frames: Array
     depth: Array
     shade: Array
 
 
 def sample_strips(
-    images: Images, strips: Table, sizes: Array, columns: Table
+    images: Images, strips: Array, sizes: Array, columns: Array
 ) -> tuple[Strips, Canvas]:
     values = canvas(sizes)
     outside = np.zeros_like(values.pixels)
@@ -48,7 +48,7 @@ def separate(strips: Strips) -> tuple[Planes, Array]:
 
 @kernel
 def _separate(
-    strips: Table,
+    strips: Array,
     frames: Array,
     depth: Array,
     shade: Array,
@@ -66,7 +66,7 @@ def _separate(
 
 @inner
 def _subtract_from_paper(
-    strip: Row, values: Array, outside: Array, stride: int, scratch: Array
+    strip: Array, values: Array, outside: Array, stride: int, scratch: Array
 ) -> None:
     width, height, radius = strip[Strip.width], strip[Strip.height], strip[Strip.paper_radius]
     wide = box_filter(values, stride, width, height, radius, radius, MAX, scratch[0])
@@ -79,7 +79,7 @@ def _subtract_from_paper(
 
 
 @inner
-def _shade(strip: Row, depth: Array, shade: Array, stride: int, scratch: Array) -> int:
+def _shade(strip: Array, depth: Array, shade: Array, stride: int, scratch: Array) -> int:
     """Fill in the shades, and give the strip's contrast."""
     width, height, reach = strip[Strip.width], strip[Strip.height], strip[Strip.letter_radius]
     peaks, raised, least, darkest = scratch[0], scratch[1], scratch[2], scratch[3]
@@ -113,7 +113,7 @@ def _shade(strip: Row, depth: Array, shade: Array, stride: int, scratch: Array) 
 
 @inner
 def _cut_layers(
-    strip: Row, shade: Array, layers: Array, start: int, stride: int, notes: Array
+    strip: Array, shade: Array, layers: Array, start: int, stride: int, notes: Array
 ) -> None:
     width, height, threshold = strip[Strip.width], strip[Strip.height], strip[Strip.threshold]
     fill(notes, 0, width, _ALL_INK)
@@ -133,7 +133,7 @@ def _cut_layers(
 
 
 @inner
-def _zone(strip: Row, y: int) -> int:
+def _zone(strip: Array, y: int) -> int:
     return CORE if strip[Strip.core0] <= y < strip[Strip.core1] else MARGIN
 
 
@@ -152,7 +152,7 @@ def _mark_runs(layers: Array, origin: int, width: int, length: int, notes: Array
 
 
 @inner
-def _restore_crossings(strip: Row, layers: Array, top: int, stride: int) -> None:
+def _restore_crossings(strip: Array, layers: Array, top: int, stride: int) -> None:
     """In one column, give back to a stroke the pixels where it crosses a ruled line."""
     y = 0
     while y < strip[Strip.height]:

@@ -4,14 +4,14 @@ import numpy as np
 
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.vectors import full, load, store, where
-from gputext.tables import Array, Table
+from gputext.tables import Array
 from gputext.trees import LARGEST_THRESHOLD, LEAVES, MEASURE_BITS, NOT_WEIGHED
 
 _ROWS = 32
 _PAST_THRESHOLDS = LARGEST_THRESHOLD + 1
 
 
-def weigh(trees: Array, measures: Table, asked: Array) -> Array:
+def weigh(trees: Array, measures: Array, asked: Array) -> Array:
     evidence = np.empty(len(asked), np.int64)
     scratch = np.empty((measures.shape[1] + LEAVES // 2, _ROWS), np.int32)
     _weigh(trees, measures, asked.nonzero()[0], evidence, scratch)
@@ -19,7 +19,7 @@ def weigh(trees: Array, measures: Table, asked: Array) -> Array:
 
 
 @kernel
-def _weigh(trees: Array, measures: Table, rows: Array, evidence: Array, scratch: Array) -> None:
+def _weigh(trees: Array, measures: Array, rows: Array, evidence: Array, scratch: Array) -> None:
     answers, columns = scratch[: LEAVES // 2], scratch[LEAVES // 2 :]
     for row in range(len(evidence)):
         evidence[row] = NOT_WEIGHED

@@ -13,9 +13,11 @@ from gputext.tables import (
     NONE,
     Array,
     Columns,
+    Links,
     Row,
     Table,
     Whole,
+    Wholes,
     add_to,
     lower_to,
     overlap,
@@ -43,7 +45,7 @@ class _Unit(Columns):
     peers = "1 if it is in a row with others of its size"
 
 
-def chain(backend: Backend, parts: Table, images: Array) -> Array:
+def chain(backend: Backend, parts: Table[Part], images: Array) -> Array:
     """Each part's line, named by its first part."""
     count, run = len(parts), backend.run
     spots, letters, words = (backend.table(count, columns) for columns in (Spot, _Unit, _Unit))
@@ -69,33 +71,38 @@ def is_column(width: Whole, height: Whole, tallest: Whole) -> bool:
     return 5 * height >= 9 * max(width, tallest)
 
 
-def _width(unit: Row) -> Whole:
+def _width(unit: Row[_Unit]) -> Whole:
     return unit[_Unit.x1] - unit[_Unit.x0]
 
 
-def _height(unit: Row) -> Whole:
+def _height(unit: Row[_Unit]) -> Whole:
     return unit[_Unit.y1] - unit[_Unit.y0]
 
 
-def _along(one: Row, other: Row) -> Whole:
+def _along(one: Row[_Unit], other: Row[_Unit]) -> Whole:
     return overlap(one[_Unit.x0], one[_Unit.x1], other[_Unit.x0], other[_Unit.x1])
 
 
-def _across(one: Row, other: Row) -> Whole:
+def _across(one: Row[_Unit], other: Row[_Unit]) -> Whole:
     return overlap(one[_Unit.y0], one[_Unit.y1], other[_Unit.y0], other[_Unit.y1])
 
 
-def _is_bar(unit: Row) -> bool:
+def _is_bar(unit: Row[_Unit]) -> bool:
     solid = 2 * unit[_Unit.area] >= _width(unit) * _height(unit)
     return unit[_Unit.parts] == 1 and solid and _width(unit) >= 3 * _height(unit)
 
 
-def _standing(unit: Row) -> bool:
+def _standing(unit: Row[_Unit]) -> bool:
     return is_column(_width(unit), _height(unit), unit[_Unit.tallest])
 
 
 def _start_part(
-    row: Whole, parts: Table, images: Array, spots: Table, letters: Table, words: Table
+    row: Whole,
+    parts: Table[Part],
+    images: Array,
+    spots: Table[Spot],
+    letters: Table[_Unit],
+    words: Table[_Unit],
 ) -> None:
     """A part looks for smaller ones too, since its marks are too small to find it."""
     part, spot = parts[row], spots[row]
@@ -109,14 +116,14 @@ def _start_part(
     _start_unit(words[row], part)
 
 
-def _start_unit(unit: Row, part: Row) -> None:
+def _start_unit(unit: Row[_Unit], part: Row[Part]) -> None:
     unit[_Unit.x0], unit[_Unit.y0] = part[Part.x0], part[Part.y0]
     unit[_Unit.x1], unit[_Unit.y1] = part[Part.x1], part[Part.y1]
     unit[_Unit.tallest] = part[Part.y1] - part[Part.y0]
     unit[_Unit.room], unit[_Unit.host] = HUGE, HUGE
 
 
-def _grow_unit(row: Whole, parts: Table, unit_of: Array, units: Table) -> None:
+def _grow_unit(row: Whole, parts: Table[Part], unit_of: Wholes, units: Table[_Unit]) -> None:
     part, unit = parts[row], units[unit_of[row]]
     lower_to(unit, _Unit.x0, part[Part.x0])
     lower_to(unit, _Unit.y0, part[Part.y0])
@@ -127,7 +134,7 @@ def _grow_unit(row: Whole, parts: Table, unit_of: Array, units: Table) -> None:
     add_to(unit, _Unit.parts, 1)
 
 
-def _link_letters(row: Whole, near: Table, units: Table, links: Table) -> None:
+def _link_letters(row: Whole, near: Links, units: Table[_Unit], links: Links) -> None:
     links[row, _NEIGHBOURS] = NONE
     for slot in range(_NEIGHBOURS):
         other = near[row, slot]
@@ -136,14 +143,14 @@ def _link_letters(row: Whole, near: Table, units: Table, links: Table) -> None:
             links[row, slot] = other
 
 
-def _side_by_side(one: Row, other: Row) -> bool:
+def _side_by_side(one: Row[_Unit], other: Row[_Unit]) -> bool:
     """Two letters that touch across lines are twice as high as one, and must not link the lines."""
     low, high = min(_height(one), _height(other)), max(_height(one), _height(other))
     close = -5 * _along(one, other) <= 2 * high
     return close and high < 2 * low and 3 * _across(one, other) >= 2 * low
 
 
-def _note_room(row: Whole, near: Table, unit_of: Array, units: Table) -> None:
+def _note_room(row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit]) -> None:
     unit = units[unit_of[row]]
     for slot in range(_NEIGHBOURS):
         if near[row, slot] == NONE:
@@ -156,7 +163,9 @@ def _note_room(row: Whole, near: Table, unit_of: Array, units: Table) -> None:
             lower_to(other, _Unit.room, -_along(unit, other))
 
 
-def _link_stacks(row: Whole, near: Table, unit_of: Array, units: Table, links: Table) -> None:
+def _link_stacks(
+    row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit], links: Links
+) -> None:
     for slot in range(_NEIGHBOURS):
         other = near[row, slot]
         if other == NONE:
@@ -165,12 +174,12 @@ def _link_stacks(row: Whole, near: Table, unit_of: Array, units: Table, links: T
             links[row, slot] = other
 
 
-def _size(unit: Row) -> Whole:
+def _size(unit: Row[_Unit]) -> Whole:
     """A bar belongs to a character as large as it is long."""
     return min(_width(unit), _LONGEST_STROKE * _height(unit)) if _is_bar(unit) else _height(unit)
 
 
-def _stacked(one: Row, other: Row) -> bool:
+def _stacked(one: Row[_Unit], other: Row[_Unit]) -> bool:
     """Whether units lie one on another: the parts of a character, or characters in a column."""
     narrow, wide = min(_width(one), _width(other)), max(_width(one), _width(other))
     if 2 * _width(one) > 5 * _size(one) or 2 * _width(other) > 5 * _size(other):
@@ -185,7 +194,9 @@ def _stacked(one: Row, other: Row) -> bool:
     return gap <= 0 or roomy or (_is_bar(one) and _is_bar(other))
 
 
-def _link_words(row: Whole, near: Table, unit_of: Array, units: Table, links: Table) -> None:
+def _link_words(
+    row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit], links: Links
+) -> None:
     """Link peers in a row, and offer each mark its hosts."""
     own = unit_of[row]
     for slot in range(_NEIGHBOURS):
@@ -204,13 +215,13 @@ def _link_words(row: Whole, near: Table, unit_of: Array, units: Table, links: Ta
             lower_to(units[guest], _Unit.host, (distance << _ROW_BITS) | host)
 
 
-def _in_row(tall: Row, low: Row) -> bool:
+def _in_row(tall: Row[_Unit], low: Row[_Unit]) -> bool:
     alike = not _standing(tall) and _height(tall) <= 2 * _height(low)
     close = -5 * _along(tall, low) <= 6 * _height(tall)
     return alike and close and 2 * _across(tall, low) > _height(low)
 
 
-def _is_mark(host: Row, mark: Row) -> bool:
+def _is_mark(host: Row[_Unit], mark: Row[_Unit]) -> bool:
     """A dot, an accent or a comma, or a stray stroke of a character."""
     along, across = _along(host, mark), _across(host, mark)
     if _standing(host):
@@ -223,11 +234,11 @@ def _is_mark(host: Row, mark: Row) -> bool:
     return beside or (along > 0 and -3 * across <= size and 2 * _width(mark) <= size)
 
 
-def _distance(host: Row, mark: Row) -> Whole:
+def _distance(host: Row[_Unit], mark: Row[_Unit]) -> Whole:
     return max(-_along(host, mark), 0) + 2 * max(_height(mark) - _across(host, mark), 0)
 
 
-def _link_mark(row: Whole, units: Table, links: Table) -> None:
+def _link_mark(row: Whole, units: Table[_Unit], links: Links) -> None:
     """Small letters that are in a row of their own are no marks of a large one beside them."""
     unit = units[row]
     if unit[_Unit.host] == HUGE:

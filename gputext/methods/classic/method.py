@@ -10,7 +10,7 @@ from gputext.methods.classic.layers import prepare_and_split
 from gputext.methods.classic.parameters import Parameters
 from gputext.methods.classic.regions import Regions, Verdict
 from gputext.methods.classic.text import arrange, parts_of
-from gputext.methods.rules import meanings, spelled_out
+from gputext.methods.rules import Judgement, meanings, spelled_out
 from gputext.tables import Table
 
 VERDICTS = meanings(Verdict)
@@ -57,7 +57,7 @@ def cut(backend: Backend, images: Images, method: Classic) -> Regions:
     return Regions(backend, layers, [(scale * h, scale * w) for h, w in images.shapes])
 
 
-def _explain(regions: Regions, judged: Table, scale: int) -> list[Explanation]:
+def _explain(regions: Regions, judged: Table[Judgement], scale: int) -> list[Explanation]:
     backend, ratios = regions.backend, regions.measures()
     table, judged, *values = backend.download([regions.table, judged, *ratios.values()])
     image = table[:, Region.plane]

@@ -7,9 +7,9 @@ from gputext.backends.columns import Box, Region, Window
 from gputext.backends.protocol import Backend, Planes
 from gputext.found import Mode
 from gputext.methods.classic.parameters import Parameters
-from gputext.methods.classic.voting import outcome, vote
+from gputext.methods.classic.voting import Ballot, outcome, vote
 from gputext.methods.rules import TEXT, Judgement, at_least, at_most, drop, passed
-from gputext.tables import Array, Columns, Row, Table, Whole
+from gputext.tables import Array, Columns, Row, Table, Whole, Wholes
 
 
 class Verdict(Columns):
@@ -37,13 +37,13 @@ class Regions:
         self.labels, self.table = backend.label(layers)
         self.image_areas = backend.xp.asarray([height * width for height, width in shapes])
 
-    def unjudged(self) -> Table:
+    def unjudged(self) -> Table[Judgement]:
         return self.backend.table(len(self.table), Judgement)
 
     def all_rows(self) -> Array:
         return self.backend.xp.arange(len(self.table))
 
-    def judge(self, method: Parameters, mode: Mode) -> Table:
+    def judge(self, method: Parameters, mode: Mode) -> Table[Judgement]:
         """Steps 3 to 6. One sync."""
         judged = self.unjudged()
         self.apply_erosion(judged, method, mode)
@@ -56,23 +56,23 @@ class Regions:
             self.apply_isolation(judged, rows, method)
         return judged
 
-    def apply_erosion(self, judged: Table, method: Parameters, mode: Mode) -> None:
+    def apply_erosion(self, judged: Table[Judgement], method: Parameters, mode: Mode) -> None:
         run, most = self.backend.run, method.max_resistance
         if mode != "page":
             run(_test_background, len(judged), self.table, self._border_votes, judged)
             most = 1000
         run(_test_erosion, len(judged), self.table, method.min_resistance, most, judged)
 
-    def apply_pooling(self, judged: Table, rows: Array, kept: Array) -> None:
-        tallies = vote(self.backend, self.table, rows, self._join_touching(kept), self._areas)
-        self.backend.run(_test_pooling, len(rows), rows, self.table, tallies, judged)
+    def apply_pooling(self, judged: Table[Judgement], rows: Array, kept: Array) -> None:
+        ballots = vote(self.backend, self.table, rows, self._join_touching(kept), self._areas)
+        self.backend.run(_test_pooling, len(rows), rows, self.table, ballots, judged)
 
-    def apply_density(self, judged: Table, rows: Array, method: Parameters) -> None:
+    def apply_density(self, judged: Table[Judgement], rows: Array, method: Parameters) -> None:
         self.backend.run(
             _test_density, len(rows), rows, self.table, self.image_areas, method.min_density, judged
         )
 
-    def apply_isolation(self, judged: Table, rows: Array, method: Parameters) -> None:
+    def apply_isolation(self, judged: Table[Judgement], rows: Array, method: Parameters) -> None:
         backend, most = self.backend, method.max_isolated_fill
         windows = backend.table(len(rows), Window)
         backend.run(
@@ -81,11 +81,11 @@ class Regions:
         crowded = backend.classic.crowded(self.labels, passed(judged), windows)
         backend.run(_test_isolation, len(rows), rows, self.table, crowded, most, judged)
 
-    def paint(self, judged: Table) -> Array:
+    def paint(self, judged: Table[Judgement]) -> Array:
         """The mask of the regions that passed."""
         return self.backend.classic.paint(self.labels, passed(judged))
 
-    def shrink(self, judged: Table, method: Parameters) -> tuple[Array, Table]:
+    def shrink(self, judged: Table[Judgement], method: Parameters) -> tuple[Array, Table[Box]]:
         """Step 7: that mask at the input's size, and each region's `Box` in it."""
         backend = self.backend
         if method.scale == 1:
@@ -98,7 +98,7 @@ class Regions:
 
     def measures(self) -> dict[str, Array]:
         """The ratios that the rules test, as floats for people to read."""
-        columns = self.table.T
+        columns = self.backend.xp.transpose(self.table)
         box = _box_area(columns)
         fill = columns[Region.area] / box
         return {
@@ -116,13 +116,13 @@ class Regions:
         return self.backend.classic.touching(self.labels, len(self.table))
 
     @cached_property
-    def _border_votes(self) -> Table:
+    def _border_votes(self) -> Table[Ballot]:
         border = self.backend.classic.border_pixels(self.labels, len(self.table))
         planes = self.table[:, Region.plane].copy()
         return vote(self.backend, self.table, self.all_rows(), planes, border)
 
 
-def _box_area(region: Row) -> Whole:
+def _box_area(region: Row[Region]) -> Whole:
     return (region[Region.x1] - region[Region.x0]) * (region[Region.y1] - region[Region.y0])
 
 
@@ -130,30 +130,45 @@ def _thousandths_up(part: Whole, whole: Whole) -> Whole:
     return (1000 * part + whole - 1) // whole
 
 
-def _fill(region: Row) -> Whole:
+def _fill(region: Row[Region]) -> Whole:
     return _thousandths_up(region[Region.area], _box_area(region))
 
 
-def _test_background(row: Whole, regions: Table, tallies: Table, judged: Table) -> None:
-    winner, votes, most = outcome(tallies, row)
+def _test_background(
+    row: Whole, regions: Table[Region], ballots: Table[Ballot], judged: Table[Judgement]
+) -> None:
+    winner, votes, most = outcome(ballots, row)
     if regions[row, Region.layer] == winner:
         drop(judged[row], Verdict.background, votes, most)
 
 
-def _test_erosion(row: Whole, regions: Table, least: Whole, most: Whole, judged: Table) -> None:
+def _test_erosion(
+    row: Whole, regions: Table[Region], least: Whole, most: Whole, judged: Table[Judgement]
+) -> None:
     eroded, area = regions[row, Region.eroded], regions[row, Region.area]
     at_least(judged[row], Verdict.low_erosion_resistance, 1000 * eroded // area, least)
     at_most(judged[row], Verdict.high_erosion_resistance, _thousandths_up(eroded, area), most)
 
 
-def _test_pooling(at: Whole, rows: Array, regions: Table, tallies: Table, judged: Table) -> None:
-    winner, votes, most = outcome(tallies, at)
+def _test_pooling(
+    at: Whole,
+    rows: Wholes,
+    regions: Table[Region],
+    ballots: Table[Ballot],
+    judged: Table[Judgement],
+) -> None:
+    winner, votes, most = outcome(ballots, at)
     if regions[rows[at], Region.layer] != winner:
         drop(judged[rows[at]], Verdict.pooling, votes, most)
 
 
 def _test_density(
-    at: Whole, rows: Array, regions: Table, image_areas: Array, least: Whole, judged: Table
+    at: Whole,
+    rows: Wholes,
+    regions: Table[Region],
+    image_areas: Array,
+    least: Whole,
+    judged: Table[Judgement],
 ) -> None:
     region, judgement = regions[rows[at]], judged[rows[at]]
     area, box, image = region[Region.area], _box_area(region), image_areas[region[Region.plane]]
@@ -162,7 +177,13 @@ def _test_density(
 
 
 def _open_window(
-    at: Whole, rows: Array, regions: Table, judged: Table, most: Whole, size: Whole, windows: Table
+    at: Whole,
+    rows: Wholes,
+    regions: Table[Region],
+    judged: Table[Judgement],
+    most: Whole,
+    size: Whole,
+    windows: Table[Window],
 ) -> None:
     """A region that needs no company keeps an empty window, which costs nothing to search."""
     region, window = regions[rows[at]], windows[at]
@@ -176,13 +197,20 @@ def _open_window(
 
 
 def _test_isolation(
-    at: Whole, rows: Array, regions: Table, crowded: Array, most: Whole, judged: Table
+    at: Whole,
+    rows: Wholes,
+    regions: Table[Region],
+    crowded: Array,
+    most: Whole,
+    judged: Table[Judgement],
 ) -> None:
     if not crowded[at]:
         at_most(judged[rows[at]], Verdict.isolation, _fill(regions[rows[at]]), most)
 
 
-def _box_region(row: Whole, regions: Table, judged: Table, boxes: Table) -> None:
+def _box_region(
+    row: Whole, regions: Table[Region], judged: Table[Judgement], boxes: Table[Box]
+) -> None:
     region, box = regions[row], boxes[row]
     if judged[row, Judgement.verdict] == TEXT:
         box[Box.x0], box[Box.y0] = region[Region.x0], region[Region.y0]
@@ -190,5 +218,5 @@ def _box_region(row: Whole, regions: Table, judged: Table, boxes: Table) -> None
         box[Box.area] = region[Region.area]
 
 
-def _test_votes(row: Whole, boxes: Table, judged: Table) -> None:
+def _test_votes(row: Whole, boxes: Table[Box], judged: Table[Judgement]) -> None:
     at_least(judged[row], Verdict.too_few_votes, boxes[row, Box.area], 1)

@@ -13,25 +13,27 @@ from gputext.layout.fitting import fit
 from gputext.layout.glyphs import HALF_CHAR, NEW_WORD, Glyph, Part, Spacing, gather
 from gputext.layout.lines import Line, Page, Script, Text, cut
 from gputext.methods.classic.chains import chain, is_column
-from gputext.tables import HUGE, Array, Row, Table, Whole, add_to, raise_to
+from gputext.tables import HUGE, Array, Row, Table, Whole, Wholes, add_to, raise_to
 
 
 class Parts(NamedTuple):
     """The regions that are text: each as a `Part` and as a level `Band`, and its image."""
 
-    table: Table
-    bands: Table
+    table: Table[Part]
+    bands: Table[Band]
     images: Array
 
 
-def parts_of(backend: Backend, regions: Table, boxes: Table, scale: int) -> Parts:
+def parts_of(backend: Backend, regions: Table[Region], boxes: Table[Box], scale: int) -> Parts:
     """One sync."""
     rows = backend.chosen(boxes[:, Box.area] > 0)
     count = len(rows)
     parts = Parts(
         backend.table(count, Part), backend.table(count, Band), backend.xp.empty(count, np.int64)
     )
-    backend.run(_make_part, count, rows, regions, boxes, scale, *parts)
+    backend.run(
+        _make_part, count, rows, regions, boxes, scale, parts.table, parts.bands, parts.images
+    )
     return parts
 
 
@@ -44,11 +46,26 @@ def arrange(backend: Backend, parts: Parts, images: int, mode: Mode) -> Text:
         band_of, count = chain(backend, table, parts.images), len(table)
     bands, scripts = backend.table(count, Band), backend.table(count, Script)
     members = backend.group(band_of, count)
-    run(_fit_band, count, *members, parts.bands, int(mode != "char"), bands, scripts)
+    run(
+        _fit_band,
+        count,
+        members.rows,
+        members.starts,
+        parts.bands,
+        int(mode != "char"),
+        bands,
+        scripts,
+    )
     run(_place_part, len(table), band_of, parts.bands, bands, table)
 
     glyphs = gather(backend, table, count)
-    run(_join_glyphs if mode == "char" else _find_spaces, count, *glyphs[:2], scripts)
+    run(
+        _join_glyphs if mode == "char" else _find_spaces,
+        count,
+        glyphs.table,
+        glyphs.spacings,
+        scripts,
+    )
     lines, pages = cut(backend, glyphs, scripts), backend.table(images, Page)
     run(_score_line, len(lines), lines, bands, scripts, pages)
     run(_settle_flow, images, pages)
@@ -57,12 +74,12 @@ def arrange(backend: Backend, parts: Parts, images: int, mode: Mode) -> Text:
 
 def _make_part(
     row: Whole,
-    rows: Array,
-    regions: Table,
-    boxes: Table,
+    rows: Wholes,
+    regions: Table[Region],
+    boxes: Table[Box],
     scale: Whole,
-    parts: Table,
-    bands: Table,
+    parts: Table[Part],
+    bands: Table[Band],
     images: Array,
 ) -> None:
     region, box, part, band = regions[rows[row]], boxes[rows[row]], parts[row], bands[row]
@@ -77,7 +94,7 @@ def _make_part(
     )
 
 
-def _lay_level(band: Row, x0: Whole, y0: Whole, x1: Whole, y1: Whole) -> None:
+def _lay_level(band: Row[Band], x0: Whole, y0: Whole, x1: Whole, y1: Whole) -> None:
     band[Band.x], band[Band.y] = (x0 + x1) >> 1, (y0 + y1) >> 1
     band[Band.length], band[Band.height] = x1 - x0, y1 - y0
     band[Band.angle], band[Band.radius] = 0, 0
@@ -85,19 +102,19 @@ def _lay_level(band: Row, x0: Whole, y0: Whole, x1: Whole, y1: Whole) -> None:
 
 def _fit_band(
     row: Whole,
-    rows: Array,
-    starts: Array,
-    members: Table,
+    rows: Wholes,
+    starts: Wholes,
+    members: Table[Band],
     may_turn: Whole,
-    bands: Table,
-    scripts: Table,
+    bands: Table[Band],
+    scripts: Table[Script],
 ) -> None:
     """A line is level, unless it is a column, or a turned band is clearly thinner than its box."""
     first, end, band = starts[row], starts[row + 1], bands[row]
     if first == end:
         return
-    x0, y0, x1, y1 = np.int64(HUGE), np.int64(HUGE), np.int64(0), np.int64(0)
-    tallest = np.int64(0)
+    x0, y0, x1, y1 = Whole(HUGE), Whole(HUGE), Whole(0), Whole(0)
+    tallest = Whole(0)
     for index in range(first, end):
         member = members[rows[index]]
         half_width, half_height = member[Band.length] >> 1, member[Band.height] >> 1
@@ -115,7 +132,9 @@ def _fit_band(
         reverse(band)
 
 
-def _place_part(row: Whole, band_of: Array, members: Table, bands: Table, parts: Table) -> None:
+def _place_part(
+    row: Whole, band_of: Wholes, members: Table[Band], bands: Table[Band], parts: Table[Part]
+) -> None:
     part, member, band = parts[row], members[row], bands[band_of[row]]
     u, v = locate(band, member[Band.x], member[Band.y])
     along, across = extents(member, angle_at(band, u))
@@ -123,12 +142,16 @@ def _place_part(row: Whole, band_of: Array, members: Table, bands: Table, parts:
     part[Part.v0], part[Part.v1] = v - across // 2, v + across // 2
 
 
-def _join_glyphs(row: Whole, glyphs: Table, spacings: Table, scripts: Table) -> None:
+def _join_glyphs(
+    row: Whole, glyphs: Table[Glyph | Part], spacings: Table[Spacing], scripts: Table[Script]
+) -> None:
     for index in range(spacings[row, Spacing.first] + 1, spacings[row, Spacing.end]):
         glyphs[index, Glyph.begins] = HALF_CHAR
 
 
-def _find_spaces(row: Whole, glyphs: Table, spacings: Table, scripts: Table) -> None:
+def _find_spaces(
+    row: Whole, glyphs: Table[Glyph | Part], spacings: Table[Spacing], scripts: Table[Script]
+) -> None:
     """A space is wider than the gaps between letters by a fifth of their size."""
     spacing = spacings[row]
     size = spacing[Spacing.size]
@@ -142,7 +165,7 @@ def _find_spaces(row: Whole, glyphs: Table, spacings: Table, scripts: Table) -> 
             glyphs[index, Glyph.begins] = NEW_WORD
 
 
-def _is_square(spacing: Row, glyphs: Table) -> bool:
+def _is_square(spacing: Row[Spacing], glyphs: Table[Glyph | Part]) -> bool:
     """Whether a line is Chinese or the like: a cut across it meets well over two strokes."""
     tops, widths = 0, 0
     for index in range(spacing[Spacing.first], spacing[Spacing.end]):
@@ -151,7 +174,13 @@ def _is_square(spacing: Row, glyphs: Table) -> bool:
     return 4 * PIXEL * tops > 9 * widths
 
 
-def _score_line(row: Whole, lines: Table, bands: Table, scripts: Table, pages: Table) -> None:
+def _score_line(
+    row: Whole,
+    lines: Table[Line | Part],
+    bands: Table[Band],
+    scripts: Table[Script],
+    pages: Table[Page],
+) -> None:
     """Company is all that tells text from a stray shape here. The line's ink votes on the flow."""
     line = lines[row]
     page, count = pages[bands[line[Part.band], Band.image]], line[Line.end] - line[Line.first]
@@ -161,5 +190,5 @@ def _score_line(row: Whole, lines: Table, bands: Table, scripts: Table, pages: T
     add_to(page, Page.flow, line[Part.area] if standing else -line[Part.area])
 
 
-def _settle_flow(row: Whole, pages: Table) -> None:
+def _settle_flow(row: Whole, pages: Table[Page]) -> None:
     pages[row, Page.flow] = QUARTER if pages[row, Page.flow] > 0 else 0

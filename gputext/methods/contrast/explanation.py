@@ -13,7 +13,7 @@ from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.verdicts import Verdict
 from gputext.methods.contrast.work import Work
 from gputext.methods.rules import spelled_out
-from gputext.tables import NONE, Array, Table, on_host
+from gputext.tables import NONE, Array, on_host
 from gputext.trees import credit
 
 _NAMED = 2  # measures that are named on each side
@@ -76,7 +76,7 @@ def explain(work: Work, model: Model, min_contrast: int, min_score: int) -> list
     return explanations
 
 
-def _reasons(work: Work, model: Model, fates: Table) -> dict[str, Array]:
+def _reasons(work: Work, model: Model, fates: Array) -> dict[str, Array]:
     """The measures that counted most `for` and `against` each row, in its last fitted decision."""
     reasons = np.full((2, len(fates)), "", object)
     for decision, measures, verdicts in (
@@ -97,7 +97,7 @@ def _reasons(work: Work, model: Model, fates: Table) -> dict[str, Array]:
     return {"for": reasons[0], "against": reasons[1]}
 
 
-def _ink_maps(work: Work, pictures: Table, came: Array) -> list[Array]:
+def _ink_maps(work: Work, pictures: Array, came: Array) -> list[Array]:
     """For each image, the part at each pixel that came furthest, or NONE."""
     backend, columns = work.scene.backend, on_host(work.cuts.columns)
     came = np.append(came, -1)
@@ -112,7 +112,7 @@ def _ink_maps(work: Work, pictures: Table, came: Array) -> list[Array]:
     return maps
 
 
-def strip_pixels(strip: Array, columns: Table, parts: Array) -> tuple[Array, Array, Array]:
+def strip_pixels(strip: Array, columns: Array, parts: Array) -> tuple[Array, Array, Array]:
     """On the host, the image's x and y of each pixel that is in a part, and that part."""
     row, column = np.nonzero(parts != NONE)
     own = columns[strip[Strip.first] + column]

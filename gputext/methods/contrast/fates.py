@@ -13,7 +13,7 @@ from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.verdicts import Verdict
 from gputext.methods.contrast.work import Work
 from gputext.methods.rules import TEXT
-from gputext.tables import NONE, Array, Columns, Table, on_host
+from gputext.tables import NONE, Array, Columns, on_host
 from gputext.trees import NOT_WEIGHED
 
 
@@ -29,8 +29,8 @@ class Fate(Columns):
 class Fates(NamedTuple):
     """On the host."""
 
-    cores: Table
-    parts: Table
+    cores: Array
+    parts: Array
 
 
 def trace(work: Work, min_contrast: int, min_score: int) -> Fates:
@@ -44,17 +44,17 @@ def progress(verdicts: Array) -> Array:
     return np.where(verdicts == TEXT, len(Verdict), verdicts)
 
 
-def _fates(verdict: Array, value: Array, limit: Array = 0, row: Array = NONE) -> Table:
+def _fates(verdict: Array, value: Array, limit: Array = 0, row: Array = NONE) -> Array:
     return np.column_stack(np.broadcast_arrays(verdict, value, limit, row)).astype(np.int64)
 
 
-def _of_lines(work: Work, min_score: int) -> Table:
+def _of_lines(work: Work, min_score: int) -> Array:
     score = on_host(work.scores.lines)[:, Line.score]
     verdict = np.where(score >= min_score, TEXT, Verdict.low_score)
     return _fates(verdict, score, min_score, np.arange(len(score)))
 
 
-def _of_proposals(work: Work, lines: Table, min_contrast: int) -> Table:
+def _of_proposals(work: Work, lines: Array, min_contrast: int) -> Array:
     """A proposal fares as its best line does."""
     contrast = on_host(work.tones.measures)[:, ToneMeasure.contrast]
     fates = _fates(Verdict.no_ink, 0 * contrast, 1)
@@ -66,7 +66,7 @@ def _of_proposals(work: Work, lines: Table, min_contrast: int) -> Table:
     return fates
 
 
-def _of_cores(work: Work, proposals: Table) -> Table:
+def _of_cores(work: Work, proposals: Array) -> Array:
     evidence, covered = (
         on_host(work.choice.table)[:, Proposal.evidence],
         on_host(work.choice.covered)[:, 0],
@@ -81,7 +81,7 @@ def _of_cores(work: Work, proposals: Table) -> Table:
     return fates
 
 
-def _of_parts(work: Work, lines: Table, min_contrast: int) -> Table:
+def _of_parts(work: Work, lines: Array, min_contrast: int) -> Array:
     evidence, claims = on_host(work.parts.evidence), on_host(work.claims.table)
     fates = _fates(Verdict.stray, evidence, 0, np.arange(len(evidence)))
     fates[evidence == NOT_WEIGHED] = Verdict.next_line, 0, 0, NONE

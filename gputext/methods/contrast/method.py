@@ -9,6 +9,7 @@ from gputext.backends.protocol import Backend, Images
 from gputext.errors import OptionError
 from gputext.found import Found, Request
 from gputext.layout.assembly import assemble
+from gputext.layout.bands import Band
 from gputext.layout.glyphs import gather
 from gputext.layout.lines import Text
 from gputext.methods.contrast.cut.claims import settle_claims
@@ -30,6 +31,7 @@ from gputext.methods.contrast.find.looking import look
 from gputext.methods.contrast.find.shapes import fit_bands
 from gputext.methods.contrast.model import Model, shipped
 from gputext.methods.contrast.model_files import load
+from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.quick import lay_out
 from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene
 from gputext.methods.contrast.work import Work
@@ -102,7 +104,7 @@ class Contrast:
         else:
             yield from self._cut_ink(work, proposals, bands)
 
-    def _find_lines(self, work: Work) -> Generator[str, None, tuple[Table, Table]]:
+    def _find_lines(self, work: Work) -> Generator[str, None, tuple[Table[Proposal], Table[Band]]]:
         """Gives a `Proposal` and a `Band` for each line."""
         scene = work.scene
         work.map = look(scene, self.min_contrast)
@@ -120,7 +122,7 @@ class Contrast:
             table, bands = joins.table.take(rows, axis=0), joins.bands.take(rows, axis=0)
         return table, bands
 
-    def _cut_ink(self, work: Work, proposals: Table, bands: Table) -> Iterator[str]:
+    def _cut_ink(self, work: Work, proposals: Table[Proposal], bands: Table[Band]) -> Iterator[str]:
         """It knows nothing of the first half but these two tables."""
         scene = work.scene
         work.tones = tones = measure_tones(scene, proposals, bands)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gputext.layout.bands import Band
+from gputext.layout.lines import Page, Script
 from gputext.methods.contrast.scene import EVEN
 from gputext.tables import Columns, Row, Table, Whole, clamp
 from gputext.trees import EVIDENCE
@@ -37,14 +38,14 @@ class Style(Columns):
 class Proposals(NamedTuple):
     """A `Proposal`, `Band` and `Script` for each line, and a `Page` and `Style` for each image."""
 
-    table: Table
-    bands: Table
-    scripts: Table
-    pages: Table
-    styles: Table
+    table: Table[Proposal]
+    bands: Table[Band]
+    scripts: Table[Script]
+    pages: Table[Page]
+    styles: Table[Style]
 
 
-def weight_of(proposal: Row, band: Row) -> Whole:
+def weight_of(proposal: Row[Proposal], band: Row[Band]) -> Whole:
     """Its length in heights, times `WEIGHT`, as far as it is surely text."""
     surety = clamp(proposal[Proposal.evidence] - EVEN, 0, _FULL_VOICE)
     return WEIGHT * band[Band.length] * surety // (band[Band.height] * _FULL_VOICE)

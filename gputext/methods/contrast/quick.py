@@ -1,7 +1,5 @@
 """The quick look: the lines that `find` proposes are given as they are, and no ink is cut."""
 
-import numpy as np
-
 from gputext.backends.columns import Picture
 from gputext.found import Layout, Order
 from gputext.layout.assembly import assemble
@@ -10,7 +8,7 @@ from gputext.layout.glyphs import Glyph, Part
 from gputext.layout.lines import Line, Page, Text
 from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.orientation import orient
-from gputext.methods.contrast.cut.tones import Tones
+from gputext.methods.contrast.cut.tones import Tone, Tones
 from gputext.methods.contrast.measures import ToneMeasure
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import EVEN, Scene
@@ -20,13 +18,16 @@ from gputext.trees import chance
 _PIECES = 8  # of each edge of a band, whose ends show where a bent one lies
 
 
-def lay_out(scene: Scene, proposals: Table, bands: Table, min_score: int, order: Order) -> Layout:
+def lay_out(
+    scene: Scene, proposals: Table[Proposal], bands: Table[Band], min_score: int, order: Order
+) -> Layout:
     """Lines and blocks, with no words or characters. A page has its best line's score."""
     backend, count = scene.backend, len(bands)
     # Nothing votes on which way is up, so each page is taken to be as upright as it can be.
-    no_tones = Tones(None, None, backend.table(count, ToneMeasure))
+    no_tones = Tones(backend.table(0, Tone), None, backend.table(count, ToneMeasure))
     turned = orient(scene, proposals, bands, no_tones, backend.table(count, Glance))
-    lines, kept = backend.table(count, Line), backend.xp.empty(count, bool)
+    lines: Table[Line | Part] = backend.table(count, Line)
+    kept = backend.xp.empty(count, bool)
     chances = scene.fitted.chances
     backend.run(_span_band, count, bands, scene.pyramids.pictures, lines)
     backend.run(_score_line, count, proposals, bands, chances, min_score, lines, kept, turned.pages)
@@ -35,7 +36,9 @@ def lay_out(scene: Scene, proposals: Table, bands: Table, min_score: int, order:
     return assemble(backend, text, order)
 
 
-def _span_band(row: Whole, bands: Table, pictures: Table, lines: Table) -> None:
+def _span_band(
+    row: Whole, bands: Table[Band], pictures: Table[Picture], lines: Table[Line | Part]
+) -> None:
     band, line = bands[row], lines[row]
     line[Part.band] = row
     line[Part.u0], line[Part.u1] = -band[Band.length] // 2, band[Band.length] // 2
@@ -43,9 +46,9 @@ def _span_band(row: Whole, bands: Table, pictures: Table, lines: Table) -> None:
     _box_within(line, band, pictures[band[Band.image]])
 
 
-def _box_within(line: Row, band: Row, picture: Row) -> None:
+def _box_within(line: Row[Line | Part], band: Row[Band], picture: Row[Picture]) -> None:
     """The upright box holds at least one of the image's pixels."""
-    left, top, right, bottom = np.int64(HUGE), np.int64(HUGE), np.int64(-HUGE), np.int64(-HUGE)
+    left, top, right, bottom = Whole(HUGE), Whole(HUGE), Whole(-HUGE), Whole(-HUGE)
     for point in range(2 * (_PIECES + 1)):
         u = line[Part.u0] + band[Band.length] * (point >> 1) // _PIECES
         x, y = place(band, u, line[Part.v1] if point & 1 else line[Part.v0])
@@ -60,13 +63,13 @@ def _box_within(line: Row, band: Row, picture: Row) -> None:
 
 def _score_line(
     row: Whole,
-    proposals: Table,
-    bands: Table,
+    proposals: Table[Proposal],
+    bands: Table[Band],
     chances: Array,
     min_score: Whole,
-    lines: Table,
+    lines: Table[Line | Part],
     kept: Array,
-    pages: Table,
+    pages: Table[Page],
 ) -> None:
     score = chance(chances, proposals[row, Proposal.evidence] - EVEN)
     lines[row, Line.score], kept[row] = score, score >= min_score

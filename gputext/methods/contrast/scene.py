@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from gputext.backends.columns import Picture, Plane
 from gputext.backends.protocol import Backend, Images, Pyramids
 from gputext.found import Mode
@@ -31,7 +29,7 @@ class Scene(NamedTuple):
         return int(self.mode != "page")
 
 
-def plane_of(picture: Row, level: Whole, channel: Whole) -> Whole:
+def plane_of(picture: Row[Picture], level: Whole, channel: Whole) -> Whole:
     """The row of the plane that has a channel, at a level or else at the nearest finer one."""
     level = clamp(level, 1 if channel else 0, picture[Picture.levels] - 1)
     if level == 0:
@@ -39,10 +37,10 @@ def plane_of(picture: Row, level: Whole, channel: Whole) -> Whole:
     return picture[Picture.plane] + 1 + (level - 1) * picture[Picture.channels] + channel
 
 
-def pixel_of(pixels: Array, plane: Row, x: Whole, y: Whole) -> Whole:
+def pixel_of(pixels: Array, plane: Row[Plane], x: Whole, y: Whole) -> Whole:
     """Past its edge, a plane repeats its last pixel."""
     x, y = clamp(x, 0, plane[Plane.width] - 1), clamp(y, 0, plane[Plane.height] - 1)
-    return np.int64(pixels[plane[Plane.start] + y * plane[Plane.stride] + x])
+    return Whole(pixels[plane[Plane.start] + y * plane[Plane.stride] + x])
 
 
 def degrees_apart(angle: Whole, other: Whole) -> Whole:

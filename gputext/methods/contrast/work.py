@@ -3,8 +3,11 @@
 from typing import NamedTuple
 
 from gputext.found import Layout
-from gputext.layout.glyphs import Glyphs
+from gputext.layout.bands import Band
+from gputext.layout.glyphs import Glyphs, Part
+from gputext.layout.lines import Line
 from gputext.methods.contrast.cut.claims import Claims
+from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.parts import Parts
 from gputext.methods.contrast.cut.strips import Cuts
 from gputext.methods.contrast.cut.tones import Tones
@@ -12,6 +15,7 @@ from gputext.methods.contrast.find.choice import Choice
 from gputext.methods.contrast.find.cores import Cores
 from gputext.methods.contrast.find.joins import Joins
 from gputext.methods.contrast.find.looking import Map
+from gputext.methods.contrast.measures import GapMeasure, LineMeasure, PageMeasure
 from gputext.methods.contrast.proposals import Proposals
 from gputext.methods.contrast.scene import Scene
 from gputext.tables import Array, Table
@@ -20,11 +24,11 @@ from gputext.tables import Array, Table
 class Scores(NamedTuple):
     """All lines, their bands and measures, whether each is `kept`, and the pages' measures."""
 
-    lines: Table
-    bands: Table
-    measures: Table
+    lines: Table[Line | Part]
+    bands: Table[Band]
+    measures: Table[LineMeasure]
     kept: Array
-    page_measures: Table
+    page_measures: Table[PageMeasure]
 
 
 class Work:
@@ -33,17 +37,17 @@ class Work:
     scene: Scene
     map: Map
     cores: Cores
-    bands: Table  # of the cores
+    bands: Table[Band]  # of the cores
     choice: Choice
     joins: Joins
     leaders: Array  # each proposal's first core, or NONE
     layout: Layout  # of a quick look, which ends here
     tones: Tones
-    glances: Table
+    glances: Table[Glance]
     proposals: Proposals
     cuts: Cuts
     parts: Parts
     claims: Claims
     glyphs: Glyphs
-    gaps: Table
+    gaps: Table[GapMeasure]
     scores: Scores

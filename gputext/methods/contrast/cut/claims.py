@@ -10,7 +10,7 @@ from gputext.methods.contrast.cut.parts import Parts
 from gputext.methods.contrast.measures import PartMeasure
 from gputext.methods.contrast.proposals import Proposal, Proposals
 from gputext.methods.contrast.scene import EVEN, Scene
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, raise_to
+from gputext.tables import NONE, Array, Columns, Links, Row, Table, Whole, add_to, raise_to
 from gputext.trees import EVIDENCE
 
 _RIVALS = 6
@@ -37,8 +37,8 @@ class Share(Columns):
 
 
 class Claims(NamedTuple):
-    table: Table
-    shares: Table
+    table: Table[Claim]
+    shares: Table[Share]
 
 
 def settle_claims(scene: Scene, lines: Proposals, parts: Parts) -> Claims:
@@ -56,7 +56,12 @@ def settle_claims(scene: Scene, lines: Proposals, parts: Parts) -> Claims:
 
 
 def _look_around(
-    row: Whole, parts: Table, evidence: Array, bands: Table, spots: Table, shapes: Table
+    row: Whole,
+    parts: Table[Part],
+    evidence: Array,
+    bands: Table[Band],
+    spots: Table[Spot],
+    shapes: Table[Band],
 ) -> None:
     """A part looks for the middles of others within its own box."""
     part, spot, shape = parts[row], spots[row], shapes[row]
@@ -75,12 +80,12 @@ def _look_around(
 
 def _claim(
     row: Whole,
-    parts: Table,
-    measures: Table,
+    parts: Table[Part],
+    measures: Table[PartMeasure],
     evidence: Array,
-    proposals: Table,
-    bands: Table,
-    claims: Table,
+    proposals: Table[Proposal],
+    bands: Table[Band],
+    claims: Table[Claim],
 ) -> None:
     """Within a line only the line counts, lest one that was proposed twice be shared out."""
     strip = parts[row, Part.band]
@@ -95,7 +100,9 @@ def _claim(
     claims[row, Claim.merit] = merit
 
 
-def _contest(row: Whole, rivals: Table, parts: Table, shapes: Table, claims: Table) -> None:
+def _contest(
+    row: Whole, rivals: Links, parts: Table[Part], shapes: Table[Band], claims: Table[Claim]
+) -> None:
     strip, merit = parts[row, Part.band], claims[row, Claim.merit]
     for slot in range(_RIVALS):
         other = rivals[row, slot]
@@ -107,7 +114,7 @@ def _contest(row: Whole, rivals: Table, parts: Table, shapes: Table, claims: Tab
             raise_to(claims[other], Claim.lost_to, row + 1)
 
 
-def _holds(shape: Row, other: Row) -> bool:
+def _holds(shape: Row[Band], other: Row[Band]) -> bool:
     """Whether a part is large enough to have most of the ink of one whose middle lies in it."""
     longer = max(shape[Band.length], shape[Band.height])
     shorter = min(shape[Band.length], shape[Band.height])
@@ -115,7 +122,9 @@ def _holds(shape: Row, other: Row) -> bool:
     return long_enough and 2 * (shorter + PIXEL) >= min(other[Band.length], other[Band.height])
 
 
-def _give_up(row: Whole, evidence: Array, claims: Table, parts: Table, shares: Table) -> None:
+def _give_up(
+    row: Whole, evidence: Array, claims: Table[Claim], parts: Table[Part], shares: Table[Share]
+) -> None:
     part = parts[row]
     if evidence[row] >= 0:
         add_to(shares[part[Part.band]], Share.claimed, part[Part.area])

@@ -1,7 +1,5 @@
 """Decides which gaps between glyphs are spaces, and which end a line."""
 
-import numpy as np
-
 from gputext.layout.bands import PIXEL, Band
 from gputext.layout.glyphs import (
     HALF_CHAR,
@@ -29,8 +27,13 @@ _NO_GAP = 400  # what stands for the gap past a line's end
 
 
 def judge_gaps(
-    scene: Scene, lines: Proposals, tones: Tones, totals: Table, glyphs: Glyphs, max_gap: int
-) -> Table:
+    scene: Scene,
+    lines: Proposals,
+    tones: Tones,
+    totals: Table[Totals],
+    glyphs: Glyphs,
+    max_gap: int,
+) -> Table[GapMeasure]:
     """Say what each glyph begins. Give each gap's measures, or 0 if it was not asked about."""
     backend, count = scene.backend, len(glyphs.table)
     measures = backend.table(count, GapMeasure)
@@ -57,20 +60,20 @@ def judge_gaps(
     return measures
 
 
-def _join_glyph(row: Whole, glyphs: Table) -> None:
+def _join_glyph(row: Whole, glyphs: Table[Glyph | Part]) -> None:
     if glyphs[row, Glyph.begins] == NEW_CHAR:
         glyphs[row, Glyph.begins] = HALF_CHAR
 
 
 def _measure_gap(
     row: Whole,
-    glyphs: Table,
-    spacings: Table,
-    proposals: Table,
-    bands: Table,
-    tone_measures: Table,
-    totals: Table,
-    measures: Table,
+    glyphs: Table[Glyph | Part],
+    spacings: Table[Spacing],
+    proposals: Table[Proposal],
+    bands: Table[Band],
+    tone_measures: Table[ToneMeasure],
+    totals: Table[Totals],
+    measures: Table[GapMeasure],
 ) -> None:
     """All but what depends on its width. The `size` stays 0 if it is not to be asked about."""
     glyph, own, strip = glyphs[row], measures[row], glyphs[row, Part.band]
@@ -94,12 +97,12 @@ def _measure_gap(
 
 def _judge_gap(
     row: Whole,
-    glyphs: Table,
-    spacings: Table,
+    glyphs: Table[Glyph | Part],
+    spacings: Table[Spacing],
     max_gap: Whole,
     space_trees: Array,
     end_trees: Array,
-    measures: Table,
+    measures: Table[GapMeasure],
 ) -> None:
     """No gap ends a line if `max_gap` is 0."""
     glyph, own = glyphs[row], measures[row]
@@ -120,8 +123,10 @@ def _judge_gap(
         glyph[Glyph.begins] = NEW_WORD
 
 
-def _measure_width(own: Row, gap: Whole, glyphs: Table, row: Whole, spacing: Row) -> None:
-    size, widest = spacing[Spacing.size], np.int64(0)
+def _measure_width(
+    own: Row[GapMeasure], gap: Whole, glyphs: Table[Glyph | Part], row: Whole, spacing: Row[Spacing]
+) -> None:
+    size, widest = spacing[Spacing.size], Whole(0)
     for other in range(
         max(row - _NEAR, spacing[Spacing.first] + 1), min(row + _NEAR + 1, spacing[Spacing.end])
     ):
@@ -139,7 +144,9 @@ def _measure_width(own: Row, gap: Whole, glyphs: Table, row: Whole, spacing: Row
     own[GapMeasure.pitch] = percent(between, spacing[Spacing.width] + spacing[Spacing.gap])
 
 
-def _measure_glyphs(own: Row, glyphs: Table, row: Whole, spacing: Row) -> None:
+def _measure_glyphs(
+    own: Row[GapMeasure], glyphs: Table[Glyph | Part], row: Whole, spacing: Row[Spacing]
+) -> None:
     left, right = glyphs[row - 1], glyphs[row]
     first, last = spacing[Spacing.first], spacing[Spacing.end] - 1
     size, baseline = spacing[Spacing.size], spacing[Spacing.baseline]
@@ -157,7 +164,7 @@ def _measure_glyphs(own: Row, glyphs: Table, row: Whole, spacing: Row) -> None:
     own[GapMeasure.to_end] = percent(glyphs[last, Part.u1] - right[Part.u0], size)
 
 
-def _measure_line(own: Row, spacing: Row, proposal: Row) -> None:
+def _measure_line(own: Row[GapMeasure], spacing: Row[Spacing], proposal: Row[Proposal]) -> None:
     size, gaps = spacing[Spacing.size], spacing[Spacing.end] - spacing[Spacing.first] - 1
     own[GapMeasure.narrow] = percent(spacing[Spacing.gap], size)
     own[GapMeasure.wide] = percent(spacing[Spacing.wide_gap], size)

@@ -3,6 +3,8 @@
 It sees every doubtful line, and of the sure ones only enough to speak for their page.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gputext.backends.columns import TILE
@@ -11,7 +13,7 @@ from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.cut.ribbons import LOW_LINE, Ribbon, sample_ribbons
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import EVEN, UNIT, Scene
-from gputext.tables import Array, Columns, Row, Table, Whole, raise_to
+from gputext.tables import Array, Columns, Row, Table, Whole, Wholes, raise_to
 from gputext.trees import EVIDENCE
 
 TILES = 3  # of the ribbon, which lies in the middle of its line
@@ -31,7 +33,9 @@ class Glance(Columns):
     square = "that its characters fill squares"
 
 
-def glance(scene: Scene, proposals: Table, bands: Table, channels: Array) -> Table:
+def glance(
+    scene: Scene, proposals: Table[Proposal], bands: Table[Band], channels: Array
+) -> Table[Glance]:
     """A line that looks like no text loses evidence. One sync."""
     backend, count = scene.backend, len(bands)
     longest = backend.xp.zeros((len(scene.images.shapes), 3 * _GROUPS), np.int64)
@@ -45,7 +49,7 @@ def glance(scene: Scene, proposals: Table, bands: Table, channels: Array) -> Tab
     return glances
 
 
-def sample_middles(scene: Scene, bands: Table, channels: Array) -> tuple[Array, Table]:
+def sample_middles(scene: Scene, bands: Table[Band], channels: Array) -> tuple[Array, Array]:
     """The cells of the tiles of all these lines, and their neighbours."""
     backend, count = scene.backend, len(bands)
     ribbons, starts = backend.table(count, Ribbon), backend.xp.asarray(TILES * np.arange(count + 1))
@@ -53,37 +57,41 @@ def sample_middles(scene: Scene, bands: Table, channels: Array) -> tuple[Array, 
     return sample_ribbons(scene, bands, channels, ribbons, starts, TILES * count)
 
 
-def _group_of(band: Row) -> Whole:
+def _group_of(band: Row[Band]) -> Whole:
     place = (band[Band.x] + band[Band.y]) // PIXEL
     steep = abs(tilt(band[Band.angle])) > _STEEP
     return _GROUPS + place % (2 * _GROUPS) if steep else place % _GROUPS
 
 
-def _key_of(band: Row, row: Whole) -> Whole:
+def _key_of(band: Row[Band], row: Whole) -> Whole:
     return (min(TILE * band[Band.length] // band[Band.height], 1 << _ROW_BITS) << _ROW_BITS) | row
 
 
-def _offer_line(row: Whole, proposals: Table, bands: Table, longest: Table) -> None:
+def _offer_line(row: Whole, proposals: Table[Proposal], bands: Table[Band], longest: Array) -> None:
     band = bands[row]
     if proposals[row, Proposal.evidence] >= _SURE:
         raise_to(longest[band[Band.image]], _group_of(band), _key_of(band, row))
 
 
-def _choose_line(row: Whole, proposals: Table, bands: Table, longest: Table, seen: Array) -> None:
+def _choose_line(
+    row: Whole, proposals: Table[Proposal], bands: Table[Band], longest: Array, seen: Array
+) -> None:
     band = bands[row]
     sent = longest[band[Band.image], _group_of(band)] == _key_of(band, row)
     seen[row] = sent or proposals[row, Proposal.evidence] < _SURE
 
 
-def _plan_ribbon(row: Whole, bands: Table, ribbons: Table) -> None:
+def _plan_ribbon(row: Whole, bands: Table[Band], ribbons: Table[Ribbon]) -> None:
     ribbon = ribbons[row]
     ribbon[Ribbon.pitch] = max(bands[row, Band.height] // LOW_LINE, 1)
     ribbon[Ribbon.rows], ribbon[Ribbon.columns] = 1, TILES
 
 
-def _note_answers(at: Whole, rows: Array, answers: Array, glances: Table, proposals: Table) -> None:
+def _note_answers(
+    at: Whole, rows: Wholes, answers: Array, glances: Table[Any], proposals: Table[Proposal]
+) -> None:
     own = glances[rows[at]]
     for column in range(len(own)):
         for tile in range(TILES * at, TILES * (at + 1)):
-            own[column] += np.int64(answers[tile, 0, 0, column]) * EVIDENCE // (UNIT * TILES)
+            own[column] += Whole(answers[tile, 0, 0, column]) * EVIDENCE // (UNIT * TILES)
     proposals[rows[at], Proposal.evidence] += min(own[Glance.text], 0) // 2

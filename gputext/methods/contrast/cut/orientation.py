@@ -41,7 +41,9 @@ class _Bin(Columns):
     standing = "the weight of those that are columns"
 
 
-def orient(scene: Scene, table: Table, bands: Table, tones: Tones, glances: Table) -> Proposals:
+def orient(
+    scene: Scene, table: Table[Proposal], bands: Table[Band], tones: Tones, glances: Table[Glance]
+) -> Proposals:
     """It also settles each line's script."""
     backend, images, count = scene.backend, len(scene.images.shapes), len(table)
     scripts, pages = backend.table(count, Script), backend.table(images, Page)
@@ -57,7 +59,7 @@ def orient(scene: Scene, table: Table, bands: Table, tones: Tones, glances: Tabl
     return Proposals(table, bands, scripts, pages, styles)
 
 
-def _is_column(proposal: Row, band: Row) -> bool:
+def _is_column(proposal: Row[Proposal], band: Row[Band]) -> bool:
     upright = 2 * abs(cosine(band[Band.angle])) < ONE
     benefit = _SQUARE_STANDS if upright and proposal[Proposal.square] > 0 else 0
     return (
@@ -66,7 +68,12 @@ def _is_column(proposal: Row, band: Row) -> bool:
 
 
 def _add_style(
-    row: Whole, proposals: Table, bands: Table, tone_measures: Table, glances: Table, styles: Table
+    row: Whole,
+    proposals: Table[Proposal],
+    bands: Table[Band],
+    tone_measures: Table[ToneMeasure],
+    glances: Table[Glance],
+    styles: Table[Style],
 ) -> None:
     proposal, band = proposals[row], bands[row]
     style, weight = styles[band[Band.image]], weight_of(proposal, band)
@@ -80,7 +87,9 @@ def _add_style(
         proposal[Proposal.square] = glances[row, Glance.square]
 
 
-def _vote(row: Whole, proposals: Table, bands: Table, glances: Table, bins: Array) -> None:
+def _vote(
+    row: Whole, proposals: Table[Proposal], bands: Table[Band], glances: Table[Glance], bins: Array
+) -> None:
     proposal, band, weight = proposals[row], bands[row], weight_of(proposals[row], bands[row])
     angle = band[Band.angle] - (QUARTER if _is_column(proposal, band) else 0)
     index = ((angle * _BINS + HALF // 2) // HALF) % _BINS
@@ -91,36 +100,36 @@ def _vote(row: Whole, proposals: Table, bands: Table, glances: Table, bins: Arra
     add_to(own, _Bin.offset, precision * tilt(off))
     vote = glances[row, Glance.forward] if weight > WEIGHT else 0
     add_to(own, _Bin.forward, vote if cosine(off) > 0 else -vote)
-    add_to(own, _Bin.voters, np.int64(vote != 0))
+    add_to(own, _Bin.voters, Whole(vote != 0))
     add_to(own, _Bin.standing, weight if _is_column(proposal, band) else 0)
 
 
-def _around(bins: Table, index: Whole, column: Whole) -> Whole:
+def _around(bins: Table[_Bin], index: Whole, column: _Bin) -> Whole:
     return (
         bins[(index - 1) % _BINS, column] + bins[index, column] + bins[(index + 1) % _BINS, column]
     )
 
 
-def _fullest(bins: Table) -> Whole:
-    best, most = np.int64(0), np.int64(0)
+def _fullest(bins: Table[_Bin]) -> Whole:
+    best, most = Whole(0), Whole(0)
     for index in range(_BINS):
         weight = _around(bins, index, _Bin.weight) + bins[index, _Bin.weight]
         if weight > most:
-            best, most = np.int64(index), weight
+            best, most = Whole(index), weight
     return best
 
 
-def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> None:
+def _settle_page(image: Whole, all_bins: Array, styles: Table[Style], pages: Table[Page]) -> None:
     """A page has a main direction if over half of its text, and more than a word, lies in it."""
     bins, page = all_bins[image], pages[image]
-    page[Page.leftward] = np.int64(styles[image, Style.leftward] > 0)
+    page[Page.leftward] = Whole(styles[image, Style.leftward] > 0)
     best = _fullest(bins)
     weight = _around(bins, best, _Bin.weight)
     if percent(weight, styles[image, Style.weight]) <= 50 or weight < _WORD * WEIGHT:
         return
     if best > 1 and best < _BINS - 1 and weight < _OUTWEIGHING * _around(bins, 0, _Bin.weight):
         return
-    offset, forward = np.int64(0), np.int64(0)
+    offset, forward = Whole(0), Whole(0)
     for index in range(best - 1, best + 2):
         own = bins[index % _BINS]
         offset += own[_Bin.offset] + (index - best) * HALF // _BINS * own[_Bin.precision]
@@ -137,7 +146,13 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table, pages: Table) -> 
     page[Page.flow] = page[Page.rotation] + (QUARTER if standing else 0)
 
 
-def _turn_line(row: Whole, proposals: Table, glances: Table, pages: Table, bands: Table) -> None:
+def _turn_line(
+    row: Whole,
+    proposals: Table[Proposal],
+    glances: Table[Glance],
+    pages: Table[Page],
+    bands: Table[Band],
+) -> None:
     proposal, band = proposals[row], bands[row]
     page = pages[band[Band.image]]
     # The shorter a core is, the less it says of its direction.
@@ -157,7 +172,7 @@ def _turn_line(row: Whole, proposals: Table, glances: Table, pages: Table, bands
         reverse(band)
 
 
-def _stands(proposal: Row, band: Row, page: Row) -> bool:
+def _stands(proposal: Row[Proposal], band: Row[Band], page: Row[Page]) -> bool:
     return (
         _is_column(proposal, band) and 2 * abs(cosine(band[Band.angle] - page[Page.rotation])) < ONE
     )
@@ -165,12 +180,12 @@ def _stands(proposal: Row, band: Row, page: Row) -> bool:
 
 def _settle_script(
     row: Whole,
-    glances: Table,
-    bands: Table,
-    pages: Table,
-    styles: Table,
-    proposals: Table,
-    scripts: Table,
+    glances: Table[Glance],
+    bands: Table[Band],
+    pages: Table[Page],
+    styles: Table[Style],
+    proposals: Table[Proposal],
+    scripts: Table[Script],
 ) -> None:
     proposal, script, style = proposals[row], scripts[row], styles[bands[row, Band.image]]
     standing = _stands(proposal, bands[row], pages[bands[row, Band.image]])
@@ -178,6 +193,6 @@ def _settle_script(
         style[Style.leftward], -_PAGE_SCRIPT, _PAGE_SCRIPT
     )
     proposal[Proposal.square] += clamp(style[Style.square], -_PAGE_SCRIPT, _PAGE_SCRIPT)
-    script[Script.standing] = np.int64(standing)
-    script[Script.leftward] = np.int64(proposal[Proposal.leftward] > 0 and not standing)
-    script[Script.square] = np.int64(standing or proposal[Proposal.square] > 0)
+    script[Script.standing] = Whole(standing)
+    script[Script.leftward] = Whole(proposal[Proposal.leftward] > 0 and not standing)
+    script[Script.square] = Whole(standing or proposal[Proposal.square] > 0)

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 from gputext.backends.columns import Strip
-from gputext.layout.glyphs import Glyph
+from gputext.layout.glyphs import Glyph, Part
 from gputext.layout.lines import Line
 from gputext.methods.contrast.cut.parts import Totals
 from gputext.methods.contrast.cut.strips import Lattice
 from gputext.methods.contrast.work import Work
-from gputext.tables import Array, Table, Whole, percent
+from gputext.tables import Array, Table, Whole, Wholes, percent
 
 # Fine strokes of large type, as from a till, break up in OCR unless they are darkened.
 _LARGE = 18  # pixels of height
@@ -16,7 +16,9 @@ _FINE = 12  # hundredths of that, in a stroke's width
 _GAIN, _FINE_GAIN = 16, 23  # sixteenths
 
 
-def paint(work: Work, lines: Table, keep: Collection[str]) -> tuple[Array | None, Array | None]:
+def paint(
+    work: Work, lines: Table[Line | Part], keep: Collection[str]
+) -> tuple[Array | None, Array | None]:
     """The mask and the ink, as far as they are to be kept."""
     if not keep:
         return None, None
@@ -31,13 +33,17 @@ def paint(work: Work, lines: Table, keep: Collection[str]) -> tuple[Array | None
     return mask, ink
 
 
-def _keep_parts(row: Whole, lines: Table, glyphs: Table, order: Array, kept: Array) -> None:
+def _keep_parts(
+    row: Whole, lines: Table[Line | Part], glyphs: Table[Glyph | Part], order: Wholes, kept: Array
+) -> None:
     first, last = glyphs[lines[row, Line.first]], glyphs[lines[row, Line.end] - 1]
     for at in range(first[Glyph.first], last[Glyph.first] + last[Glyph.parts]):
         kept[order[at]] = True
 
 
-def _choose_tones(row: Whole, lattices: Table, totals: Table, strips: Table) -> None:
+def _choose_tones(
+    row: Whole, lattices: Table[Lattice], totals: Table[Totals], strips: Table[Strip]
+) -> None:
     strip, sums, size = strips[row], totals[row], lattices[row, Lattice.size]
     # Between the letters, OCR gains from strokes that are too pale for the mask.
     strip[Strip.faint], strip[Strip.bridge] = (strip[Strip.threshold] + 1) // 2, size

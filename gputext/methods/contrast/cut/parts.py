@@ -35,10 +35,10 @@ class Totals(Columns):
 class Parts(NamedTuple):
     """A part belongs if its `evidence` is not below 0. Its `band` in `table` is still its strip."""
 
-    table: Table
-    measures: Table
+    table: Table[Part]
+    measures: Table[PartMeasure]
     evidence: Array
-    totals: Table
+    totals: Table[Totals]
 
 
 def judge_parts(
@@ -99,7 +99,12 @@ def judge_parts(
 
 
 def _make_part(
-    row: Whole, regions: Table, inks: Table, lattices: Table, parts: Table, totals: Table
+    row: Whole,
+    regions: Table[Region],
+    inks: Table[Ink],
+    lattices: Table[Lattice],
+    parts: Table[Part],
+    totals: Table[Totals],
 ) -> None:
     region, ink, part = regions[row], inks[row], parts[row]
     strip, area = region[Region.plane], region[Region.area]
@@ -124,21 +129,21 @@ def _make_part(
 
 def _screen_part(
     row: Whole,
-    regions: Table,
-    inks: Table,
-    strips: Table,
-    tone_measures: Table,
+    regions: Table[Region],
+    inks: Table[Ink],
+    strips: Table[Strip],
+    tone_measures: Table[ToneMeasure],
     min_contrast: Whole,
-    measures: Table,
+    measures: Table[PartMeasure],
     asked: Array,
 ) -> None:
     """Nothing is asked about a part of too faint a line, or one that plainly lies in the next."""
     region, ink, own = regions[row], inks[row], measures[row]
     strip = strips[region[Region.plane]]
-    own[PartMeasure.runs_out] = np.int64(
+    own[PartMeasure.runs_out] = Whole(
         region[Region.y0] == 0 or region[Region.y1] == strip[Strip.height]
     )
-    own[PartMeasure.runs_on] = np.int64(
+    own[PartMeasure.runs_on] = Whole(
         region[Region.x0] == 0 or region[Region.x1] == strip[Strip.width]
     )
     own[PartMeasure.contrast] = tone_measures[region[Region.plane], ToneMeasure.contrast]
@@ -150,10 +155,10 @@ def _screen_part(
 
 def _judge_piece_of_char(
     row: Whole,
-    regions: Table,
-    inks: Table,
+    regions: Table[Region],
+    inks: Table[Ink],
     contrasts: Array,
-    totals: Table,
+    totals: Table[Totals],
     asked: Array,
     evidence: Array,
 ) -> None:
@@ -167,12 +172,12 @@ def _judge_piece_of_char(
 def _measure_ink(
     row: Whole,
     asked: Array,
-    regions: Table,
-    inks: Table,
-    lattices: Table,
+    regions: Table[Region],
+    inks: Table[Ink],
+    lattices: Table[Lattice],
     contrasts: Array,
-    totals: Table,
-    measures: Table,
+    totals: Table[Totals],
+    measures: Table[PartMeasure],
 ) -> None:
     if not asked[row]:
         return
@@ -190,7 +195,9 @@ def _measure_ink(
     own[PartMeasure.length] = percent(length, size)
 
 
-def _measure_shape(own: Row, region: Row, ink: Row, size: Whole, totals: Row) -> None:
+def _measure_shape(
+    own: Row[PartMeasure], region: Row[Region], ink: Row[Ink], size: Whole, totals: Row[Totals]
+) -> None:
     width, height = region[Region.x1] - region[Region.x0], region[Region.y1] - region[Region.y0]
     area = region[Region.area]
     own[PartMeasure.layer], own[PartMeasure.pixels] = region[Region.layer], area
@@ -211,12 +218,12 @@ def _measure_shape(own: Row, region: Row, ink: Row, size: Whole, totals: Row) ->
 def _measure_place(
     row: Whole,
     asked: Array,
-    parts: Table,
-    proposals: Table,
-    bands: Table,
-    tones: Table,
-    tone_measures: Table,
-    measures: Table,
+    parts: Table[Part],
+    proposals: Table[Proposal],
+    bands: Table[Band],
+    tones: Table[Tone],
+    tone_measures: Table[ToneMeasure],
+    measures: Table[PartMeasure],
 ) -> None:
     if not asked[row]:
         return

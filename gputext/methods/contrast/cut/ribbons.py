@@ -17,7 +17,20 @@ from gputext.layout.angles import turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, angle_at, place
 from gputext.methods.contrast.cut.tones import Channel, Tone
 from gputext.methods.contrast.scene import Scene, plane_of
-from gputext.tables import NONE, Array, Columns, Row, Span, Table, Whole, clamp, owner, square_root
+from gputext.tables import (
+    NONE,
+    Array,
+    Columns,
+    Links,
+    Row,
+    Span,
+    Table,
+    Whole,
+    Wholes,
+    clamp,
+    owner,
+    square_root,
+)
 
 REACH = 100  # hundredths of a line's height that are cut out past each end, for signs
 
@@ -38,7 +51,9 @@ class Ribbon(Columns):
     columns = "of tiles; 0 if the line is not hard"
 
 
-def plan_ribbon(row: Whole, bands: Table, tones: Table, ribbons: Table, tiles: Array) -> None:
+def plan_ribbon(
+    row: Whole, bands: Table[Band], tones: Table[Tone], ribbons: Table[Ribbon], tiles: Array
+) -> None:
     ribbon, height = ribbons[row], bands[row, Band.height]
     ribbon[Ribbon.rows] = 1 if height <= _LOW else 2
     ribbon[Ribbon.pitch] = max(height // (LOW_LINE if height <= _LOW else _HIGH_LINE), 1)
@@ -48,8 +63,13 @@ def plan_ribbon(row: Whole, bands: Table, tones: Table, ribbons: Table, tiles: A
 
 
 def sample_ribbons(
-    scene: Scene, bands: Table, channels: Array, ribbons: Table, starts: Array, count: int
-) -> tuple[Array, Table]:
+    scene: Scene,
+    bands: Table[Band],
+    channels: Array,
+    ribbons: Table[Ribbon],
+    starts: Array,
+    count: int,
+) -> tuple[Array, Array]:
     """The cells of all the `count` tiles, and their neighbours."""
     backend, pyramids = scene.backend, scene.pyramids
     cells = backend.xp.full((count, TILE_CELLS, TILE_CELLS, CELL_VALUES), BLANK, np.int8)
@@ -71,22 +91,27 @@ def sample_ribbons(
     return cells, neighbours
 
 
-def cover_at(covers: Array, first: Whole, ribbon: Row, x: Whole, y: Whole) -> Whole:
+def cover_at(covers: Array, first: Whole, ribbon: Row[Ribbon], x: Whole, y: Whole) -> Whole:
     """The evidence of ink at a pixel of the ribbon whose tiles start at `first`."""
     if min(x, y) < 0 or x >= TILE * ribbon[Ribbon.columns] or y >= TILE * ribbon[Ribbon.rows]:
-        return np.int64(-MOST_ACTIVE)
+        return Whole(-MOST_ACTIVE)
     tile = first + x // TILE * ribbon[Ribbon.rows] + y // TILE
-    return np.int64(covers[tile, y % TILE // CELL, x % TILE // CELL, y % CELL * CELL + x % CELL])
+    return Whole(covers[tile, y % TILE // CELL, x % TILE // CELL, y % CELL * CELL + x % CELL])
 
 
-def _corner(ribbon: Row, column: Whole, row: Whole) -> tuple[Whole, Whole]:
+def _corner(ribbon: Row[Ribbon], column: Whole, row: Whole) -> tuple[Whole, Whole]:
     """The band's u and v of a ribbon's pixel's corner."""
     u, v = column - ribbon[Ribbon.columns] * TILE // 2, row - ribbon[Ribbon.rows] * TILE // 2
     return u * ribbon[Ribbon.pitch], v * ribbon[Ribbon.pitch]
 
 
 def _link_tile(
-    row: Whole, starts: Array, ribbons: Table, bands: Table, neighbours: Table, cells: Array
+    row: Whole,
+    starts: Wholes,
+    ribbons: Table[Ribbon],
+    bands: Table[Band],
+    neighbours: Links,
+    cells: Array,
 ) -> None:
     """Also tell each cell where in its line it lies, and how large that is."""
     index = owner(starts, row)
@@ -108,13 +133,13 @@ def _link_tile(
 
 def _fill_cells(
     row: Whole,
-    starts: Array,
-    ribbons: Table,
-    bands: Table,
+    starts: Wholes,
+    ribbons: Table[Ribbon],
+    bands: Table[Band],
     channels: Array,
     pixels: Array,
-    pictures: Table,
-    planes: Table,
+    pictures: Table[Picture],
+    planes: Table[Plane],
     cells: Array,
 ) -> None:
     """A step for each column of cells of each tile. In every channel, ink is made the darker."""
@@ -129,7 +154,7 @@ def _fill_cells(
     width, height, level = (
         PIXEL * picture[Picture.width],
         PIXEL * picture[Picture.height],
-        np.int64(0),
+        Whole(0),
     )
     while pitch >> level >= 3 * PIXEL // 2:
         level += 1
@@ -141,7 +166,7 @@ def _fill_cells(
         plane, side = planes[plane_of(picture, max(level, coarser), channel)], CELL >> coarser
         middle = 16 * own[channel, Channel.mean] + 128 * PIXEL * coarser
         stretch = (gain << coarser) * (1 if own[channel, Channel.rise] >= 0 else -1)
-        first = _COLOURS + 4 * (channel - 1) if channel else np.int64(0)
+        first = _COLOURS + 4 * (channel - 1) if channel else Whole(0)
         # Plain numbers, since a row would be read again after each byte that is written.
         source = plane[Plane.start], plane[Plane.stride], plane[Plane.level]
         last = PIXEL * (plane[Plane.width] - 1), PIXEL * (plane[Plane.height] - 1)
@@ -158,7 +183,7 @@ def _fill_cells(
                     value = ((_between(pixels, source, last, x, y) - middle) * stretch) >> 16
                     cell[at + step] = clamp(BLANK + value, 1, MOST_ACTIVE)
                 elif channel == 0:
-                    cell[_OUTSIDE] = np.int64(cell[_OUTSIDE]) + 3
+                    cell[_OUTSIDE] = Whole(cell[_OUTSIDE]) + 3
 
 
 def _between(pixels: Array, source: tuple[Whole, ...], last: Span, x: Whole, y: Whole) -> Whole:
@@ -168,6 +193,6 @@ def _between(pixels: Array, source: tuple[Whole, ...], last: Span, x: Whole, y: 
     x, y = clamp((x >> level) - PIXEL // 2, 0, last_x), clamp((y >> level) - PIXEL // 2, 0, last_y)
     at = start + (y >> PIXEL_BITS) * stride + (x >> PIXEL_BITS)
     under, right, down = at + stride, x & (PIXEL - 1), y & (PIXEL - 1)
-    upper = (PIXEL - right) * np.int64(pixels[at]) + right * np.int64(pixels[at + 1])
-    lower = (PIXEL - right) * np.int64(pixels[under]) + right * np.int64(pixels[under + 1])
+    upper = (PIXEL - right) * Whole(pixels[at]) + right * Whole(pixels[at + 1])
+    lower = (PIXEL - right) * Whole(pixels[under]) + right * Whole(pixels[under + 1])
     return upper + ((down * (lower - upper)) >> PIXEL_BITS)

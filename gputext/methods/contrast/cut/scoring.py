@@ -1,7 +1,5 @@
 """Scores each line by its ink, its neighbours and its page, and each page by its lines."""
 
-import numpy as np
-
 from gputext.backends.columns import Picture
 from gputext.layout.bands import PIXEL, Band, crop, locate
 from gputext.layout.glyphs import Glyph, Part
@@ -19,9 +17,11 @@ from gputext.methods.contrast.work import Scores, Work
 from gputext.tables import (
     NONE,
     Array,
+    Links,
     Row,
     Table,
     Whole,
+    Wholes,
     add_to,
     likeness,
     overlap,
@@ -108,7 +108,12 @@ def score_lines(work: Work, min_score: int) -> Scores:
 
 
 def _measure_shape(
-    row: Whole, lines: Table, proposed: Table, bands: Table, measures: Table, spots: Table
+    row: Whole,
+    lines: Table[Line | Part],
+    proposed: Table[Band],
+    bands: Table[Band],
+    measures: Table[LineMeasure],
+    spots: Table[Spot],
 ) -> None:
     line, band, own, spot = lines[row], bands[row], measures[row], spots[row]
     whole, start, end = proposed[line[Part.band]], line[Part.u0], line[Part.u1]
@@ -129,12 +134,12 @@ def _measure_shape(
 
 def _measure_look(
     row: Whole,
-    lines: Table,
-    proposals: Table,
-    glances: Table,
-    tones: Table,
-    tone_measures: Table,
-    measures: Table,
+    lines: Table[Line | Part],
+    proposals: Table[Proposal],
+    glances: Table[Glance],
+    tones: Table[Tone],
+    tone_measures: Table[ToneMeasure],
+    measures: Table[LineMeasure],
 ) -> None:
     own, strip = measures[row], lines[row, Part.band]
     proposal, sampled = proposals[strip], tone_measures[strip]
@@ -154,17 +159,17 @@ def _measure_look(
 
 def _measure_glyphs(
     row: Whole,
-    lines: Table,
-    glyphs: Table,
-    order: Array,
+    lines: Table[Line | Part],
+    glyphs: Table[Glyph | Part],
+    order: Wholes,
     evidence: Array,
-    lattices: Table,
-    measures: Table,
+    lattices: Table[Lattice],
+    measures: Table[LineMeasure],
 ) -> None:
     line, own = lines[row], measures[row]
     strip, count = line[Part.band], line[Line.end] - line[Line.first]
-    widths, heights, pieces, belonging = np.int64(0), np.int64(0), np.int64(0), np.int64(0)
-    widest = np.int64(0)
+    widths, heights, pieces, belonging = Whole(0), Whole(0), Whole(0), Whole(0)
+    widest = Whole(0)
     for index in range(line[Line.first], line[Line.end]):
         glyph = glyphs[index]
         if index > line[Line.first]:
@@ -186,7 +191,12 @@ def _measure_glyphs(
 
 
 def _measure_strip(
-    row: Whole, lines: Table, totals: Table, shares: Table, contrasts: Array, measures: Table
+    row: Whole,
+    lines: Table[Line | Part],
+    totals: Table[Totals],
+    shares: Table[Share],
+    contrasts: Array,
+    measures: Table[LineMeasure],
 ) -> None:
     own, strip = measures[row], lines[row, Part.band]
     sums, share = totals[strip], shares[strip]
@@ -200,13 +210,13 @@ def _measure_strip(
 
 def _measure_page(
     row: Whole,
-    lines: Table,
-    proposals: Table,
-    proposed: Table,
-    pages: Table,
-    styles: Table,
-    pictures: Table,
-    measures: Table,
+    lines: Table[Line | Part],
+    proposals: Table[Proposal],
+    proposed: Table[Band],
+    pages: Table[Page],
+    styles: Table[Style],
+    pictures: Table[Picture],
+    measures: Table[LineMeasure],
 ) -> None:
     line, own, band = lines[row], measures[row], proposed[lines[row, Part.band]]
     style, picture = styles[band[Band.image]], pictures[band[Band.image]]
@@ -224,18 +234,18 @@ def _measure_page(
         own[LineMeasure.contrast] * style[Style.weight], style[Style.step]
     )
     room = min(picture[Picture.width] - line[Part.x1], picture[Picture.height] - line[Part.y1])
-    own[LineMeasure.rim] = np.int64(min(min(line[Part.x0], line[Part.y0]), room) == 0)
+    own[LineMeasure.rim] = Whole(min(min(line[Part.x0], line[Part.y0]), room) == 0)
 
 
 def _score_line(
     row: Whole,
     evidence: Array,
-    bands: Table,
+    bands: Table[Band],
     chances: Array,
     min_score: Whole,
-    lines: Table,
+    lines: Table[Line | Part],
     kept: Array,
-    page_measures: Table,
+    page_measures: Table[PageMeasure],
 ) -> None:
     score, page = chance(chances, evidence[row]), page_measures[bands[row, Band.image]]
     lines[row, Line.score], kept[row] = score, score >= min_score
@@ -244,7 +254,12 @@ def _score_line(
 
 
 def _measure_neighbours(
-    row: Whole, neighbours: Table, lines: Table, bands: Table, proposals: Table, measures: Table
+    row: Whole,
+    neighbours: Links,
+    lines: Table[Line | Part],
+    bands: Table[Band],
+    proposals: Table[Proposal],
+    measures: Table[LineMeasure],
 ) -> None:
     own, band, others = measures[row], bands[row], neighbours[row]
     own[LineMeasure.best_neighbour], own[LineMeasure.inside] = _NO_LINE, _NO_LINE
@@ -260,11 +275,13 @@ def _measure_neighbours(
             own[LineMeasure.best_neighbour] = max(own[LineMeasure.best_neighbour], evidence)
 
 
-def _lies_in(band: Row, other: Row) -> bool:
+def _lies_in(band: Row[Band], other: Row[Band]) -> bool:
     u, v = locate(other, band[Band.x], band[Band.y])
     return 2 * abs(u) < other[Band.length] and 2 * abs(v) < other[Band.height]
 
 
-def _score_page(image: Whole, measures: Table, trees: Array, chances: Array, pages: Table) -> None:
+def _score_page(
+    image: Whole, measures: Table[PageMeasure], trees: Array, chances: Array, pages: Table[Page]
+) -> None:
     if measures[image, PageMeasure.best]:
         pages[image, Page.score] = chance(chances, weigh(trees, measures[image]))

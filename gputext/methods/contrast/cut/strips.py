@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import FINE_BITS, TILE, Column, Lying, Strip
+from gputext.backends.columns import FINE_BITS, TILE, Column, Ink, Lying, Region, Strip
 from gputext.backends.protocol import Labels, Strips
 from gputext.layout.angles import ONE, QUARTER, RADIAN, cosine, sine, tilt, turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, bend, locate
@@ -18,7 +18,7 @@ from gputext.methods.contrast.cut.ribbons import (
 from gputext.methods.contrast.cut.tones import Tone, Tones
 from gputext.methods.contrast.measures import InkShare, ToneMeasure
 from gputext.methods.contrast.scene import Scene
-from gputext.tables import Array, Columns, Row, Table, Whole, clamp, owner
+from gputext.tables import Array, Columns, Row, Table, Whole, Wholes, clamp, owner
 
 FINE = 1 << FINE_BITS
 
@@ -50,17 +50,17 @@ class Lattice(Columns):
 class Cuts(NamedTuple):
     """The strips, each one's contrast, and their parts as `regions` and as `inks`."""
 
-    table: Table
-    lattices: Table
-    columns: Table
+    table: Table[Strip]
+    lattices: Table[Lattice]
+    columns: Table[Column]
     strips: Strips
     contrasts: Array
     labels: Labels
-    regions: Table
-    inks: Table
+    regions: Table[Region]
+    inks: Table[Ink]
 
 
-def cut_strips(scene: Scene, bands: Table, tones: Tones, ink_threshold: int) -> Cuts:
+def cut_strips(scene: Scene, bands: Table[Band], tones: Tones, ink_threshold: int) -> Cuts:
     """Two syncs."""
     backend, xp, count, pixels = scene.backend, scene.backend.xp, len(bands), scene.backend.contrast
     table, lattices, ribbons = (backend.table(count, each) for each in (Strip, Lattice, Ribbon))
@@ -103,7 +103,7 @@ def cut_strips(scene: Scene, bands: Table, tones: Tones, ink_threshold: int) -> 
     return Cuts(table, lattices, columns, strips, contrasts, labels, regions, inks)
 
 
-def in_band(lattice: Row, column: Whole, row: Whole) -> tuple[Whole, Whole]:
+def in_band(lattice: Row[Lattice], column: Whole, row: Whole) -> tuple[Whole, Whole]:
     """The band's u and v of a strip's pixel's corner."""
     pitch = lattice[Lattice.pitch]
     return lattice[Lattice.u] + ((column * pitch) >> _FINER), lattice[Lattice.v] + (
@@ -111,23 +111,23 @@ def in_band(lattice: Row, column: Whole, row: Whole) -> tuple[Whole, Whole]:
     )
 
 
-def _pitch(band: Row) -> Whole:
+def _pitch(band: Row[Band]) -> Whole:
     """A pixel holds a turned square of this side, so a lattice so fine has a point in each."""
     angle, radius = band[Band.angle], abs(band[Band.radius])
     swing = abs(bend(band, band[Band.length] // 2 + 2 * band[Band.height]))
     off_axis = min(abs(tilt(2 * angle)) // 2 + swing, QUARTER // 2)
     if off_axis == 0:
-        return np.int64(FINE)
+        return Whole(FINE)
     pitch = FINE * ONE // (cosine(off_axis) + sine(off_axis)) - 1
     return pitch * radius // (radius + 2 * band[Band.height]) if radius else pitch
 
 
 def _lay_out(
     row: Whole,
-    bands: Table,
-    tones: Table,
-    strips: Table,
-    lattices: Table,
+    bands: Table[Band],
+    tones: Table[Tone],
+    strips: Table[Strip],
+    lattices: Table[Lattice],
     widths: Array,
     heights: Array,
 ) -> None:
@@ -139,7 +139,7 @@ def _lay_out(
     margin = size * _MARGIN // 100 + 2
     slack = size * _SLACK // 100 + 1
     strip[Strip.image] = band[Band.image]
-    strip[Strip.level] = np.int64(band[Band.angle] == 0 and band[Band.radius] == 0)
+    strip[Strip.level] = Whole(band[Band.angle] == 0 and band[Band.radius] == 0)
     strip[Strip.width], strip[Strip.height] = length + 2 * reach, size + 2 * margin
     widths[row], heights[row] = strip[Strip.width], strip[Strip.height]
     strip[Strip.start], strip[Strip.end] = reach, reach + length
@@ -155,12 +155,12 @@ def _lay_out(
 
 def _choose_shading(
     row: Whole,
-    lattices: Table,
-    tones: Table,
-    measures: Table,
+    lattices: Table[Lattice],
+    tones: Table[Tone],
+    measures: Table[ToneMeasure],
     shares: Array,
     ink_threshold: Whole,
-    strips: Table,
+    strips: Table[Strip],
 ) -> None:
     strip, tone, own, size = strips[row], tones[row], measures[row], lattices[row, Lattice.size]
     strip[Strip.red], strip[Strip.green] = tone[Tone.red], tone[Tone.green]
@@ -181,14 +181,19 @@ def _choose_shading(
         strip[Strip.paper_radius], strip[Strip.least_share], fall = (
             size * 2 // 3 + 1,
             256,
-            np.int64(0),
+            Whole(0),
         )
     strip[Strip.threshold] = max(ink_threshold * (256 - fall) // 1000, 1)
     strip[Strip.rule_length] = size * _RULE_LENGTH // 100 + 4
 
 
 def _place_column(
-    row: Whole, starts: Array, bands: Table, lattices: Table, strips: Table, columns: Table
+    row: Whole,
+    starts: Wholes,
+    bands: Table[Band],
+    lattices: Table[Lattice],
+    strips: Table[Strip],
+    columns: Table[Column],
 ) -> None:
     """As `place` does, but more finely."""
     strip = owner(starts, row)
@@ -210,11 +215,11 @@ def _place_column(
 
 def _draw_cover(
     tile: Whole,
-    first_tiles: Array,
-    ribbons: Table,
+    first_tiles: Wholes,
+    ribbons: Table[Ribbon],
     covers: Array,
-    lattices: Table,
-    frames: Table,
+    lattices: Table[Lattice],
+    frames: Table[Lying],
     values: Array,
 ) -> None:
     """Each tile of a ribbon draws a share of the strip's columns, as the network saw them."""
@@ -237,7 +242,7 @@ def _draw_cover(
     count = min(share, frame[Lying.width] - start)
     for row in range(frame[Lying.height]):
         y, origin = top + row * step, frame[Lying.start] + row * frame[Lying.stride] + start
-        x, column = left + start * step, np.int64(0)
+        x, column = left + start * step, Whole(0)
         after = _shade_at(covers, first, ribbon, x >> FINE_BITS, y)
         while column < count:  # from one of the ribbon's columns to the next
             reached = x >> FINE_BITS
@@ -250,7 +255,7 @@ def _draw_cover(
                 after = _shade_at(covers, first, ribbon, x >> FINE_BITS, y)
 
 
-def _shade_at(covers: Array, first: Whole, ribbon: Row, column: Whole, y: Whole) -> Whole:
+def _shade_at(covers: Array, first: Whole, ribbon: Row[Ribbon], column: Whole, y: Whole) -> Whole:
     """In 65,536ths of a grey level, and not yet held to those, between two of a ribbon's rows."""
     upper = cover_at(covers, first, ribbon, column, y >> FINE_BITS)
     lower = cover_at(covers, first, ribbon, column, (y >> FINE_BITS) + 1)

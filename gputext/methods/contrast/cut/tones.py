@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import CHANNELS, Picture
+from gputext.backends.columns import CHANNELS, Picture, Plane
 from gputext.layout.angles import turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, angle_at, place
 from gputext.methods.contrast.measures import ToneMeasure
@@ -49,12 +49,12 @@ class Tone(Columns):
 class Tones(NamedTuple):
     """`channels` has a `Channel` for each line and each of `CHANNELS`."""
 
-    table: Table
+    table: Table[Tone]
     channels: Array
-    measures: Table
+    measures: Table[ToneMeasure]
 
 
-def measure_tones(scene: Scene, proposals: Table, bands: Table) -> Tones:
+def measure_tones(scene: Scene, proposals: Table[Proposal], bands: Table[Band]) -> Tones:
     backend, count, pyramids = scene.backend, len(proposals), scene.pyramids
     samples = backend.xp.zeros((count, _COLUMNS, _ROWS, _MIXED + 1), np.int16)
     tones = Tones(
@@ -74,11 +74,16 @@ def measure_tones(scene: Scene, proposals: Table, bands: Table) -> Tones:
 
 
 def _sample_column(
-    row: Whole, bands: Table, pixels: Array, pictures: Table, planes: Table, samples: Array
+    row: Whole,
+    bands: Table[Band],
+    pixels: Array,
+    pictures: Table[Picture],
+    planes: Table[Plane],
+    samples: Array,
 ) -> None:
     """The samples step sideways too, so that they cannot all fall between letters."""
     band, own = bands[row // _COLUMNS], samples[row // _COLUMNS, row % _COLUMNS]
-    picture, height, level = pictures[band[Band.image]], band[Band.height], np.int64(0)
+    picture, height, level = pictures[band[Band.image]], band[Band.height], Whole(0)
     while height >> level > _SAMPLED_HEIGHT:
         level += 1
     pitch = band[Band.length] // _COLUMNS
@@ -111,23 +116,26 @@ def _on_rim(index: Whole) -> bool:
 
 def _mean_product(samples: Array, one: Whole, other: Whole, rim: Whole) -> Whole:
     """In 16ths, on the rim or inside: the mean of a channel times another, or 1 if that is -1."""
-    total, count = np.int64(0), np.int64(0)
+    total, count = Whole(0), Whole(0)
     for column in range(_COLUMNS):
         for index in range(1 - rim, _ROWS - 1 + rim, _ROWS - 1 if rim else 1):
             sample = samples[column, index]
             if sample[0] != _OUTSIDE:
-                total += np.int64(sample[one]) * (
-                    np.int64(sample[max(other, 0)]) if other >= 0 else 1
-                )
+                total += Whole(sample[one]) * (Whole(sample[max(other, 0)]) if other >= 0 else 1)
                 count += 1
-    return 16 * total // count if count else np.int64(-(1 << 20))
+    return 16 * total // count if count else Whole(-(1 << 20))
 
 
 def _choose_mix(
-    row: Whole, proposals: Table, samples: Array, channels: Array, tones: Table, measures: Table
+    row: Whole,
+    proposals: Table[Proposal],
+    samples: Array,
+    channels: Array,
+    tones: Table[Tone],
+    measures: Table[ToneMeasure],
 ) -> None:
     """Ink and paper lie along the colours' main axis. The map and the rim say which is which."""
-    own, sampled, main = channels[row], samples[row], np.int64(0)
+    own, sampled, main = channels[row], samples[row], Whole(0)
     for channel in range(len(own)):
         mean = max(_mean_product(sampled, channel, -1, 0), -16 * 128)
         rim = _mean_product(sampled, channel, -1, 1)
@@ -139,8 +147,8 @@ def _choose_mix(
             16 * _mean_product(sampled, channel, channel, 0) - mean * mean, 0
         )
         if own[channel, Channel.variance] > own[main, Channel.variance]:
-            main = np.int64(channel)
-    length, to_rim, variance = np.int64(0), np.int64(0), np.int64(0)
+            main = Whole(channel)
+    length, to_rim, variance = Whole(0), Whole(0), Whole(0)
     for channel in range(len(own)):
         together = 16 * _mean_product(sampled, channel, main, 0)
         rise = ratio(
@@ -183,7 +191,9 @@ def _choose_mix(
     )
 
 
-def _mix(tone: Row, measure: Row, samples: Array, grey: Whole, red: Whole, blue: Whole) -> None:
+def _mix(
+    tone: Row[Tone], measure: Row[ToneMeasure], samples: Array, grey: Whole, red: Whole, blue: Whole
+) -> None:
     """Files keep colour more coarsely than brightness, so it counts only as far as it is needed.
 
     Each sample gets its value in the mix, after its channels.
@@ -209,9 +219,7 @@ def _mix(tone: Row, measure: Row, samples: Array, grey: Whole, red: Whole, blue:
     for column in range(_COLUMNS):
         for index in range(_ROWS):
             sample = samples[column, index]
-            mixed = (
-                grey * np.int64(sample[0]) + red * np.int64(sample[1]) + blue * np.int64(sample[2])
-            )
+            mixed = grey * Whole(sample[0]) + red * Whole(sample[1]) + blue * Whole(sample[2])
             sample[_MIXED] = clamp(
                 ((mixed * ((1 << 40) // total) >> 24) + tone[Tone.offset]) >> 8, 0, 255
             )
@@ -224,12 +232,12 @@ def _share(weight: Whole, total: Whole) -> Whole:
 
 def _measure_ruling(
     row: Whole,
-    bands: Table,
+    bands: Table[Band],
     channels: Array,
     pixels: Array,
-    pictures: Table,
-    planes: Table,
-    measures: Table,
+    pictures: Table[Picture],
+    planes: Table[Plane],
+    measures: Table[ToneMeasure],
 ) -> None:
     """How far along the line's foot any one row is ink, as under an underline."""
     band, grey = bands[row], channels[row, 0]
@@ -238,10 +246,10 @@ def _measure_ruling(
     step, pitch = max(height // (2 * _RULED_ROWS), PIXEL), band[Band.length] // _RULED_COLUMNS
     along_x, along_y = turned(pitch, 0, band[Band.angle])
     for v in range(height // 4, height * 3 // 4, step):
-        (left, top), inked = place(band, (pitch - band[Band.length]) // 2, v), np.int64(0)
+        (left, top), inked = place(band, (pitch - band[Band.length]) // 2, v), Whole(0)
         for column in range(_RULED_COLUMNS):
             x, y = (left + column * along_x) >> PIXEL_BITS, (top + column * along_y) >> PIXEL_BITS
-            inked += np.int64(sign * (middle - pixel_of(pixels, plane, x, y)) > 0)
+            inked += Whole(sign * (middle - pixel_of(pixels, plane, x, y)) > 0)
         measures[row, ToneMeasure.ruled] = max(
             measures[row, ToneMeasure.ruled], percent(inked, _RULED_COLUMNS)
         )
@@ -249,11 +257,11 @@ def _measure_ruling(
 
 def _spread_of(samples: Array, rim: Whole, low: Whole, high: Whole) -> tuple[Whole, Whole, Whole]:
     """The count, mean and deviation of the mixed values in a range, on the rim or inside."""
-    count, total, squares = np.int64(0), np.int64(0), np.int64(0)
+    count, total, squares = Whole(0), Whole(0), Whole(0)
     for column in range(_COLUMNS):
         for index in range(1 - rim, _ROWS - 1 + rim, _ROWS - 1 if rim else 1):
-            value = np.int64(samples[column, index, _MIXED])
-            counts = np.int64(
+            value = Whole(samples[column, index, _MIXED])
+            counts = Whole(
                 (samples[column, index, 0] != _OUTSIDE) & (value >= low) & (value <= high)
             )
             count, total, squares = (
@@ -269,17 +277,22 @@ def _spread_of(samples: Array, rim: Whole, low: Whole, high: Whole) -> tuple[Who
 
 
 def _judge_tones(
-    row: Whole, bands: Table, samples: Array, trees: Array, tones: Table, measures: Table
+    row: Whole,
+    bands: Table[Band],
+    samples: Array,
+    trees: Array,
+    tones: Table[Tone],
+    measures: Table[ToneMeasure],
 ) -> None:
     own, sampled, tone = measures[row], samples[row], tones[row]
-    darkest, lightest, roughness, before = np.int64(255), np.int64(0), np.int64(0), np.int64(0)
+    darkest, lightest, roughness, before = Whole(255), Whole(0), Whole(0), Whole(0)
     for column in range(_COLUMNS):
         for index in range(_ROWS):
-            value = np.int64(sampled[column, index, _MIXED])
+            value = Whole(sampled[column, index, _MIXED])
             if sampled[column, index, 0] != _OUTSIDE:
                 darkest, lightest = min(darkest, value), max(lightest, value)
             if _on_rim(index) and column:
-                before = np.int64(sampled[column - 1, index, _MIXED])
+                before = Whole(sampled[column - 1, index, _MIXED])
                 roughness += abs(value - before)
     count, mean, spread = _spread_of(sampled, 0, 0, 255)
     halfway = (darkest + mean + spread + 1) // 2
@@ -303,4 +316,4 @@ def _judge_tones(
     own[ToneMeasure.roughness] = percent(roughness, 2 * (_COLUMNS - 1) * step)
     # With nothing around it, and as much of each tone, only shape tells which of them is ink.
     undecided = on_rim == 0 and own[ToneMeasure.fill] >= _EVEN_FILL
-    tone[Tone.hard] = np.int64(undecided or weigh(trees, own) >= 0)
+    tone[Tone.hard] = Whole(undecided or weigh(trees, own) >= 0)

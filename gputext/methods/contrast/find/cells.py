@@ -28,10 +28,10 @@ def squeezing(min_contrast: int) -> Array:
 
 def fill_cells(
     row: Whole,
-    tiles: Table,
+    tiles: Table[Tile],
     pixels: Array,
-    pictures: Table,
-    planes: Table,
+    pictures: Table[Picture],
+    planes: Table[Plane],
     squeezed: Array,
     cells: Array,
 ) -> None:
@@ -65,10 +65,10 @@ def fill_cells(
 
 
 def _fill_steps(
-    cell: Row,
+    cell: Array,
     at: Whole,
     pixels: Array,
-    means: Row,
+    means: Row[Plane],
     x: Whole,
     y: Whole,
     gain: Whole,
@@ -82,10 +82,10 @@ def _fill_steps(
 
 
 def _fill_square(
-    cell: Row,
+    cell: Array,
     at: Whole,
     pixels: Array,
-    plane: Row,
+    plane: Row[Plane],
     x: Whole,
     y: Whole,
     side: Whole,
@@ -98,12 +98,12 @@ def _fill_square(
         start = plane[Plane.start] + side * x
         start += min(side * y + down, plane[Plane.height] - 1) * plane[Plane.stride]
         for across in range(side):
-            change = np.int64(pixels[start + min(across, last)]) - mean
+            change = Whole(pixels[start + min(across, last)]) - mean
             cell[at + side * down + across] = squeezed[_WIDEST + (CELL // side) * change]
 
 
 def _fill_enlarged(
-    cell: Row, pixels: Array, plane: Row, x: Whole, y: Whole, mean: Whole, squeezed: Array
+    cell: Array, pixels: Array, plane: Row[Plane], x: Whole, y: Whole, mean: Whole, squeezed: Array
 ) -> None:
     """Each new pixel has 9, 3, 3 and 1 sixteenths of the four nearest."""
     for down in range(CELL):

@@ -19,6 +19,7 @@ from gputext.methods.contrast.scene import EVEN, UNIT, Scene, degrees_apart
 from gputext.tables import (
     NONE,
     Array,
+    Links,
     Row,
     Table,
     Whole,
@@ -47,13 +48,15 @@ class Choice(NamedTuple):
     """For each core: its `Proposal`, its measures, the hundredths of it that better ones cover,
     and the cores in its row that are near."""
 
-    table: Table
-    measures: Table
-    covered: Table
-    neighbours: Table
+    table: Table[Proposal]
+    measures: Table[CoreMeasure]
+    covered: Array
+    neighbours: Array
 
 
-def choose_cores(scene: Scene, found: Map, cores: Cores, bands: Table, max_gap: int) -> Choice:
+def choose_cores(
+    scene: Scene, found: Map, cores: Cores, bands: Table[Band], max_gap: int
+) -> Choice:
     backend, count = scene.backend, len(bands)
     table, measures = backend.table(count, Proposal), backend.table(count, CoreMeasure)
     spots, run = backend.table(count, Spot), backend.run
@@ -81,14 +84,19 @@ def choose_cores(scene: Scene, found: Map, cores: Cores, bands: Table, max_gap: 
     return Choice(table, measures, covered, neighbours)
 
 
-def leads(bands: Table, row: Whole, other: Whole) -> bool:
+def leads(bands: Table[Band], row: Whole, other: Whole) -> bool:
     """The longer of two neighbours acts for both, since only it is sure to find the other."""
     mine, theirs = bands[row, Band.length], bands[max(other, 0), Band.length]
     return other != NONE and (mine > theirs or (mine == theirs and row < other))
 
 
 def _measure_core(
-    row: Whole, regions: Table, grids: Table, sums: Table, bands: Table, measures: Table
+    row: Whole,
+    regions: Table[Region],
+    grids: Table[Grid],
+    sums: Table[Sums],
+    bands: Table[Band],
+    measures: Table[CoreMeasure],
 ) -> None:
     region, own, band, core = regions[row], measures[row], bands[row], sums[row]
     grid, weight, area = grids[region[Region.plane]], core[Sums.weight], region[Region.area]
@@ -109,7 +117,12 @@ def _measure_core(
 
 
 def _count_votes(
-    row: Whole, sums: Table, traits: Table, bands: Table, proposals: Table, measures: Table
+    row: Whole,
+    sums: Table[Sums],
+    traits: Table[Trait],
+    bands: Table[Band],
+    proposals: Table[Proposal],
+    measures: Table[CoreMeasure],
 ) -> None:
     trait, proposal, own, weight = (
         traits[row],
@@ -134,12 +147,12 @@ def _count_votes(
 
 def _look_finer(
     row: Whole,
-    regions: Table,
-    grids: Table,
-    bands: Table,
-    frames: Table,
+    regions: Table[Region],
+    grids: Table[Grid],
+    bands: Table[Band],
+    frames: Table[Lying],
     dots: Array,
-    measures: Table,
+    measures: Table[CoreMeasure],
 ) -> None:
     """From afar a paragraph looks like a line. The maps of finer levels show what it holds."""
     band, own, index = bands[row], measures[row], regions[row, Region.plane]
@@ -149,16 +162,16 @@ def _look_finer(
         u = band[Band.length] * probe // (_PROBES * _PROBES) - band[Band.length] // 2
         v = band[Band.height] * across // (_PROBES * _PROBES) - band[Band.height] // 2
         x, y = place(band, u, v)
-        hit = np.int64(0)
+        hit = Whole(0)
         for finer in range(finest, index - 1):
             frame, shift = frames[finer], PIXEL_BITS + 1 + grids[finer, Grid.level]
             column = clamp(x >> shift, 0, frame[Lying.width] - 1)
             down = clamp(y >> shift, 0, frame[Lying.height] - 1)
-            hit |= np.int64(dots[frame[Lying.start] + down * frame[Lying.stride] + column])
+            hit |= Whole(dots[frame[Lying.start] + down * frame[Lying.stride] + column])
         own[CoreMeasure.finer] += hit
 
 
-def _look_along(row: Whole, bands: Table, max_gap: Whole, spots: Table) -> None:
+def _look_along(row: Whole, bands: Table[Band], max_gap: Whole, spots: Table[Spot]) -> None:
     """The window holds the middle of every shorter band that overlaps or continues this one."""
     band, spot = bands[row], spots[row]
     length, height = band[Band.length], band[Band.height]
@@ -170,7 +183,7 @@ def _look_along(row: Whole, bands: Table, max_gap: Whole, spots: Table) -> None:
         spot[Spot.across] += min(length * length // (4 * abs(band[Band.radius])), length)
 
 
-def _shares(band: Row, other: Row) -> tuple[Whole, Whole]:
+def _shares(band: Row[Band], other: Row[Band]) -> tuple[Whole, Whole]:
     """The hundredths of a band, and of a shorter one, that both cover."""
     u, v = locate(band, other[Band.x], other[Band.y])
     along, across = extents(other, angle_at(band, u))
@@ -181,7 +194,11 @@ def _shares(band: Row, other: Row) -> tuple[Whole, Whole]:
 
 
 def _meet_rivals(
-    row: Whole, bands: Table, neighbours: Table, proposals: Table, measures: Table
+    row: Whole,
+    bands: Table[Band],
+    neighbours: Links,
+    proposals: Table[Proposal],
+    measures: Table[CoreMeasure],
 ) -> None:
     for slot in range(NEIGHBOURS):
         other = neighbours[row, slot]
@@ -191,7 +208,9 @@ def _meet_rivals(
             _note_rival(measures[other], theirs, bands[other], bands[row], proposals[row])
 
 
-def _note_rival(own: Row, share: Whole, band: Row, other: Row, theirs: Row) -> None:
+def _note_rival(
+    own: Row[CoreMeasure], share: Whole, band: Row[Band], other: Row[Band], theirs: Row[Proposal]
+) -> None:
     surety = max(theirs[Proposal.surety], 0)
     if likeness(band[Band.height], other[Band.height]) < _ALIKE:
         column = (
@@ -210,7 +229,12 @@ def _note_rival(own: Row, share: Whole, band: Row, other: Row, theirs: Row) -> N
 
 
 def _cover_worse(
-    row: Whole, bands: Table, neighbours: Table, evidence: Array, beaten: Table, covered: Table
+    row: Whole,
+    bands: Table[Band],
+    neighbours: Links,
+    evidence: Array,
+    beaten: Array,
+    covered: Array,
 ) -> None:
     for slot in range(NEIGHBOURS):
         other = neighbours[row, slot]
@@ -227,6 +251,8 @@ def _cover_worse(
                 add_to(covered[loser], 0, max(mine, theirs) if blurred else share)
 
 
-def _note_evidence(row: Whole, evidence: Array, measures: Table, proposals: Table) -> None:
+def _note_evidence(
+    row: Whole, evidence: Array, measures: Table[CoreMeasure], proposals: Table[Proposal]
+) -> None:
     proposals[row, Proposal.evidence] = evidence[row]
     proposals[row, Proposal.echoes] = measures[row, CoreMeasure.echoes]

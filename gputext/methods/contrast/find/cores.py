@@ -3,7 +3,7 @@
 The map has a *dot* for every 2 x 2 pixels of a level. A step here takes one row of a tile's dots.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from gputext.methods.contrast.find.answers import Place, Trait
 from gputext.methods.contrast.find.looking import Map
 from gputext.methods.contrast.find.tiles import Grid, Tile, number_of
 from gputext.methods.contrast.scene import UNIT, Scene
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, raise_to
+from gputext.tables import NONE, Array, Columns, Links, Row, Table, Whole, add_to, raise_to
 
 DOTS = TILE // 2  # in the side of a tile
 LEAST_CORE = -UNIT // 2  # the evidence from which a dot is in a core
@@ -45,9 +45,9 @@ class Cores(NamedTuple):
 
     canvas: Canvas
     labels: Labels
-    regions: Table
-    sums: Table
-    traits: Table
+    regions: Table[Region]
+    sums: Table[Sums]
+    traits: Table[Trait]
     owners: Array
 
 
@@ -74,24 +74,29 @@ def label_cores(scene: Scene, found: Map) -> Cores:
     return Cores(canvas, labels, regions, sums, traits, owners)
 
 
-def first_dot(tiles: Table, row: Whole) -> tuple[Whole, Whole]:
+def first_dot(tiles: Table[Tile], row: Whole) -> tuple[Whole, Whole]:
     """Where a row of a tile's dots starts in its grid."""
     tile = tiles[row // DOTS]
     return tile[Tile.column] * DOTS, tile[Tile.row] * DOTS + row % DOTS
 
 
-def _first_pixel(tiles: Table, frames: Table, row: Whole) -> Whole:
+def _first_pixel(tiles: Table[Tile], frames: Table[Lying], row: Whole) -> Whole:
     frame = frames[tiles[row // DOTS, Tile.grid]]
     left, y = first_dot(tiles, row)
     return frame[Lying.start] + y * frame[Lying.stride] + left
 
 
 def _evidence_at(places: Array, row: Whole, x: Whole) -> Whole:
-    return np.int64(places[row // DOTS, row % DOTS >> 1, x >> 1, 2 * (row & 1) + (x & 1)])
+    return Whole(places[row // DOTS, row % DOTS >> 1, x >> 1, 2 * (row & 1) + (x & 1)])
 
 
 def _paint_dots(
-    row: Whole, tiles: Table, grids: Table, places: Array, frames: Table, pixels: Array
+    row: Whole,
+    tiles: Table[Tile],
+    grids: Table[Grid],
+    places: Array,
+    frames: Table[Lying],
+    pixels: Array,
 ) -> None:
     grid, start = grids[tiles[row // DOTS, Tile.grid]], _first_pixel(tiles, frames, row)
     left, y = first_dot(tiles, row)
@@ -101,7 +106,12 @@ def _paint_dots(
 
 
 def _own_dots(
-    row: Whole, tiles: Table, frames: Table, pixels: Array, numbers: Array, owners: Array
+    row: Whole,
+    tiles: Table[Tile],
+    frames: Table[Lying],
+    pixels: Array,
+    numbers: Array,
+    owners: Array,
 ) -> None:
     start = _first_pixel(tiles, frames, row)
     for x in range(DOTS):
@@ -110,17 +120,17 @@ def _own_dots(
 
 def _add_dots(
     row: Whole,
-    tiles: Table,
+    tiles: Table[Tile],
     owners: Array,
     places: Array,
     traits: Array,
-    regions: Table,
-    sums: Table,
-    trait_sums: Table,
+    regions: Table[Region],
+    sums: Table[Sums],
+    trait_sums: Table[Any],
 ) -> None:
     left, y = first_dot(tiles, row)
     for x in range(DOTS):
-        core = np.int64(owners[row, x])
+        core = Whole(owners[row, x])
         if core != NONE:
             own, evidence = sums[core], _evidence_at(places, row, x)
             weight = min(evidence - LEAST_CORE, _FULL_WEIGHT)
@@ -128,18 +138,18 @@ def _add_dots(
                 own, left + x - regions[core, Region.x0], y - regions[core, Region.y0], weight
             )
             place = places[row // DOTS, row % DOTS >> 1, x >> 1]
-            height = np.int64(place[Place.height])
+            height = Whole(place[Place.height])
             add_to(own, Sums.surety, weight * evidence)
             raise_to(own, Sums.peak, evidence - LEAST_CORE)
             add_to(own, Sums.height, weight * height)
             add_to(own, Sums.height2, weight * height * height)
-            add_to(own, Sums.text, weight * np.int64(place[Place.text]))
+            add_to(own, Sums.text, weight * Whole(place[Place.text]))
             trait = traits[row // DOTS, row % DOTS >> 2, x >> 2]
             for column in range(len(trait_sums[core])):
-                add_to(trait_sums[core], column, weight * np.int64(trait[column]))
+                add_to(trait_sums[core], column, weight * Whole(trait[column]))
 
 
-def _add_place(sums: Row, x: Whole, y: Whole, weight: Whole) -> None:
+def _add_place(sums: Row[Sums], x: Whole, y: Whole, weight: Whole) -> None:
     add_to(sums, Sums.weight, weight)
     add_to(sums, Sums.x, weight * x)
     add_to(sums, Sums.y, weight * y)
@@ -149,7 +159,12 @@ def _add_place(sums: Row, x: Whole, y: Whole, weight: Whole) -> None:
 
 
 def _note_edges(
-    row: Whole, tiles: Table, grids: Table, neighbours: Table, owners: Array, sums: Table
+    row: Whole,
+    tiles: Table[Tile],
+    grids: Table[Grid],
+    neighbours: Links,
+    owners: Array,
+    sums: Table[Sums],
 ) -> None:
     """A step for each tile. A core fades before an edge, so the dots near that are counted."""
     tile = tiles[row]
@@ -157,9 +172,9 @@ def _note_edges(
         right, down = slot % 3 - 1, slot // 3 - 1
         number = number_of(grids[tile[Tile.grid]], tile[Tile.column] + right, tile[Tile.row] + down)
         if number != NONE and neighbours[row, slot] == NONE:
-            edge = np.int64(DOTS - 2 if right + down > 0 else 1)
+            edge = Whole(DOTS - 2 if right + down > 0 else 1)
             for along in range(DOTS):
-                core = np.int64(
+                core = Whole(
                     owners[row * DOTS + (edge if down else along), along if down else edge]
                 )
                 if core != NONE:

@@ -8,14 +8,14 @@ from gputext.layout.bands import PIXEL, Band, area_of
 from gputext.methods.contrast.find.joins import Joins
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import EVEN, Scene
-from gputext.tables import NONE, Array, Row, Table, Whole, clamp, copy_row, raise_to
+from gputext.tables import NONE, Array, Row, Table, Whole, Wholes, clamp, copy_row, raise_to
 from gputext.trees import EVIDENCE
 
 _SURE = EVEN + 3 * EVIDENCE
 _ROW_BITS = 30
 
 
-def fill_crops(scene: Scene, joins: Joins) -> tuple[Array, Table, Table]:
+def fill_crops(scene: Scene, joins: Joins) -> tuple[Array, Table[Proposal], Table[Band]]:
     """For each image: the row in `joins` of its best line or NONE, its `Proposal` and its band."""
     backend, count = scene.backend, len(scene.images.shapes)
     best, rows = backend.xp.zeros((count, 1), np.int64), backend.xp.empty(count, np.int64)
@@ -26,7 +26,9 @@ def fill_crops(scene: Scene, joins: Joins) -> tuple[Array, Table, Table]:
     return rows, table, bands
 
 
-def _offer_line(row: Whole, is_line: Array, proposals: Table, bands: Table, best: Table) -> None:
+def _offer_line(
+    row: Whole, is_line: Array, proposals: Table[Proposal], bands: Table[Band], best: Array
+) -> None:
     """The text is what covers most, if it looks at all like text."""
     if is_line[row]:
         merit = area_of(bands[row]) * (
@@ -38,12 +40,12 @@ def _offer_line(row: Whole, is_line: Array, proposals: Table, bands: Table, best
 
 def _take_best(
     image: Whole,
-    best: Table,
-    all_proposals: Table,
-    all_bands: Table,
-    rows: Array,
-    proposals: Table,
-    bands: Table,
+    best: Array,
+    all_proposals: Table[Proposal],
+    all_bands: Table[Band],
+    rows: Wholes,
+    proposals: Table[Proposal],
+    bands: Table[Band],
 ) -> None:
     rows[image] = NONE
     if best[image, 0]:
@@ -54,7 +56,11 @@ def _take_best(
 
 
 def _fill_crop(
-    image: Whole, pictures: Table, one_char: Whole, proposals: Table, bands: Table
+    image: Whole,
+    pictures: Table[Picture],
+    one_char: Whole,
+    proposals: Table[Proposal],
+    bands: Table[Band],
 ) -> None:
     """A crop's line runs from end to end, and its character may lie anywhere in it."""
     band = bands[image]
@@ -68,7 +74,7 @@ def _fill_crop(
         band[Band.length] = max(2 * (across + down) // ONE, PIXEL)
 
 
-def _take_all(band: Row, image: Whole, width: Whole, height: Whole) -> None:
+def _take_all(band: Row[Band], image: Whole, width: Whole, height: Whole) -> None:
     band[Band.image], band[Band.x], band[Band.y] = image, width // 2, height // 2
     band[Band.angle], band[Band.radius] = 0, 0
     band[Band.length], band[Band.height] = width, height

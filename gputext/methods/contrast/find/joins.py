@@ -1,6 +1,6 @@
 """Joins the chosen cores that continue one another, and makes one band of each line."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,19 @@ from gputext.methods.contrast.find.choice import MOST_COVERED, NEIGHBOURS, Choic
 from gputext.methods.contrast.measures import JoinMeasure
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene, degrees_apart
-from gputext.tables import HUGE, NONE, Array, Row, Table, Whole, copy_row, likeness, percent
+from gputext.tables import (
+    HUGE,
+    NONE,
+    Array,
+    Links,
+    Row,
+    Table,
+    Whole,
+    Wholes,
+    copy_row,
+    likeness,
+    percent,
+)
 from gputext.trees import weigh
 
 # Past these, the trees are not asked: hundredths of the height, and degrees.
@@ -25,12 +37,12 @@ class Joins(NamedTuple):
 
     measures: Array
     line_of: Array
-    table: Table
-    bands: Table
+    table: Table[Proposal]
+    bands: Table[Band]
     is_line: Array
 
 
-def join_cores(scene: Scene, choice: Choice, bands: Table, max_gap: int) -> Joins:
+def join_cores(scene: Scene, choice: Choice, bands: Table[Band], max_gap: int) -> Joins:
     backend, xp, count = scene.backend, scene.backend.xp, len(bands)
     chosen, is_line = xp.empty((2, count), bool)
     backend.run(_choose, count, choice.table, choice.covered, -HUGE if scene.cropped else 0, chosen)
@@ -56,11 +68,13 @@ def join_cores(scene: Scene, choice: Choice, bands: Table, max_gap: int) -> Join
     return joins
 
 
-def _choose(row: Whole, proposals: Table, covered: Table, least: Whole, chosen: Array) -> None:
+def _choose(
+    row: Whole, proposals: Table[Proposal], covered: Array, least: Whole, chosen: Array
+) -> None:
     chosen[row] = proposals[row, Proposal.evidence] >= least and covered[row, 0] <= MOST_COVERED
 
 
-def _leave_out(row: Whole, chosen: Array, line_of: Array) -> None:
+def _leave_out(row: Whole, chosen: Array, line_of: Wholes) -> None:
     if not chosen[row]:
         line_of[row] = NONE
 
@@ -68,12 +82,12 @@ def _leave_out(row: Whole, chosen: Array, line_of: Array) -> None:
 def _judge_links(
     row: Whole,
     chosen: Array,
-    bands: Table,
-    proposals: Table,
+    bands: Table[Band],
+    proposals: Table[Proposal],
     trees: Array,
     max_gap: Whole,
     measures: Array,
-    links: Table,
+    links: Links,
 ) -> None:
     """The trees know only the usual `max_gap`. A larger one joins all in line that lie so near."""
     for slot in range(NEIGHBOURS):
@@ -87,7 +101,7 @@ def _judge_links(
         links[row, slot] = other if joined else NONE
 
 
-def _measure_shapes(own: Row, band: Row, other: Row) -> None:
+def _measure_shapes(own: Row[JoinMeasure], band: Row[Band], other: Row[Band]) -> None:
     u, v = locate(band, other[Band.x], other[Band.y])
     height = max(band[Band.height], other[Band.height])
     heights = likeness(band[Band.height], other[Band.height])
@@ -102,7 +116,7 @@ def _measure_shapes(own: Row, band: Row, other: Row) -> None:
         own[JoinMeasure.heights] = heights
 
 
-def _measure_votes(own: Row, one: Row, other: Row) -> None:
+def _measure_votes(own: Row[JoinMeasure], one: Row[Proposal], other: Row[Proposal]) -> None:
     own[JoinMeasure.weaker] = min(one[Proposal.evidence], other[Proposal.evidence])
     own[JoinMeasure.stronger] = max(one[Proposal.evidence], other[Proposal.evidence])
     own[JoinMeasure.polarities] = abs(one[Proposal.dark] - other[Proposal.dark])
@@ -110,7 +124,7 @@ def _measure_votes(own: Row, one: Row, other: Row) -> None:
 
 
 def _span_cores(
-    row: Whole, rows: Array, starts: Array, cores: Table, bands: Table, is_line: Array
+    row: Whole, rows: Wholes, starts: Wholes, cores: Table[Band], bands: Table[Band], is_line: Array
 ) -> None:
     """The longest core's band, drawn out to the farthest ends. If straight, it aims at those."""
     first, end, band = starts[row], starts[row + 1], bands[row]
@@ -120,8 +134,8 @@ def _span_cores(
             copy_row(cores[rows[index]], band)
     if end - first < 2:
         return
-    u0, v0, u1, v1 = np.int64(HUGE), np.int64(0), np.int64(-HUGE), np.int64(0)
-    heights, lengths = np.int64(0), np.int64(0)
+    u0, v0, u1, v1 = Whole(HUGE), Whole(0), Whole(-HUGE), Whole(0)
+    heights, lengths = Whole(0), Whole(0)
     for index in range(first, end):
         core = cores[rows[index]]
         u, v = locate(band, core[Band.x], core[Band.y])
@@ -139,14 +153,14 @@ def _span_cores(
 
 def _pool_votes(
     row: Whole,
-    rows: Array,
-    starts: Array,
-    cores: Table,
-    proposals: Table,
-    lines: Table,
+    rows: Wholes,
+    starts: Wholes,
+    cores: Table[Band],
+    proposals: Table[Any],
+    lines: Table[Any],
 ) -> None:
     """Each core counts by its length."""
-    line, lengths = lines[row], np.int64(0)
+    line, lengths = lines[row], Whole(0)
     for index in range(starts[row], starts[row + 1]):
         core, proposal = cores[rows[index]], proposals[rows[index]]
         for column in range(len(line)):

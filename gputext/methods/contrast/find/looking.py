@@ -24,11 +24,11 @@ class Map(NamedTuple):
     `plan` is `grids` on the host, and `read` says there which of those have any such tile.
     """
 
-    plan: Table
+    plan: Array
     read: Array
-    grids: Table
-    tiles: Table
-    neighbours: Table  # only whether there is one still counts
+    grids: Table[Grid]
+    tiles: Table[Tile]
+    neighbours: Array  # only whether there is one still counts
     features: Array
     traits: Array
     places: Array

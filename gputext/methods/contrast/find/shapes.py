@@ -1,7 +1,5 @@
 """Grows each core back into the band of its line, which is straight or an arc."""
 
-import numpy as np
-
 from gputext.backends.columns import Region
 from gputext.layout.angles import QUARTER, direction, turned
 from gputext.layout.bands import PIXEL, Band, crop, distance, locate
@@ -32,7 +30,7 @@ class Trace(Columns):
     after = "_FAR more than the greatest u"
 
 
-def fit_bands(scene: Scene, found: Map, cores: Cores) -> Table:
+def fit_bands(scene: Scene, found: Map, cores: Cores) -> Table[Band]:
     backend, count = scene.backend, len(cores.regions)
     bands, traces = backend.table(count, Band), backend.table(count, Trace)
     backend.run(_aim_band, count, cores.regions, found.grids, cores.sums, cores.traits, bands)
@@ -54,7 +52,12 @@ def _height_of(answer: Whole) -> Whole:
 
 
 def _aim_band(
-    row: Whole, regions: Table, grids: Table, sums: Table, traits: Table, bands: Table
+    row: Whole,
+    regions: Table[Region],
+    grids: Table[Grid],
+    sums: Table[Sums],
+    traits: Table[Trait],
+    bands: Table[Band],
 ) -> None:
     """Along the core's longer axis. The rounder that is, the more the network's word counts."""
     region, own, band = regions[row], sums[row], bands[row]
@@ -79,15 +82,17 @@ def _aim_band(
     band[Band.angle] = direction(level, slanted) >> 1
 
 
-def _locate_dot(band: Row, tiles: Table, row: Whole, x: Whole) -> tuple[Whole, Whole]:
+def _locate_dot(band: Row[Band], tiles: Table[Tile], row: Whole, x: Whole) -> tuple[Whole, Whole]:
     dot = dot_size(tiles[row // DOTS, Tile.level])
     left, y = first_dot(tiles, row)
     return locate(band, (left + x) * dot + dot // 2, y * dot + dot // 2)
 
 
-def _add_powers(row: Whole, tiles: Table, owners: Array, bands: Table, traces: Table) -> None:
+def _add_powers(
+    row: Whole, tiles: Table[Tile], owners: Array, bands: Table[Band], traces: Table[Trace]
+) -> None:
     for x in range(DOTS):
-        core = np.int64(owners[row, x])
+        core = Whole(owners[row, x])
         if core != NONE:
             trace, scale = traces[core], bands[core, Band.length] // _SPAN + 1
             u, v = _locate_dot(bands[core], tiles, row, x)
@@ -99,7 +104,9 @@ def _add_powers(row: Whole, tiles: Table, owners: Array, bands: Table, traces: T
             add_to(trace, Trace.far_far, far * far)
 
 
-def _bend_band(row: Whole, regions: Table, traces: Table, bands: Table) -> None:
+def _bend_band(
+    row: Whole, regions: Table[Region], traces: Table[Trace], bands: Table[Band]
+) -> None:
     """Lay the band on the least-squares circle, on which `v` is linear in `u` and in `far`."""
     trace, band, count = traces[row], bands[row], regions[row, Region.area]
     scale, height = band[Band.length] // _SPAN + 1, band[Band.height]
@@ -120,10 +127,12 @@ def _bend_band(row: Whole, regions: Table, traces: Table, bands: Table) -> None:
     band[Band.angle], band[Band.radius] = inwards - QUARTER, radius
 
 
-def _find_ends(row: Whole, tiles: Table, owners: Array, bands: Table, traces: Table) -> None:
+def _find_ends(
+    row: Whole, tiles: Table[Tile], owners: Array, bands: Table[Band], traces: Table[Trace]
+) -> None:
     """Only the ends of a run of dots can be those of a core."""
     for x in range(DOTS):
-        core = np.int64(owners[row, x])
+        core = Whole(owners[row, x])
         within = (
             x > 0
             and x < DOTS - 1
@@ -135,7 +144,9 @@ def _find_ends(row: Whole, tiles: Table, owners: Array, bands: Table, traces: Ta
             raise_to(traces[core], Trace.after, _FAR + u)
 
 
-def _end_band(row: Whole, regions: Table, grids: Table, traces: Table, bands: Table) -> None:
+def _end_band(
+    row: Whole, regions: Table[Region], grids: Table[Grid], traces: Table[Trace], bands: Table[Band]
+) -> None:
     band, trace = bands[row], traces[row]
     height, dot = band[Band.height], dot_size(grids[regions[row, Region.plane], Grid.level])
     reach = dot // 2 + height * SHRINK // 100

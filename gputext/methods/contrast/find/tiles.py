@@ -7,7 +7,7 @@ import numpy as np
 from gputext.backends.columns import CELL, TILE, TILE_CELLS
 from gputext.methods.contrast.find.answers import LEAST_HEIGHT, OCTAVE, Place
 from gputext.methods.contrast.scene import UNIT
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole, owner
+from gputext.tables import NONE, Array, Columns, Links, Row, Table, Whole, Wholes, owner
 
 ENLARGED = -1  # the level at which the image has twice its size
 CLOSER = 2  # levels below the first look, which are seen only where that asks for them
@@ -47,7 +47,7 @@ class Tile(Columns):
     row = "in tiles"
 
 
-def plan_grids(shapes: Sequence[tuple[int, int]]) -> Table:
+def plan_grids(shapes: Sequence[tuple[int, int]]) -> Array:
     """On the host. Levels that are too low to hold a line are left out, but for the closer ones."""
     grids, first = [], 0
     for image, (full_height, full_width) in enumerate(shapes):
@@ -71,14 +71,19 @@ def _tiles_for(side: int) -> int:
     return tiles + (tiles <= _FEW)
 
 
-def number_of(grid: Row, column: Whole, row: Whole) -> Whole:
+def number_of(grid: Row[Grid], column: Whole, row: Whole) -> Whole:
     """A tile's number, or NONE past the grid's edge."""
     inside = min(column, row) >= 0 and column < grid[Grid.across] and row < grid[Grid.down]
-    return grid[Grid.first] + row * grid[Grid.across] + column if inside else np.int64(NONE)
+    return grid[Grid.first] + row * grid[Grid.across] + column if inside else Whole(NONE)
 
 
 def place_tile(
-    row: Whole, numbers: Array, firsts: Array, grids: Table, tiles: Table, row_of_number: Array
+    row: Whole,
+    numbers: Array,
+    firsts: Wholes,
+    grids: Table[Grid],
+    tiles: Table[Tile],
+    row_of_number: Wholes,
 ) -> None:
     tile, index = tiles[row], owner(firsts, numbers[row])
     grid, within = grids[index], numbers[row] - firsts[index]
@@ -88,7 +93,7 @@ def place_tile(
 
 
 def link_tile(
-    row: Whole, tiles: Table, grids: Table, row_of_number: Array, neighbours: Table
+    row: Whole, tiles: Table[Tile], grids: Table[Grid], row_of_number: Wholes, neighbours: Links
 ) -> None:
     tile = tiles[row]
     for slot in range(len(neighbours[row])):
@@ -97,7 +102,9 @@ def link_tile(
         neighbours[row, slot] = NONE if number == NONE else row_of_number[max(number, 0)]
 
 
-def ask_closer(row: Whole, tiles: Table, grids: Table, places: Array, asked: Array) -> None:
+def ask_closer(
+    row: Whole, tiles: Table[Tile], grids: Table[Grid], places: Array, asked: Array
+) -> None:
     """A step for each row of cells. Several may ask for one tile, but all write the same."""
     tile, y = tiles[row // TILE_CELLS], row % TILE_CELLS
     index = tile[Tile.grid]
@@ -112,7 +119,7 @@ def ask_closer(row: Whole, tiles: Table, grids: Table, places: Array, asked: Arr
             _ask_around(grids[index - 2], left, top, asked)
 
 
-def _ask_around(grid: Row, left: Whole, top: Whole, asked: Array) -> None:
+def _ask_around(grid: Row[Grid], left: Whole, top: Whole, asked: Array) -> None:
     zoom = 1 << grid[Grid.closer]
     for row in range((top * zoom - _AROUND) // TILE, ((top + CELL) * zoom + _AROUND) // TILE + 1):
         first, last = left * zoom - _AROUND, (left + CELL) * zoom + _AROUND
