@@ -21,7 +21,7 @@ from bench.speed.measuring import hardware, megapixels, print_table
 from bench.speed.pages import KINDS
 from gputext import classic, pipeline
 from gputext.backends import choose
-from gputext.pages import Page, examine
+from gputext.pages import LoadedPage, examine
 from gputext.settings import Settings
 from gputext.tables import Array
 
@@ -40,7 +40,7 @@ def in_two_batches(images: Sequence[Array], method: str) -> list[Any]:
     settings, backend = Settings(method), choose("cupy")
     weights = [pipeline.weight(image) for image in images]
     backend.capacity = lambda: sum(weights[: (len(weights) + 1) // 2])
-    loaded = [Page(None, None, None, image.shape[:2], None, image) for image in images]
+    loaded = [LoadedPage(None, None, None, image.shape[:2], None, image) for image in images]
     return examine(loaded, settings, backend)
 
 

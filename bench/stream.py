@@ -29,7 +29,7 @@ from gputext import pages
 from gputext.batch.ahead import cores
 from gputext.batch.items import itemise, unpacked
 from gputext.batch.shards import Sampling
-from gputext.formats.parquet import Rows
+from gputext.formats.parquet import Collector
 from gputext.formats.pieces import Batches, Pieces
 from gputext.images.reading import open_document
 from gputext.settings import Settings
@@ -165,7 +165,7 @@ def quick_from_tars(paths: list[str], backend: str, rounds: int) -> str:
 def receiving(paths: list[str], backend: str) -> str:
     """What a cluster's client can take into tables: results of boxes alone, or workers' rows."""
     results = list(gputext.detect_many(paths, backend=backend, keep=(), progress=False))
-    rows = Rows()
+    rows = Collector()
     for result in results:
         rows.add(result)
 

@@ -8,7 +8,7 @@ from gputext.backends import Backend
 from gputext.devices import device_of
 from gputext.found import Request
 from gputext.images import resampling
-from gputext.images.document import Document, Picture
+from gputext.images.document import Document, PagePixels
 from gputext.images.reading import naming, read_page
 from gputext.ocr.lines import Map, read_lines
 from gputext.results import rescaling
@@ -19,7 +19,7 @@ from gputext.settings import Settings
 from gputext.tables import Array
 
 
-class Page(NamedTuple):
+class LoadedPage(NamedTuple):
     source: Any
     number: int | None
     of: int | None
@@ -29,7 +29,7 @@ class Page(NamedTuple):
     legible: Array  # what its lines are read from: `pixels`, unless a quick look has shrunk those
 
 
-def load(document: Document, index: int, source: Any, settings: Settings) -> Page:
+def load(document: Document, index: int, source: Any, settings: Settings) -> LoadedPage:
     number, of = document.numbering(index)
     side = settings.longest_side(*document.sizes[index])
     with naming(source, number):
@@ -37,10 +37,12 @@ def load(document: Document, index: int, source: Any, settings: Settings) -> Pag
         if settings.engine and side != settings.max_side:
             legible = _resized(document, index, settings.max_pixels, settings.max_side)
     assert picture.shape
-    return Page(source, number, of, picture.shape, picture.dpi, picture.pixels, legible.pixels)
+    return LoadedPage(
+        source, number, of, picture.shape, picture.dpi, picture.pixels, legible.pixels
+    )
 
 
-def _resized(document: Document, index: int, max_pixels: int, max_side: int | None) -> Picture:
+def _resized(document: Document, index: int, max_pixels: int, max_side: int | None) -> PagePixels:
     pixels, dpi, shape = read_page(document, index, max_pixels, max_side)
     shape = shape or pixels.shape[:2]
     if dpi:
@@ -48,11 +50,11 @@ def _resized(document: Document, index: int, max_pixels: int, max_side: int | No
     if max_side:
         with device_of(pixels):
             pixels = resampling.shrink(pixels, max_side)
-    return Picture(pixels, dpi, shape)
+    return PagePixels(pixels, dpi, shape)
 
 
 def examine(
-    pages: Sequence[Page], settings: Settings, backend: Backend, spread: Map = map
+    pages: Sequence[LoadedPage], settings: Settings, backend: Backend, spread: Map = map
 ) -> list[Result]:
     """Find the text of pages whose pixels lie in one place. `spread` shares out its reading."""
     engine, images = settings.engine, [page.pixels for page in pages]
@@ -73,7 +75,7 @@ def examine(
     return results
 
 
-def _contents(page: Page, found: pipeline.Detection, quick: bool) -> Contents:
+def _contents(page: LoadedPage, found: pipeline.Detection, quick: bool) -> Contents:
     lines, words, chars = (Boxes(*level) for level in (found.lines, found.words, found.chars))
     rasters = found.mask, found.ink, found.explanation
     shape, blocks, (rotation, score) = page.pixels.shape[:2], Boxes(*found.blocks), found.page

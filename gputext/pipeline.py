@@ -13,7 +13,7 @@ from gputext.found import Explanation, Found, Request, raster_starts
 from gputext.results.rasters import Packed
 from gputext.tables import Array, namespace
 
-Columns: TypeAlias = tuple[Array, ...]  # the fields of `Boxes`
+BoxFields: TypeAlias = tuple[Array, ...]  # in the order of `Boxes`
 
 IMAGE_OVERHEAD = 4096  # what an image costs beside its pixels, in pixels
 _SQUEEZE = 8  # a batch may be larger than the capacity by this fraction of it
@@ -27,10 +27,10 @@ class Method(Protocol):
 class Detection:
     """What was found in one image. Parents are counted within it."""
 
-    blocks: Columns
-    lines: Columns
-    words: Columns
-    chars: Columns
+    blocks: BoxFields
+    lines: BoxFields
+    words: BoxFields
+    chars: BoxFields
     page: Array  # its rotation and its score
     mask: Array | Packed | None
     ink: Array | Packed | None

@@ -108,7 +108,7 @@ def test_workers_make_the_rows(client, tmp_path, monkeypatch):
     fill(Path("in"), 20)
     line = f"detect a.* in b.* c.* -o out --tables-only --scheduler {client.scheduler.address}"
     with monkeypatch.context() as patch:
-        patch.delattr(parquet.Rows, "add")
+        patch.delattr(parquet.Collector, "add")
         patch.delattr(urls, "open_file")
         output = run(line, 1)
     assert counts(output) == [30, 0, 1]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gputext.formats.parquet import as_text
 from gputext.images.credentials import public
 from gputext.images.urls import resolved
-from gputext.sources.folders import Found
+from gputext.sources.folders import Listed
 
 
 class Input(NamedTuple):
@@ -25,13 +25,13 @@ class Input(NamedTuple):
         return self.source
 
 
-def examine(found: Found, recipe: str) -> Input:
+def examine(listed: Listed, recipe: str) -> Input:
     """`recipe` is all else that decides the results."""
-    source = public(found.location)
-    if found.version is not None:
-        state = mark = f"{source} {found.version}"
+    source = public(listed.location)
+    if listed.version is not None:
+        state = mark = f"{source} {listed.version}"
     else:
-        status = os.stat(source := found.location)
+        status = os.stat(source := listed.location)
         if stat.S_ISDIR(status.st_mode):  # a search gives one only if it could not be listed
             os.scandir(source).close()
             raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), source)
@@ -41,7 +41,7 @@ def examine(found: Found, recipe: str) -> Input:
         if status.st_mtime_ns % 10**9 == 0:  # as from an archive, perhaps into a reused inode
             mark += state
     stamp = digest(state + recipe)
-    return Input(source, found.name, identity(source), stamp, digest(mark), found.location)
+    return Input(source, listed.name, identity(source), stamp, digest(mark), listed.location)
 
 
 def recorded(notes: Mapping[str, Any]) -> Input:

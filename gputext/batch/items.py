@@ -14,7 +14,7 @@ from gputext.devices import device_of
 from gputext.errors import Error, ImageError
 from gputext.images.arrays import adopt, is_array
 from gputext.images.credentials import public
-from gputext.images.document import Document, Picture
+from gputext.images.document import Document, PagePixels
 from gputext.images.handles import is_fsspec_file, is_handle, resolve
 from gputext.images.kinds import is_web, named_like_image, shard_kind, without_query
 from gputext.images.reading import Raster, contents, name_of, naming, open_document, read_page
@@ -37,7 +37,7 @@ class Decoded(Document):
         self.sizes, self.paged = document.sizes, document.paged
         self._pictures = [read_page(document, at, max_pixels) for at in range(len(self.sizes))]
 
-    def read(self, index: int) -> Picture:
+    def read(self, index: int) -> PagePixels:
         return self._pictures[index]
 
 

@@ -18,7 +18,7 @@ from gputext.errors import ReadError
 from gputext.images.document import Document
 from gputext.images.reading import Raster, naming, open_document
 from gputext.ocr.lines import Map
-from gputext.pages import Page
+from gputext.pages import LoadedPage
 from gputext.results.result import Result
 from gputext.settings import Settings
 
@@ -38,7 +38,7 @@ class _Job(NamedTuple):
 
 
 _Task: TypeAlias = list[_Job | Result]  # a failure keeps its turn among the jobs
-T = TypeVar("T", bound=_Job | Page | Result)
+T = TypeVar("T", bound=_Job | LoadedPage | Result)
 
 
 def stream(
@@ -137,20 +137,20 @@ class _Stream:
                 self._close(document)
             yield from outcomes
 
-    def _load_all(self, task: _Task) -> list[Page | Result]:
+    def _load_all(self, task: _Task) -> list[LoadedPage | Result]:
         return [
             job if isinstance(job, Result) else self._load(job) for job in task if not self._stopped
         ]
 
-    def _load_pinned(self, task: _Task) -> list[Page | Result]:
+    def _load_pinned(self, task: _Task) -> list[LoadedPage | Result]:
         """So that the GPU does not wait while one thread copies a whole batch."""
         pin = cast(DeviceBackend, self._backend).pin
         return [
-            page._replace(pixels=pin(page.pixels)) if isinstance(page, Page) else page
+            page._replace(pixels=pin(page.pixels)) if isinstance(page, LoadedPage) else page
             for page in self._load_all(task)
         ]
 
-    def _load(self, job: _Job) -> Page | Result:
+    def _load(self, job: _Job) -> LoadedPage | Result:
         try:
             return pages.load(job.document, job.page, job.source, self._settings)
         except Exception as error:
@@ -163,11 +163,11 @@ class _Stream:
         loaded = self._load_all(task)
         return [] if self._stopped else self._examine(loaded)
 
-    def _examine(self, batch: list[Page | Result], spread: Map = map) -> list[Result]:
-        good = [page for page in batch if isinstance(page, Page)]
+    def _examine(self, batch: list[LoadedPage | Result], spread: Map = map) -> list[Result]:
+        good = [page for page in batch if isinstance(page, LoadedPage)]
         try:
             found = iter(pages.examine(good, self._settings, self._backend, spread))
-            return [next(found) if isinstance(page, Page) else page for page in batch]
+            return [next(found) if isinstance(page, LoadedPage) else page for page in batch]
         except Exception as error:
             short, unread = isinstance(error, MemoryError), isinstance(error, ReadError)
             if not (short or unread or self._backend.xp is np):  # the device's fault, not a file's
@@ -199,17 +199,17 @@ def _most_pages() -> int:
     return min(_MOST_PAGES, files // 2) if files > 0 else _MOST_PAGES
 
 
-def _pixels(page: _Job | Page | Result) -> int:
+def _pixels(page: _Job | LoadedPage | Result) -> int:
     if isinstance(page, _Job):
         return math.prod(page.document.sizes[page.page])
-    return math.prod(page.pixels.shape[:2]) if isinstance(page, Page) else 0
+    return math.prod(page.pixels.shape[:2]) if isinstance(page, LoadedPage) else 0
 
 
-def _device(page: _Job | Page | Result) -> int | None:
+def _device(page: _Job | LoadedPage | Result) -> int | None:
     """The GPU on which the pixels lie, if any."""
     if isinstance(page, _Job) and isinstance(page.document, Raster):
         return getattr(page.document.array.device, "id", None)
-    return getattr(page.pixels.device, "id", None) if isinstance(page, Page) else None
+    return getattr(page.pixels.device, "id", None) if isinstance(page, LoadedPage) else None
 
 
 def _gather(

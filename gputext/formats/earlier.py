@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gputext.formats.parquet import BAND, EDGES, NOTES, Rows, Tables, results_of
+from gputext.formats.parquet import BAND, EDGES, NOTES, Collector, Tables, results_of
 from gputext.images.credentials import public
 from gputext.images.urls import resolved
 from gputext.results.boxes import Boxes
@@ -39,7 +39,7 @@ def upgraded_tables(tables: Tables) -> Tables:
     bands = Boxes(np.column_stack(boxes.select(EDGES).columns), parent, score, angle).band
     for name, column in (*zip(BAND, bands.T, strict=True), ("standing", _stands(angle))):
         boxes = boxes.append_column(name, [column])
-    rows = Rows()
+    rows = Collector()
     for result, row in results_of(Tables(boxes, images)):
         rows.add(result, **{name: row[name] for name in NOTES if name in row})
     return rows.take()

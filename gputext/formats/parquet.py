@@ -75,7 +75,7 @@ def to_dataframes(results: Iterable[Result]) -> Tables:
     >>> len(boxes), images.source[images.error.notna()].tolist()
     (0, ['empty'])
     """
-    pandas, arrow, rows = require("pandas", "tables"), _arrow(), Rows()
+    pandas, arrow, rows = require("pandas", "tables"), _arrow(), Collector()
     for result in results:
         rows.add(result)
     may_be_missing = {arrow.int32(): pandas.Int32Dtype(), arrow.int64(): pandas.Int64Dtype()}
@@ -90,7 +90,7 @@ def as_text(value: object) -> str | None:
     return None if value is None else str(value).encode(errors="backslashreplace").decode()
 
 
-class Rows:
+class Collector:
     """Collects rows for both tables."""
 
     def __init__(self) -> None:

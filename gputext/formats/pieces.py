@@ -15,7 +15,15 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from gputext.errors import OutputError
-from gputext.formats.parquet import IMAGE_WEIGHT, Form, Rows, Tables, box_counts, conform, joined
+from gputext.formats.parquet import (
+    IMAGE_WEIGHT,
+    Collector,
+    Form,
+    Tables,
+    box_counts,
+    conform,
+    joined,
+)
 from gputext.formats.store import FOLDERS, Damaged, Draft, Store
 from gputext.results.result import Result
 
@@ -65,7 +73,7 @@ class Batches:
     """Gathers results, and passes them on as tables when they are many or have waited long."""
 
     def __init__(self, write: Callable[[Tables], object], timed: bool = True) -> None:
-        self._write, self._rows = write, Rows()
+        self._write, self._rows = write, Collector()
         self._ready: list[Tables] = []
         self._ready_rows = 0
         self._wait, self._flushed = _FIRST_WAIT if timed else float("inf"), time.monotonic()
@@ -160,7 +168,7 @@ class Pieces:
 
     def close(self) -> None:
         if not self._forms:  # even a run of nothing leaves tables that can be read
-            self.add(Rows().take())
+            self.add(Collector().take())
         self._guard()
         self._remove_drafts(sizes := self._listing())
         if self._forms.keys() != sizes.images.keys() & _visible(sizes):

@@ -11,7 +11,7 @@ import numpy as np
 
 from gputext.errors import ImageError
 from gputext.images.depth import spread
-from gputext.images.document import Document, Picture, decoding
+from gputext.images.document import Document, PagePixels, decoding
 from gputext.tables import Array
 
 _DEFERRED = 2**16  # bytes; a larger element, such as the pixels, is read when it is needed
@@ -51,7 +51,7 @@ class Dicom(Document):
                 raise ValueError(f"it claims {frames:,} frames")
             self.sizes, self.paged = [(int(scan.Columns), int(scan.Rows))] * frames, frames > 1
 
-    def read(self, index: int) -> Picture:
+    def read(self, index: int) -> PagePixels:
         from pydicom.pixels import apply_color_lut, pixel_array
 
         with self._lock, decoding():
@@ -60,11 +60,11 @@ class Dicom(Document):
                 scan, index=index, decoding_plugin=_plugin(scan.file_meta.TransferSyntaxUID)
             )
             if scan.PhotometricInterpretation == "PALETTE COLOR":
-                return Picture(apply_color_lut(stored, scan))
+                return PagePixels(apply_color_lut(stored, scan))
             if stored.ndim == 3:
-                return Picture(stored)
+                return PagePixels(stored)
             grey = _windowed(stored, scan)
-            return Picture(~grey if scan.PhotometricInterpretation == "MONOCHROME1" else grey)
+            return PagePixels(~grey if scan.PhotometricInterpretation == "MONOCHROME1" else grey)
 
     def close(self) -> None:
         self._file.close()

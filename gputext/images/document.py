@@ -14,7 +14,7 @@ for _decoder in ("imagecodecs", "tifffile"):
     logging.getLogger(_decoder).addHandler(logging.NullHandler())
 
 
-class Picture(NamedTuple):
+class PagePixels(NamedTuple):
     pixels: Array  # upright, (H, W) or (H, W, 1 to 4), in the input's own depth and with its alpha
     dpi: tuple[float, float] | None = None
     shape: tuple[int, int] | None = None  # the page's own, if the decoder has shrunk `pixels`
@@ -28,10 +28,10 @@ class Document:
     def pixels(self) -> int:
         return sum(width * height for width, height in self.sizes)
 
-    def read(self, index: int) -> Picture:
+    def read(self, index: int) -> PagePixels:
         raise NotImplementedError
 
-    def draft(self, index: int, max_side: int) -> Picture:
+    def draft(self, index: int, max_side: int) -> PagePixels:
         """The page, which a decoder that can may shrink to no less than `max_side`."""
         return self.read(index)
 
@@ -49,7 +49,7 @@ class Document:
 
 def oriented(
     stored: Array, orientation: Any, dpi: Sequence[float], shape: tuple[int, int] | None = None
-) -> Picture:
+) -> PagePixels:
     """Turn stored pixels upright, as an orientation of EXIF says. Metadata may be nonsense."""
     x, y = map(float, dpi)
     if orientation in (5, 6, 7, 8):
@@ -58,7 +58,7 @@ def oriented(
     across = -1 if orientation in (2, 3, 6, 7) else 1
     # Many writers put 1 for a resolution that they do not know.
     stated = math.isfinite(x + y) and min(x, y) > 1 and max(x, y) < 1e7
-    return Picture(stored[::down, ::across], (x, y) if stated else None, shape)
+    return PagePixels(stored[::down, ::across], (x, y) if stated else None, shape)
 
 
 @contextlib.contextmanager

@@ -4,7 +4,7 @@ from typing import IO
 
 import imagecodecs
 
-from gputext.images.document import Document, Picture, decoding
+from gputext.images.document import Document, PagePixels, decoding
 
 # The width's ratio to the height, where the header gives one in place of the width.
 _RATIOS = (1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1)
@@ -17,9 +17,9 @@ class JpegXl(Document):
         with decoding():
             self.sizes = [_size(_codestream_start(self._data))]
 
-    def read(self, index: int) -> Picture:
+    def read(self, index: int) -> PagePixels:
         with decoding():
-            return Picture(imagecodecs.jpegxl_decode(self._data, index=0, numthreads=1))
+            return PagePixels(imagecodecs.jpegxl_decode(self._data, index=0, numthreads=1))
 
 
 def _codestream_start(data: bytes) -> bytes:

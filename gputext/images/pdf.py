@@ -14,7 +14,7 @@ import numpy as np
 
 from gputext.errors import ImageError
 from gputext.images import fax, jpeg
-from gputext.images.document import Document, Picture, decoding
+from gputext.images.document import Document, PagePixels, decoding
 
 _LEAST_SCAN = 64 * 64  # pixels; a smaller image is an ornament, whose loss costs no text
 _FAX_WIDTH = 1728  # pixels, unless it is stated
@@ -53,17 +53,17 @@ class Pdf(Document):
                 raise
         self.sizes = [(math.ceil(w * self._scale), math.ceil(h * self._scale)) for w, h in points]
 
-    def read(self, index: int) -> Picture:
+    def read(self, index: int) -> PagePixels:
         return self.draft(index, max(self.sizes[index]))
 
-    def draft(self, index: int, max_side: int) -> Picture:
+    def draft(self, index: int, max_side: int) -> PagePixels:
         width, height = self.sizes[index]
         scale = self._scale * min(max_side / max(width, height), 1)
         with _pdfium(), contextlib.closing(self._pdf[index]) as page:
             _check_images(page, index)
             with contextlib.closing(page.render(scale, rev_byteorder=True)) as bitmap:
                 pixels = np.array(bitmap.to_numpy()[..., :3], order="C")
-        return Picture(pixels, (self._dpi, self._dpi), (height, width))
+        return PagePixels(pixels, (self._dpi, self._dpi), (height, width))
 
     def draft_size(self, index: int, max_side: int) -> tuple[int, int]:
         width, height = self.sizes[index]

@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from gputext.errors import ImageError
 from gputext.images import jpeg
-from gputext.images.document import Document, Picture, decoding, oriented, too_large
+from gputext.images.document import Document, PagePixels, decoding, oriented, too_large
 from gputext.tables import Array
 
 T = TypeVar("T")
@@ -54,10 +54,10 @@ class ImageFile(Document):
             raise ImageError("PostScript is a program, and is not run: convert it to PDF")
         self.sizes = [self._image.size]
 
-    def read(self, index: int) -> Picture:
+    def read(self, index: int) -> PagePixels:
         return self.draft(index, max(self.sizes[0]))
 
-    def draft(self, index: int, max_side: int) -> Picture:
+    def draft(self, index: int, max_side: int) -> PagePixels:
         image = self._image
         with self._lock, _decoding():
             if (stored := self._by_better_decoder(max_side)) is None:
@@ -89,7 +89,7 @@ def heif_file(file: IO[bytes], max_pixels: int) -> ImageFile:
     return ImageFile(file, max_pixels, HeifImageFile)
 
 
-def frame_of(file: IO[bytes], frame: int, max_pixels: int) -> Picture:
+def frame_of(file: IO[bytes], frame: int, max_pixels: int) -> PagePixels:
     """One frame of a file that stays the caller's."""
     with _decoding():
         image = _past_limit(lambda: Image.open(file), max_pixels)
@@ -109,7 +109,7 @@ class OpenImage(Document):
         self.sizes = list(pages.values())
         self.paged = len(pages) > 1
 
-    def read(self, index: int) -> Picture:
+    def read(self, index: int) -> PagePixels:
         with _decoding(), _at_rest(self._image), _unmapped(self._image):
             if self._image.tell() != self._frames[index]:
                 self._image.seek(self._frames[index])
@@ -154,7 +154,7 @@ def _pages(image: Any) -> dict[int, tuple[int, int]]:
     return pages or {image.tell(): image.size}
 
 
-def _decode(image: Image.Image, max_pixels: int) -> Picture:
+def _decode(image: Image.Image, max_pixels: int) -> PagePixels:
     turn = _orientation(image) if image.format == "TIFF" else 1  # undone by Pillow as it loads
     _past_limit(image.load, max_pixels)
     dpi = _dpi(image)

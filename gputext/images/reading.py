@@ -13,7 +13,7 @@ from gputext.errors import ImageError
 from gputext.images.arrays import adopt, channels_last, is_array, to_pixels
 from gputext.images.credentials import public
 from gputext.images.dicom import Dicom
-from gputext.images.document import Document, Picture, too_large
+from gputext.images.document import Document, PagePixels, too_large
 from gputext.images.handles import handle_name, resolve
 from gputext.images.jpegxl import JpegXl
 from gputext.images.kinds import DICOM, shard_kind
@@ -36,8 +36,8 @@ class Raster(Document):
         self.array = channels_last(adopt(array))
         self.sizes = [(self.array.shape[1], self.array.shape[0])]
 
-    def read(self, index: int) -> Picture:
-        return Picture(self.array)
+    def read(self, index: int) -> PagePixels:
+        return PagePixels(self.array)
 
 
 def read(
@@ -134,7 +134,7 @@ def page_index(document: Document, page: int | None) -> int:
 
 def read_page(
     document: Document, index: int, max_pixels: int, max_side: int | None = None
-) -> Picture:
+) -> PagePixels:
     """A page whose pixels are C-contiguous uint8 (H, W) or (H, W, 3)."""
     size = document.draft_size(index, max_side) if max_side else document.sizes[index]
     _check_size(*size, max_pixels)

@@ -11,7 +11,7 @@ import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from gputext.images import fax, pillow
-from gputext.images.document import Document, Picture, decoding, oriented
+from gputext.images.document import Document, PagePixels, decoding, oriented
 from gputext.tables import Array
 
 _COLOURS = {
@@ -48,7 +48,7 @@ class Tiff(Document):
         self.sizes = [page.size for page in self._pages]
         self.paged = len(self._pages) > 1
 
-    def read(self, index: int) -> Picture:
+    def read(self, index: int) -> PagePixels:
         with self._lock, decoding():
             page = self._page_at(self._pages[index].offset)
             if (colours := _colours(page)) is None:

@@ -32,7 +32,7 @@ _REDACTED_VIDEO = re.compile(r"\.\w+\.redacted\.(mp4|m4v|mov|mkv)\Z")
 _NO_MATCH = "No such file, and no match as a glob"
 
 
-class Found(NamedTuple):
+class Listed(NamedTuple):
     location: str  # the path or URL, in the user's spelling
     name: str  # below the folder that was searched
     version: str | None = None  # at a URL, what changes with the file
@@ -40,7 +40,7 @@ class Found(NamedTuple):
 
 def search(
     path: str, without: str | None = None, passed_over: Counter[str] | None = None
-) -> Iterator[Found]:
+) -> Iterator[Listed]:
     """The sorted files of a path or a URL. It fails at once if there is nothing of that name.
 
     The files that it meets and does not give are counted in `passed_over`, by kind.
@@ -49,7 +49,7 @@ def search(
     if urls.is_url(path):
         return iter(urls.ask(path, functools.partial(_listed, passed_over=passed_over)))
     folder, names = expand(path, without, passed_over)
-    return (Found(os.path.join(folder, name), name) for name in names)
+    return (Listed(os.path.join(folder, name), name) for name in names)
 
 
 def expand(
@@ -195,7 +195,7 @@ def _entries(folder: str) -> tuple[list[str], set[str], set[str]]:
     return names, folders, links
 
 
-def _listed(url: str, passed_over: Counter[str]) -> list[Found]:
+def _listed(url: str, passed_over: Counter[str]) -> list[Listed]:
     """Files at a URL are judged by their names alone, since each look inside is a request."""
     system, path = urls.filesystem(url)
     system.invalidate_cache()
@@ -203,7 +203,7 @@ def _listed(url: str, passed_over: Counter[str]) -> list[Found]:
     if not glob.has_magic(plain):
         details = system.info(path)
         if details["type"] != "directory" and not plain.endswith("/"):
-            return [Found(url, plain.rpartition("/")[2], urls.version(details))]
+            return [Listed(url, plain.rpartition("/")[2], urls.version(details))]
         root, matches = url, {path: {"type": "directory"}}
     else:
         above = itertools.takewhile(lambda part: not glob.has_magic(part), url.split("/"))
@@ -222,7 +222,7 @@ def _listed(url: str, passed_over: Counter[str]) -> list[Found]:
         name = file.removeprefix(prefix)
         named = file in matches and shard_kind(file)
         if (named or named_like_image(file)) and not is_hidden(name):
-            found.append(Found(f"{root.rstrip('/')}/{name}", name, urls.version(files[file])))
+            found.append(Listed(f"{root.rstrip('/')}/{name}", name, urls.version(files[file])))
         elif not file.endswith("/"):  # a folder's marker
             passed_over[kind_of(name)] += 1
     return found
