@@ -10,8 +10,6 @@ import gputext
 from gputext import backends
 from gputext.backends.columns import TILE
 from gputext.found import Request
-from gputext.layout.angles import RADIAN
-from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.fates import Fate, trace
 from gputext.methods.contrast.find.tiles import Tile
 from gputext.methods.contrast.work import Work
@@ -104,10 +102,7 @@ def _painted(regions: Array, colours: Array, elsewhere: tuple[int, ...]) -> Imag
 
 
 def _outlined(picture: Image.Image, table: Table, colour: str, pen: float) -> Image.Image:
-    radius, length = table[:, Band.radius], table[:, Band.length]
-    bend = np.divide(length, radius, out=np.zeros(len(table)), where=radius != 0)
-    places = table[:, [Band.x, Band.y, Band.length, Band.height]].T / PIXEL
-    points, row = Bands(*places, bend, table[:, Band.angle] / RADIAN).outlines()
+    points, row = Bands.of_table(table).outlines()
     film = Image.new("RGBA", (FINER * WIDTH, FINER * HEIGHT))
     for own in grouped(row, len(table)):
         outline = (FINER * points[own]).ravel().tolist()

@@ -10,6 +10,7 @@ from gputext.layout.angles import HALF, ONE, QUARTER, TURN
 from gputext.layout.bands import PIXEL, Band
 from gputext.layout.fitting import fit
 from gputext.layout.search import Spot, nearest
+from gputext.results.geometry import Bands
 from gputext.tables import NONE
 
 ANGLES = [*range(-TURN, TURN, 4099), *range(-TURN, TURN + 1, QUARTER // 2)]
@@ -77,6 +78,12 @@ class TestBand:
             x, y = bands.place(band, u, v)
             assert x + 1j * y == pytest.approx(true_place(band, u, v), **near(0.1))
             assert bands.locate(band, x, y) == pytest.approx((u, v), **near(0.2))
+
+    def test_floats_place_and_locate_as_integers_do(self, band):
+        floats, (u, v) = Bands.of_table(band[None]), np.transpose(self.POINTS)
+        x, y = floats.place(u / PIXEL, v / PIXEL)
+        assert PIXEL * (x + 1j * y) == pytest.approx(true_place(band, u, v))
+        assert PIXEL * np.array(floats.locate(x, y)) == pytest.approx(np.array([u, v]), abs=1e-6)
 
     def test_a_reversed_band_has_the_same_points(self, band):
         before = band.copy()

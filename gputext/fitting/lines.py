@@ -5,8 +5,8 @@ import numpy as np
 from gputext.backends.columns import CORE, MARGIN, Region
 from gputext.fitting.boosting import Lesson
 from gputext.fitting.labels import Example, Label
-from gputext.fitting.truth import Bands, Match, Truth
-from gputext.layout.bands import PIXEL, Band
+from gputext.fitting.truth import Match, Truth
+from gputext.layout.bands import PIXEL
 from gputext.layout.glyphs import Glyph, Part
 from gputext.layout.lines import Line
 from gputext.methods.contrast.cut.gaps import NARROWEST_END
@@ -19,6 +19,7 @@ from gputext.methods.contrast.measures import (
     PartMeasure,
 )
 from gputext.methods.contrast.work import Work
+from gputext.results.geometry import Bands
 from gputext.tables import NONE, Array, on_host
 from gputext.trees import NOT_WEIGHED
 
@@ -31,8 +32,8 @@ _UNMASKED = 2.5  # the weight of a part that only a box speaks for: photographs 
 
 def cores(work: Work, example: Example) -> Lesson:
     """Each answer is a degree: any core on a line is worth something, and the best fit most."""
-    bands, (on_line, ignored) = Bands.of(work.bands), share_on_lines(work.bands, example)
-    match = Truth(example.lines).match(bands.points)
+    bands, (on_line, ignored) = Bands.of_table(work.bands), share_on_lines(work.bands, example)
+    match = Truth(example.lines).match(_placed(bands, 0, 0))
     length = np.array([_length(line) for line in example.lines] + [1])[match.label]
     along = np.minimum(bands.length, np.maximum(length, match.height)) / np.maximum(
         bands.length, length
@@ -48,8 +49,8 @@ def cores(work: Work, example: Example) -> Lesson:
 
 
 def joins(work: Work, example: Example) -> Lesson:
-    bands = Bands.of(work.bands)
-    match = Truth(example.lines).match(bands.points)
+    bands = Bands.of_table(work.bands)
+    match = Truth(example.lines).match(_placed(bands, 0, 0))
     on_line = share_on_lines(work.bands, example)[0] >= 0.7
     one, slot = np.nonzero(work.joins.measures[..., JoinMeasure.heights])
     other = work.choice.neighbours[one, slot]
@@ -69,8 +70,8 @@ def parts(work: Work, example: Example) -> Lesson:
     strip, truth = table[:, Part.band], Truth(example.lines)
     on_line, _ = share_on_lines(work.proposals.bands, example)
     u, v = (table[:, [Part.u0, Part.v0]] + table[:, [Part.u1, Part.v1]]).T / (2 * PIXEL)
-    match = truth.match(_placed(work.proposals.bands[strip], u, v))
-    centre = truth.match(_placed(work.proposals.bands[strip], u, 0 * v))
+    bands = Bands.of_table(work.proposals.bands).take(strip)
+    match, centre = truth.match(_placed(bands, u, v)), truth.match(_placed(bands, u, 0))
     weights = (work.parts.evidence != NOT_WEIGHED) * (on_line[strip] >= 0.4) * ~match.ignored * 1.0
     if example.mask is None:
         width, height = (
@@ -122,8 +123,8 @@ def lines(work: Work, example: Example) -> Lesson:
     if example.mask is not None and not example.ends_known:  # the mask is surer than the lines
         return Lesson(measures, inked, np.ones(len(measures)))
     on_line, ignored = share_on_lines(work.scores.bands, example, slack=0.15)
-    bands = Bands.of(work.scores.bands)
-    match = Truth(example.lines).match(bands.points)
+    bands = Bands.of_table(work.scores.bands)
+    match = Truth(example.lines).match(_placed(bands, 0, 0))
     lengths = np.array([_length(line) for line in example.lines] + [1])
     # A crumb of a line that is found whole as well does more harm than good.
     own = bands.length * (on_line >= 0.6)
@@ -160,8 +161,8 @@ def _length(line: Label) -> float:
     return float(np.linalg.norm(np.diff(line.middle, axis=0), axis=1).sum())
 
 
-def _placed(bands: Array, u: Array, v: Array) -> Array:
-    return Bands.of(bands).place(u, v, bands[:, Band.radius] / PIXEL)
+def _placed(bands: Bands, u: Array, v: Array) -> Array:
+    return np.column_stack(bands.place(u, v))
 
 
 def _follows(match: Match, angle: Array, height: Array, slack: float) -> Array:
@@ -172,21 +173,18 @@ def _follows(match: Match, angle: Array, height: Array, slack: float) -> Array:
 
 def share_on_lines(table: Array, example: Example, slack: float = 0.3) -> tuple[Array, Array]:
     """For each band, the share of its length that follows a line, and that is to be ignored."""
-    probed = table.repeat(len(_PROBES), axis=0)
-    bands, radius = Bands.of(probed), probed[:, Band.radius] / PIXEL
+    bands = Bands.of_table(table.repeat(len(_PROBES), axis=0))
     u = np.tile(_PROBES, len(table)) * bands.length
-    match = Truth(example.lines).match(bands.place(u, 0 * u, radius))
-    angle = bands.angle + np.divide(u, radius, out=np.zeros(len(u)), where=radius != 0)
+    match = Truth(example.lines).match(_placed(bands, u, 0))
     # A lone dash is lower than its label, and a lone character has no direction of its own.
     lone = (bands.length < 1.3 * match.height) & match.inside(slack)
     lengths = np.array([line.extent for line in example.lines] + [0])
     lone &= (lengths[match.label] < 1.5 * match.height) & (
         bands.length > 0.5 * lengths[match.label]
     )
-    follows = (_follows(match, angle, bands.height, slack) | lone) & ~match.ignored
-    return follows.reshape(-1, len(_PROBES)).mean(axis=1), match.ignored.reshape(
-        -1, len(_PROBES)
-    ).mean(axis=1)
+    follows = (_follows(match, bands.angle_at(u), bands.height, slack) | lone) & ~match.ignored
+    by_band = -1, len(_PROBES)
+    return follows.reshape(by_band).mean(axis=1), match.ignored.reshape(by_band).mean(axis=1)
 
 
 def _share_in_mask(work: Work, mask: Array) -> Array:
@@ -204,7 +202,7 @@ def _share_in_mask(work: Work, mask: Array) -> Array:
 def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Array, Match, Match]:
     """The measures of the gaps that were asked about, and the labels of the glyphs beside them."""
     asked = np.flatnonzero(work.gaps[:, GapMeasure.gap] >= narrowest)
-    matches = []
+    bands, matches = Bands.of_table(work.proposals.bands), []
     for glyphs, edge, inwards in (
         (on_host(work.glyphs.table)[asked - 1], Part.u1, -1),
         (on_host(work.glyphs.table)[asked], Part.u0, 1),
@@ -214,7 +212,5 @@ def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Array, Match
         )
         u = (glyphs[:, edge] + inwards * depth / 2) / PIXEL
         v = (glyphs[:, Part.v0] + glyphs[:, Part.v1]) / (2 * PIXEL)
-        matches.append(
-            truth.match(_placed(on_host(work.proposals.bands)[glyphs[:, Part.band]], u, v))
-        )
+        matches.append(truth.match(_placed(bands.take(glyphs[:, Part.band]), u, v)))
     return on_host(work.gaps)[asked], matches[0], matches[1]

@@ -1,4 +1,4 @@
-"""Says where points and bands lie with respect to an image's labels."""
+"""Says where points lie with respect to an image's labels."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,38 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.fitting.labels import UNKNOWN, Label
-from gputext.layout.angles import TURN
-from gputext.layout.bands import PIXEL, Band
 from gputext.tables import Array
 
 _CHUNK = 1 << 18  # pairs of a point and a segment that are compared at once
 _NOWHERE = Label(
     np.array([[-1e7, -1e7], [-9e6, -1e7]]), np.array([[-1e7, 1 - 1e7], [-9e6, 1 - 1e7]])
 )
-
-
-class Bands(NamedTuple):
-    """In pixels and radians."""
-
-    points: Array
-    angle: Array
-    length: Array
-    height: Array
-
-    @classmethod
-    def of(cls, table: Array) -> "Bands":
-        pixels = table / PIXEL
-        angle = table[:, Band.angle] * (2 * np.pi / TURN)
-        return cls(
-            pixels[:, [Band.x, Band.y]], angle, pixels[:, Band.length], pixels[:, Band.height]
-        )
-
-    def place(self, u: Array, v: Array, radius: Array) -> Array:
-        """As `layout.bands.place`, for a point of each band."""
-        bend = np.divide(u, radius, out=np.zeros(len(u)), where=radius != 0)
-        local = np.where(radius != 0, 1j * (radius - (radius - v) * np.exp(1j * bend)), u + 1j * v)
-        moved = local * np.exp(1j * self.angle)
-        return self.points + np.column_stack([moved.real, moved.imag])
 
 
 class Match(NamedTuple):

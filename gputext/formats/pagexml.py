@@ -108,10 +108,10 @@ def _add_text(page: Element, result: Result) -> None:
         page.append(region)
     rows = _shapes("TextLine", "line", lines, line_bands, result.shape)
     glyphs = grouped(words.parent[chars.parent], len(lines))
-    feet = bands_of(chars).point(0, chars.band[:, 3] / 2)
+    feet = bands_of(chars).place(0, chars.band[:, 3] / 2)
     for row, line in enumerate(rows):
         band = line_bands.take(slice(row, row + 1))
-        along, down = band.place(feet[0][glyphs[row]], feet[1][glyphs[row]])
+        along, down = band.locate(feet[0][glyphs[row]], feet[1][glyphs[row]])
         if lines.standing[row]:
             line.set("readingDirection", "top-to-bottom")
         elif len(along) and along[-1] < along[0]:
@@ -150,7 +150,7 @@ def _shapes(
 
 def _baseline(band: Bands, depth: float) -> Array:
     along = np.linspace(-0.5, 0.5, band.steps()[0] + 1) * band.length
-    return np.stack(band.point(along, np.clip(depth, -band.height / 2, band.height / 2)), axis=1)
+    return np.stack(band.place(along, np.clip(depth, -band.height / 2, band.height / 2)), axis=1)
 
 
 def _clipped(polygon: Array, shape: tuple[int, int]) -> Array:

@@ -1,9 +1,11 @@
-"""Bands: the straight or bent strips in which text lies. All of this works on the host."""
+"""Many bands at once, in floats and on the host. `layout.bands` has them in integers, for steps."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from gputext.layout.angles import TURN
+from gputext.layout.bands import PIXEL, Band
 from gputext.tables import Array
 
 _STRAY = 0.25  # pixels by which an outline may leave its arc
@@ -15,8 +17,8 @@ class Bands(NamedTuple):
     """Float columns, with angles in radians, clockwise as seen.
 
     The centre line is a circular arc. Its middle is at `x`, `y`, where it runs towards `angle`,
-    and it turns by `bend` over its `length`. A place in a band is given by `along`, the distance
-    on the centre line from its middle, and `down`, the distance towards the glyphs' feet.
+    and it turns by `bend` over its `length`. `u` runs along that line from its middle, and `v`
+    runs across it, towards the glyphs' feet.
     """
 
     x: Array
@@ -31,6 +33,14 @@ class Bands(NamedTuple):
         """From the columns of `Boxes`."""
         x, y, length, height, bend = band.astype(float).T
         return cls(x, y, length, height, np.radians(bend), np.radians(angle, dtype=float))
+
+    @classmethod
+    def of_table(cls, table: Array) -> "Bands":
+        """From a table of `Band`."""
+        x, y, length, height = table[:, [Band.x, Band.y, Band.length, Band.height]].T / PIXEL
+        radius = table[:, Band.radius] / PIXEL
+        bend = np.divide(length, radius, out=np.zeros(len(table)), where=radius != 0)
+        return cls(x, y, length, height, bend, table[:, Band.angle] * (2 * np.pi / TURN))
 
     @classmethod
     def in_boxes(cls, xyxy: Array, angle: Array) -> "Bands":
@@ -63,26 +73,29 @@ class Bands(NamedTuple):
     def curvature(self) -> Array:
         return self.bend / np.maximum(self.length, 1)
 
-    def point(self, along: Array | float, down: Array | float) -> tuple[Array, Array]:
-        """The x and y of a place in each band."""
-        turn = self.curvature * along
+    def angle_at(self, u: Array) -> Array:
+        return self.angle + self.curvature * u
+
+    def place(self, u: Array | float, v: Array | float) -> tuple[Array, Array]:
+        """The image's x and y of a point of each band."""
+        turn = self.curvature * u
         # A chord points half way between the directions at its ends.
-        chord, half, whole = along * np.sinc(turn / (2 * np.pi)), turn / 2, self.angle + turn
+        chord, half, whole = u * np.sinc(turn / (2 * np.pi)), turn / 2, self.angle + turn
         return (
-            self.x + chord * np.cos(whole - half) - down * np.sin(whole),
-            self.y + chord * np.sin(whole - half) + down * np.cos(whole),
+            self.x + chord * np.cos(whole - half) - v * np.sin(whole),
+            self.y + chord * np.sin(whole - half) + v * np.cos(whole),
         )
 
-    def place(self, x: Array, y: Array) -> tuple[Array, Array]:
-        """The `along` and `down` of a point, for each band."""
+    def locate(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """Each band's u and v of a point of the image."""
         x, y, cos, sin = x - self.x, y - self.y, np.cos(self.angle), np.sin(self.angle)
         ahead, below = x * cos + y * sin, y * cos - x * sin
         curvature = np.where(self.curvature == 0, _SLIGHTEST, self.curvature)
         # The same point seen from the arc's centre, in radii.
         aside, out = curvature * ahead, 1 - curvature * below
         # This is (1 - its distance) / curvature, in a form that is exact for a straight band.
-        down = (2 * below - curvature * (ahead**2 + below**2)) / (1 + np.hypot(aside, out))
-        return np.arctan2(aside, out) / curvature, down
+        v = (2 * below - curvature * (ahead**2 + below**2)) / (1 + np.hypot(aside, out))
+        return np.arctan2(aside, out) / curvature, v
 
     def steps(self) -> Array:
         """How many straight pieces it takes to follow each band's outer side."""
@@ -96,22 +109,22 @@ class Bands(NamedTuple):
         row, number = runs(2 * steps + 2)
         bands, steps = self.take(row), steps[row]
         lower = number > steps
-        along = (np.where(lower, 2 * steps + 1 - number, number) / steps - 0.5) * bands.length
-        down = (lower - 0.5) * bands.height
-        down = down / np.maximum(down * bands.curvature, 1)  # never past the arc's centre
-        return np.stack(bands.point(along, down), axis=1), row
+        u = (np.where(lower, 2 * steps + 1 - number, number) / steps - 0.5) * bands.length
+        v = (lower - 0.5) * bands.height
+        v = v / np.maximum(v * bands.curvature, 1)  # never past the arc's centre
+        return np.stack(bands.place(u, v), axis=1), row
 
     def around(self, points: Array, row: Array) -> "Bands":
         """Bands that run as these do, tight around their `points`. Each must have some."""
-        along, down = self.take(row).place(*points.T)
-        (start, end), (top, bottom) = (extent(each, row, len(self.x)) for each in (along, down))
+        u, v = self.take(row).locate(*points.T)
+        (start, end), (top, bottom) = (extent(each, row, len(self.x)) for each in (u, v))
         middle, depth, curvature = (start + end) / 2, (top + bottom) / 2, self.curvature
         return Bands(
-            *self.point(middle, depth),
+            *self.place(middle, depth),
             length=(end - start) * (1 - curvature * depth),
             height=bottom - top,
             bend=curvature * (end - start),
-            angle=self.angle + curvature * middle,
+            angle=self.angle_at(middle),
         )
 
     def rectangles(self) -> "Bands":
@@ -120,7 +133,7 @@ class Bands(NamedTuple):
 
     def stretched(self, across: float, down: float) -> "Bands":
         """The bands around these when the image is stretched by two factors."""
-        places = (self.point(share * np.maximum(self.length, 1), 0) for share in (-0.45, 0, 0.45))
+        places = (self.place(share * np.maximum(self.length, 1), 0) for share in (-0.45, 0, 0.45))
         start, middle, end = (x * across + 1j * y * down for x, y in places)
         # The arc through three points. Between its chords it turns by half of its whole turn.
         first, second = middle - start, end - middle

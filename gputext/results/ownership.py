@@ -57,12 +57,10 @@ def _claims(contents: Contents, pixels: Array) -> tuple[Array, Array]:
     claimed, char = first[span] + number, char[span]
 
     rival = np.flatnonzero(np.bincount(claimed)[claimed] > 1)
-    bands, (y, x) = (
-        bands_of(contents.chars).take(char[rival]),
-        divmod(pixels[claimed[rival]], width),
-    )
-    along, down = bands.place(x + 0.5, y + 0.5)
-    outside = np.maximum(abs(along) - bands.length / 2, abs(down) - bands.height / 2).clip(0)
+    bands = bands_of(contents.chars).take(char[rival])
+    y, x = divmod(pixels[claimed[rival]], width)
+    u, v = bands.locate(x + 0.5, y + 0.5)
+    outside = np.maximum(abs(u) - bands.length / 2, abs(v) - bands.height / 2).clip(0)
     nearest, _ = extent(outside, claimed[rival], len(pixels))
     beaten = rival[outside > nearest[claimed[rival]] + 0.25]
     return np.delete(claimed, beaten), np.delete(char, beaten)

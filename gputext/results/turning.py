@@ -80,8 +80,8 @@ def _levelled(piece: Array, window: list[int], band: Bands, standing: bool, marg
     # The crop is a row of slices, each filled from four corners in the piece.
     cuts = np.unique(np.linspace(0, width, band.steps()[0] + 1).round().astype(int))
     top, bottom = (
-        (np.stack(band.point(cuts - width / 2, down), axis=1) - window[:2]).tolist()
-        for down in (-height / 2, height / 2)
+        (np.stack(band.place(cuts - width / 2, v), axis=1) - window[:2]).tolist()
+        for v in (-height / 2, height / 2)
     )
     mesh = [
         ((left, 0, right, height), (*top[at], *bottom[at], *bottom[at + 1], *top[at + 1]))
