@@ -17,6 +17,7 @@ import numpy as np
 from gputext import backends
 from gputext.backends import Backend
 from gputext.backends.columns import Region
+from gputext.backends.protocol import Planes
 from gputext.errors import ImageError
 from gputext.found import Mode
 from gputext.images.arrays import adopt, channels_last, to_pixels
@@ -24,9 +25,8 @@ from gputext.methods.classic import Classic
 from gputext.methods.classic.layers import split, stretch
 from gputext.methods.classic.method import cut
 from gputext.methods.classic.regions import Regions
-from gputext.methods.rules import Judgement
 from gputext.settings import MODES, check_choice
-from gputext.tables import Array, Table, namespace
+from gputext.tables import Array, namespace
 
 __all__ = [
     "filter_density",
@@ -56,9 +56,7 @@ def prepare(image: Array, method: Classic = _PUBLISHED) -> Array:
     with _backend_of(image) as backend:
         grey = backend.classic.grey(backend.load([image]))
         table = stretch(backend.classic.histograms(grey, enlarge)[0], method.power)
-        return backend.classic.arrays(
-            backend.classic.look_up(grey, enlarge, np.array([table], np.uint8))
-        )[0]
+        return _looked_up(backend, grey, enlarge, table)
 
 
 def split_layers(grey: Array, method: Classic = _PUBLISHED) -> Array:
@@ -72,9 +70,7 @@ def split_layers(grey: Array, method: Classic = _PUBLISHED) -> Array:
         planes = backend.classic.grey(backend.load([grey]))
         counts = backend.classic.histograms(planes, False)[0]
         table = split(counts[::16], method.smoothing)[np.arange(len(counts)) // 16]
-        return backend.classic.arrays(
-            backend.classic.look_up(planes, False, np.array([table], np.uint8))
-        )[0]
+        return _looked_up(backend, planes, False, table)
 
 
 def label_regions(layers: Array) -> Array:
@@ -101,11 +97,9 @@ def measure_regions(layers: Array) -> dict[str, Array]:
     """
     with _labelled(layers) as (regions, layers):
         table = regions.table
-        layer = regions.backend.xp.asarray(_possible_values(layers)).take(
-            table[:, Region.layer] - 1
-        )
+        values = regions.backend.xp.asarray(_possible_values(layers))
         columns = {"image": table[:, Region.plane].copy()} if layers.ndim == 3 else {}
-        columns["layer"] = layer
+        columns["layer"] = values.take(table[:, Region.layer] - 1)
         for name in ("x0", "y0", "x1", "y1", "area", "eroded"):
             columns[name] = table[:, Region[name]].copy()
         return columns | regions.measures()
@@ -121,7 +115,7 @@ def filter_erosion(layers: Array, mode: Mode = "page", method: Classic = _PUBLIS
     with _labelled(layers) as (regions, layers):
         judged = regions.unjudged()
         regions.apply_erosion(judged, method, mode)
-        return _painted(regions, judged, layers.shape)
+        return _shaped(regions.paint(judged), layers.shape)
 
 
 def pool(layers: Array, mask: Array) -> Array:
@@ -133,7 +127,7 @@ def pool(layers: Array, mask: Array) -> Array:
     with _labelled(layers, mask) as (regions, layers):
         judged, rows = regions.unjudged(), regions.all_rows()
         regions.apply_pooling(judged, rows, rows >= 0)
-        return _painted(regions, judged, layers.shape)
+        return _shaped(regions.paint(judged), layers.shape)
 
 
 def filter_density(mask: Array, method: Classic = _PUBLISHED) -> Array:
@@ -145,7 +139,7 @@ def filter_density(mask: Array, method: Classic = _PUBLISHED) -> Array:
     with _labelled(mask, mask) as (regions, mask):
         judged = regions.unjudged()
         regions.apply_density(judged, regions.all_rows(), method)
-        return _painted(regions, judged, mask.shape)
+        return _shaped(regions.paint(judged), mask.shape)
 
 
 def filter_isolated(mask: Array, method: Classic = _PUBLISHED) -> Array:
@@ -157,7 +151,7 @@ def filter_isolated(mask: Array, method: Classic = _PUBLISHED) -> Array:
     with _labelled(mask, mask) as (regions, mask):
         judged = regions.unjudged()
         regions.apply_isolation(judged, regions.all_rows(), method)
-        return _painted(regions, judged, mask.shape)
+        return _shaped(regions.paint(judged), mask.shape)
 
 
 def shrink(mask: Array, method: Classic = _PUBLISHED) -> Array:
@@ -184,7 +178,7 @@ def text_mask(layers: Array, mode: Mode = "page", method: Classic = _PUBLISHED) 
     """
     check_choice("mode", mode, MODES)
     with _labelled(layers) as (regions, layers):
-        return _painted(regions, regions.judge(method, mode), layers.shape)
+        return _shaped(regions.paint(regions.judge(method, mode)), layers.shape)
 
 
 def sweep(image: Array, methods: Iterable[Classic], mode: Mode = "page") -> Iterator[Array]:
@@ -212,6 +206,11 @@ def sweep(image: Array, methods: Iterable[Classic], mode: Mode = "page") -> Iter
 
 def _pixels(image: Array) -> Array:
     return to_pixels(channels_last(_adopted(image)))
+
+
+def _looked_up(backend: Backend, grey: Planes, enlarge: bool, table: Array) -> Array:
+    planes = backend.classic.look_up(grey, enlarge, np.array([table], np.uint8))
+    return backend.classic.arrays(planes)[0]
 
 
 def _adopted(array: Array) -> Array:
@@ -264,10 +263,6 @@ def _numbered_from_one(layers: Array) -> Array:
     if high - low >= 255:
         return values.searchsorted(layers, "right").astype(np.int32)
     return layers.astype(np.uint8, copy=False) - np.uint8((low - 1) % 256)  # both wrap alike
-
-
-def _painted(regions: Regions, judged: Table[Judgement], shape: tuple[int, ...]) -> Array:
-    return _shaped(regions.paint(judged), shape)
 
 
 def _shaped(flat: Array, shape: tuple[int, ...]) -> Array:

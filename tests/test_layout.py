@@ -8,8 +8,8 @@ from gputext.backends import choose
 from gputext.layout import angles, bands
 from gputext.layout.angles import HALF, ONE, QUARTER, TURN
 from gputext.layout.bands import PIXEL, Band
-from gputext.layout.fitting import fit
 from gputext.layout.search import Spot, nearest
+from gputext.methods.classic.bands import fit
 from gputext.results.geometry import Bands
 from gputext.tables import NONE
 

@@ -7,6 +7,7 @@ along that line from its middle, and `v` runs across it, downwards as the text i
 from gputext.layout.angles import (
     HALF,
     ONE_BITS,
+    QUARTER,
     RADIAN,
     cosine,
     direction,
@@ -98,6 +99,14 @@ def crop(band: Row[Band], u0: Whole, u1: Whole, v0: Whole, v1: Whole, out: Row[B
     out[Band.length], out[Band.height], out[Band.radius] = u1 - u0, v1 - v0, 0
     if radius:
         out[Band.length], out[Band.radius] = abs((u1 - u0) * (radius - v) // radius), radius - v
+
+
+def lay_on_circle(band: Row[Band], x: Whole, y: Whole, radius: Whole) -> None:
+    """Move it to the nearest point of a circle, whose centre is at `x`, `y` from its middle."""
+    inwards = direction(x, y)
+    back_x, back_y = turned(radius, 0, inwards)
+    band[Band.x], band[Band.y] = band[Band.x] + x - back_x, band[Band.y] + y - back_y
+    band[Band.angle], band[Band.radius] = inwards - QUARTER, radius
 
 
 def reverse(band: Row[Band]) -> None:

@@ -69,6 +69,12 @@ def cut(backend: Backend, glyphs: Glyphs, scripts: Table[Script]) -> Table[Line 
     return lines
 
 
+def join_glyph(row: Whole, glyphs: Table[Glyph | Part]) -> None:
+    """A step that makes each band one character."""
+    if glyphs[row, Glyph.begins] == NEW_CHAR:
+        glyphs[row, Glyph.begins] = HALF_CHAR
+
+
 def _span_line(
     row: Whole,
     firsts: Wholes,

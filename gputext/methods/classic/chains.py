@@ -6,13 +6,13 @@ The parts that are linked so far form a unit. Each rule compares the units of ne
 import numpy as np
 
 from gputext.backends.protocol import Backend
-from gputext.layout.glyphs import Part
+from gputext.layout.bands import Band
+from gputext.layout.glyphs import OfParts, Part, start_with
 from gputext.layout.search import Spot, nearest
 from gputext.tables import (
     HUGE,
     NONE,
     Array,
-    Columns,
     Links,
     Row,
     Table,
@@ -30,27 +30,23 @@ _LONGEST_STROKE = 20  # times its thickness: a longer one is a ruled line
 _ROW_BITS = 30
 
 
-class _Unit(Columns):
-    """It lies in the row of its first part. Lengths are in pixels."""
+class _Unit(OfParts):
+    """It lies in the row of its first part, and in no band yet. Lengths are in pixels."""
 
-    x0 = "left"
-    y0 = "top"
-    x1 = "right"
-    y1 = "bottom"
     tallest = "the greatest height of a part"
-    area = "pixels of ink"
     parts = "how many"
     room = "to the nearest unit at its side"
     host = "whose mark it may be: the distance in the high bits, and the row in the low"
     peers = "1 if it is in a row with others of its size"
 
 
-def chain(backend: Backend, parts: Table[Part], images: Array) -> Array:
+def chain(backend: Backend, parts: Table[Part], bands: Table[Band]) -> Array:
     """Each part's line, named by its first part."""
     count, run = len(parts), backend.run
-    spots, letters, words = (backend.table(count, columns) for columns in (Spot, _Unit, _Unit))
-    links = backend.xp.empty((count, _NEIGHBOURS + 1), np.int64)
-    run(_start_part, count, parts, images, spots, letters, words)
+    letters: Table[_Unit | Part] = backend.table(count, _Unit)
+    words: Table[_Unit | Part] = backend.table(count, _Unit)
+    spots, links = backend.table(count, Spot), backend.xp.empty((count, _NEIGHBOURS + 1), np.int64)
+    run(_start_part, count, parts, bands, spots, letters, words)
     near = nearest(backend, spots, _NEIGHBOURS)
     run(_link_letters, count, near, letters, links)
 
@@ -71,44 +67,44 @@ def is_column(width: Whole, height: Whole, tallest: Whole) -> bool:
     return 5 * height >= 9 * max(width, tallest)
 
 
-def _width(unit: Row[_Unit]) -> Whole:
-    return unit[_Unit.x1] - unit[_Unit.x0]
+def _width(unit: Row[Part]) -> Whole:
+    return unit[Part.x1] - unit[Part.x0]
 
 
-def _height(unit: Row[_Unit]) -> Whole:
-    return unit[_Unit.y1] - unit[_Unit.y0]
+def _height(unit: Row[Part]) -> Whole:
+    return unit[Part.y1] - unit[Part.y0]
 
 
-def _along(one: Row[_Unit], other: Row[_Unit]) -> Whole:
-    return overlap(one[_Unit.x0], one[_Unit.x1], other[_Unit.x0], other[_Unit.x1])
+def _along(one: Row[Part], other: Row[Part]) -> Whole:
+    return overlap(one[Part.x0], one[Part.x1], other[Part.x0], other[Part.x1])
 
 
-def _across(one: Row[_Unit], other: Row[_Unit]) -> Whole:
-    return overlap(one[_Unit.y0], one[_Unit.y1], other[_Unit.y0], other[_Unit.y1])
+def _across(one: Row[Part], other: Row[Part]) -> Whole:
+    return overlap(one[Part.y0], one[Part.y1], other[Part.y0], other[Part.y1])
 
 
-def _is_bar(unit: Row[_Unit]) -> bool:
-    solid = 2 * unit[_Unit.area] >= _width(unit) * _height(unit)
+def _is_bar(unit: Row[_Unit | Part]) -> bool:
+    solid = 2 * unit[Part.area] >= _width(unit) * _height(unit)
     return unit[_Unit.parts] == 1 and solid and _width(unit) >= 3 * _height(unit)
 
 
-def _standing(unit: Row[_Unit]) -> bool:
+def _standing(unit: Row[_Unit | Part]) -> bool:
     return is_column(_width(unit), _height(unit), unit[_Unit.tallest])
 
 
 def _start_part(
     row: Whole,
     parts: Table[Part],
-    images: Array,
+    bands: Table[Band],
     spots: Table[Spot],
-    letters: Table[_Unit],
-    words: Table[_Unit],
+    letters: Table[_Unit | Part],
+    words: Table[_Unit | Part],
 ) -> None:
     """A part looks for smaller ones too, since its marks are too small to find it."""
     part, spot = parts[row], spots[row]
-    width, height = part[Part.x1] - part[Part.x0], part[Part.y1] - part[Part.y0]
+    width, height = _width(part), _height(part)
     size = max(width, height)
-    spot[Spot.group], spot[Spot.size] = images[row], 2 * size
+    spot[Spot.group], spot[Spot.size] = bands[row, Band.image], 2 * size
     spot[Spot.x], spot[Spot.y] = part[Part.x0] + part[Part.x1], part[Part.y0] + part[Part.y1]
     spot[Spot.least], spot[Spot.most] = 2 * size // _SMALLEST_MARK, 6 * size
     spot[Spot.along], spot[Spot.across] = 2 * width + 4 * size, 3 * size
@@ -116,25 +112,24 @@ def _start_part(
     _start_unit(words[row], part)
 
 
-def _start_unit(unit: Row[_Unit], part: Row[Part]) -> None:
-    unit[_Unit.x0], unit[_Unit.y0] = part[Part.x0], part[Part.y0]
-    unit[_Unit.x1], unit[_Unit.y1] = part[Part.x1], part[Part.y1]
-    unit[_Unit.tallest] = part[Part.y1] - part[Part.y0]
+def _start_unit(unit: Row[_Unit | Part], part: Row[Part]) -> None:
+    start_with(unit, part)
+    unit[Part.area], unit[_Unit.tallest] = 0, _height(part)  # `_grow_unit` adds every part's area
     unit[_Unit.room], unit[_Unit.host] = HUGE, HUGE
 
 
-def _grow_unit(row: Whole, parts: Table[Part], unit_of: Wholes, units: Table[_Unit]) -> None:
+def _grow_unit(row: Whole, parts: Table[Part], unit_of: Wholes, units: Table[_Unit | Part]) -> None:
     part, unit = parts[row], units[unit_of[row]]
-    lower_to(unit, _Unit.x0, part[Part.x0])
-    lower_to(unit, _Unit.y0, part[Part.y0])
-    raise_to(unit, _Unit.x1, part[Part.x1])
-    raise_to(unit, _Unit.y1, part[Part.y1])
-    raise_to(unit, _Unit.tallest, part[Part.y1] - part[Part.y0])
-    add_to(unit, _Unit.area, part[Part.area])
+    lower_to(unit, Part.x0, part[Part.x0])
+    lower_to(unit, Part.y0, part[Part.y0])
+    raise_to(unit, Part.x1, part[Part.x1])
+    raise_to(unit, Part.y1, part[Part.y1])
+    raise_to(unit, _Unit.tallest, _height(part))
+    add_to(unit, Part.area, part[Part.area])
     add_to(unit, _Unit.parts, 1)
 
 
-def _link_letters(row: Whole, near: Links, units: Table[_Unit], links: Links) -> None:
+def _link_letters(row: Whole, near: Links, units: Table[_Unit | Part], links: Links) -> None:
     links[row, _NEIGHBOURS] = NONE
     for slot in range(_NEIGHBOURS):
         other = near[row, slot]
@@ -143,14 +138,14 @@ def _link_letters(row: Whole, near: Links, units: Table[_Unit], links: Links) ->
             links[row, slot] = other
 
 
-def _side_by_side(one: Row[_Unit], other: Row[_Unit]) -> bool:
+def _side_by_side(one: Row[Part], other: Row[Part]) -> bool:
     """Two letters that touch across lines are twice as high as one, and must not link the lines."""
     low, high = min(_height(one), _height(other)), max(_height(one), _height(other))
     close = -5 * _along(one, other) <= 2 * high
     return close and high < 2 * low and 3 * _across(one, other) >= 2 * low
 
 
-def _note_room(row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit]) -> None:
+def _note_room(row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit | Part]) -> None:
     unit = units[unit_of[row]]
     for slot in range(_NEIGHBOURS):
         if near[row, slot] == NONE:
@@ -164,7 +159,7 @@ def _note_room(row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit]) ->
 
 
 def _link_stacks(
-    row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit], links: Links
+    row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit | Part], links: Links
 ) -> None:
     for slot in range(_NEIGHBOURS):
         other = near[row, slot]
@@ -174,12 +169,12 @@ def _link_stacks(
             links[row, slot] = other
 
 
-def _size(unit: Row[_Unit]) -> Whole:
+def _size(unit: Row[_Unit | Part]) -> Whole:
     """A bar belongs to a character as large as it is long."""
     return min(_width(unit), _LONGEST_STROKE * _height(unit)) if _is_bar(unit) else _height(unit)
 
 
-def _stacked(one: Row[_Unit], other: Row[_Unit]) -> bool:
+def _stacked(one: Row[_Unit | Part], other: Row[_Unit | Part]) -> bool:
     """Whether units lie one on another: the parts of a character, or characters in a column."""
     narrow, wide = min(_width(one), _width(other)), max(_width(one), _width(other))
     if 2 * _width(one) > 5 * _size(one) or 2 * _width(other) > 5 * _size(other):
@@ -195,7 +190,7 @@ def _stacked(one: Row[_Unit], other: Row[_Unit]) -> bool:
 
 
 def _link_words(
-    row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit], links: Links
+    row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit | Part], links: Links
 ) -> None:
     """Link peers in a row, and offer each mark its hosts."""
     own = unit_of[row]
@@ -215,13 +210,13 @@ def _link_words(
             lower_to(units[guest], _Unit.host, (distance << _ROW_BITS) | host)
 
 
-def _in_row(tall: Row[_Unit], low: Row[_Unit]) -> bool:
+def _in_row(tall: Row[_Unit | Part], low: Row[_Unit | Part]) -> bool:
     alike = not _standing(tall) and _height(tall) <= 2 * _height(low)
     close = -5 * _along(tall, low) <= 6 * _height(tall)
     return alike and close and 2 * _across(tall, low) > _height(low)
 
 
-def _is_mark(host: Row[_Unit], mark: Row[_Unit]) -> bool:
+def _is_mark(host: Row[_Unit | Part], mark: Row[_Unit | Part]) -> bool:
     """A dot, an accent or a comma, or a stray stroke of a character."""
     along, across = _along(host, mark), _across(host, mark)
     if _standing(host):
@@ -234,11 +229,11 @@ def _is_mark(host: Row[_Unit], mark: Row[_Unit]) -> bool:
     return beside or (along > 0 and -3 * across <= size and 2 * _width(mark) <= size)
 
 
-def _distance(host: Row[_Unit], mark: Row[_Unit]) -> Whole:
+def _distance(host: Row[Part], mark: Row[Part]) -> Whole:
     return max(-_along(host, mark), 0) + 2 * max(_height(mark) - _across(host, mark), 0)
 
 
-def _link_mark(row: Whole, units: Table[_Unit], links: Links) -> None:
+def _link_mark(row: Whole, units: Table[_Unit | Part], links: Links) -> None:
     """Small letters that are in a row of their own are no marks of a large one beside them."""
     unit = units[row]
     if unit[_Unit.host] == HUGE:

@@ -2,70 +2,51 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from gputext.backends.columns import Box, Region
 from gputext.backends.protocol import Backend
 from gputext.found import Mode
 from gputext.layout.angles import QUARTER, wrapped
 from gputext.layout.bands import PIXEL, Band, angle_at, extents, locate, reverse
-from gputext.layout.fitting import fit
-from gputext.layout.glyphs import HALF_CHAR, NEW_WORD, Glyph, Part, Spacing, gather
-from gputext.layout.lines import Line, Page, Script, Text, cut
+from gputext.layout.glyphs import NEW_WORD, Glyph, Part, Spacing, gather
+from gputext.layout.lines import Line, Page, Script, Text, cut, join_glyph
+from gputext.methods.classic.bands import fit
 from gputext.methods.classic.chains import chain, is_column
-from gputext.tables import HUGE, Array, Row, Table, Whole, Wholes, add_to, raise_to
+from gputext.tables import HUGE, Row, Table, Whole, Wholes, add_to, raise_to
 
 
 class Parts(NamedTuple):
-    """The regions that are text: each as a `Part` and as a level `Band`, and its image."""
+    """The regions that are text, each as a `Part` and as a level `Band`."""
 
     table: Table[Part]
     bands: Table[Band]
-    images: Array
 
 
 def parts_of(backend: Backend, regions: Table[Region], boxes: Table[Box], scale: int) -> Parts:
     """One sync."""
     rows = backend.chosen(boxes[:, Box.area] > 0)
-    count = len(rows)
-    parts = Parts(
-        backend.table(count, Part), backend.table(count, Band), backend.xp.empty(count, np.int64)
-    )
-    backend.run(
-        _make_part, count, rows, regions, boxes, scale, parts.table, parts.bands, parts.images
-    )
-    return parts
+    parts, bands = backend.table(len(rows), Part), backend.table(len(rows), Band)
+    backend.run(_make_part, len(rows), rows, regions, boxes, scale, parts, bands)
+    return Parts(parts, bands)
 
 
 def arrange(backend: Backend, parts: Parts, images: int, mode: Mode) -> Text:
     """One sync."""
     run, table = backend.run, parts.table
     # A band has the row of its first part or, where an image is one line, the row of its image.
-    band_of, count = parts.images, images
     if mode == "page":
-        band_of, count = chain(backend, table, parts.images), len(table)
+        band_of, count = chain(backend, table, parts.bands), len(table)
+    else:
+        band_of, count = parts.bands[:, Band.image].copy(), images
     bands, scripts = backend.table(count, Band), backend.table(count, Script)
-    members = backend.group(band_of, count)
-    run(
-        _fit_band,
-        count,
-        members.rows,
-        members.starts,
-        parts.bands,
-        int(mode != "char"),
-        bands,
-        scripts,
-    )
+    rows, starts = backend.group(band_of, count)
+    run(_fit_band, count, rows, starts, parts.bands, int(mode != "char"), bands, scripts)
     run(_place_part, len(table), band_of, parts.bands, bands, table)
 
     glyphs = gather(backend, table, count)
-    run(
-        _join_glyphs if mode == "char" else _find_spaces,
-        count,
-        glyphs.table,
-        glyphs.spacings,
-        scripts,
-    )
+    if mode == "char":
+        run(join_glyph, len(table), glyphs.table)
+    else:
+        run(_find_spaces, count, glyphs.table, glyphs.spacings, scripts)
     lines, pages = cut(backend, glyphs, scripts), backend.table(images, Page)
     run(_score_line, len(lines), lines, bands, scripts, pages)
     run(_settle_flow, images, pages)
@@ -80,7 +61,6 @@ def _make_part(
     scale: Whole,
     parts: Table[Part],
     bands: Table[Band],
-    images: Array,
 ) -> None:
     region, box, part, band = regions[rows[row]], boxes[rows[row]], parts[row], bands[row]
     part[Part.x0], part[Part.y0] = box[Box.x0], box[Box.y0]
@@ -88,7 +68,7 @@ def _make_part(
     # Erosion takes the outline, of which half less the runs' ends faces up.
     outline = region[Region.area] - region[Region.eroded]
     part[Part.area], part[Part.tops] = box[Box.area], (outline // 2 - region[Region.runs]) // scale
-    images[row], band[Band.image] = region[Region.plane], region[Region.plane]
+    band[Band.image] = region[Region.plane]
     _lay_level(
         band, PIXEL * box[Box.x0], PIXEL * box[Box.y0], PIXEL * box[Box.x1], PIXEL * box[Box.y1]
     )
@@ -140,13 +120,6 @@ def _place_part(
     along, across = extents(member, angle_at(band, u))
     part[Part.band], part[Part.u0], part[Part.u1] = band_of[row], u - along // 2, u + along // 2
     part[Part.v0], part[Part.v1] = v - across // 2, v + across // 2
-
-
-def _join_glyphs(
-    row: Whole, glyphs: Table[Glyph | Part], spacings: Table[Spacing], scripts: Table[Script]
-) -> None:
-    for index in range(spacings[row, Spacing.first] + 1, spacings[row, Spacing.end]):
-        glyphs[index, Glyph.begins] = HALF_CHAR
 
 
 def _find_spaces(

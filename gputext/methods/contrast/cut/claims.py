@@ -44,7 +44,8 @@ class Claims(NamedTuple):
 def settle_claims(scene: Scene, lines: Proposals, parts: Parts) -> Claims:
     """Set the `band` of each part that does not belong, or that another line took, to NONE."""
     backend, count = scene.backend, len(parts.table)
-    spots, shapes, claims = (backend.table(count, columns) for columns in (Spot, Band, Claim))
+    spots, shapes = backend.table(count, Spot), backend.table(count, Band)
+    claims = backend.table(count, Claim)
     backend.run(
         _claim, count, parts.table, parts.measures, parts.evidence, lines.table, lines.bands, claims
     )

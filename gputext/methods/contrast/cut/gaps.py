@@ -2,7 +2,6 @@
 
 from gputext.layout.bands import PIXEL, Band
 from gputext.layout.glyphs import (
-    HALF_CHAR,
     NEW_CHAR,
     NEW_LINE,
     NEW_WORD,
@@ -11,6 +10,7 @@ from gputext.layout.glyphs import (
     Part,
     Spacing,
 )
+from gputext.layout.lines import join_glyph
 from gputext.methods.contrast.cut.parts import Totals
 from gputext.methods.contrast.cut.tones import Tones
 from gputext.methods.contrast.measures import GapMeasure, ToneMeasure
@@ -38,7 +38,7 @@ def judge_gaps(
     backend, count = scene.backend, len(glyphs.table)
     measures = backend.table(count, GapMeasure)
     if scene.mode == "char":
-        backend.run(_join_glyph, count, glyphs.table)
+        backend.run(join_glyph, count, glyphs.table)
         return measures
     backend.run(
         _measure_gap,
@@ -58,11 +58,6 @@ def judge_gaps(
     )
     backend.run(_judge_gap, count, glyphs.table, glyphs.spacings, widest, space, end, measures)
     return measures
-
-
-def _join_glyph(row: Whole, glyphs: Table[Glyph | Part]) -> None:
-    if glyphs[row, Glyph.begins] == NEW_CHAR:
-        glyphs[row, Glyph.begins] = HALF_CHAR
 
 
 def _measure_gap(

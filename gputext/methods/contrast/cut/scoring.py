@@ -48,7 +48,8 @@ def score_lines(work: Work, min_score: int) -> Scores:
     backend, run, images = scene.backend, scene.backend.run, len(proposed.pages)
     lines = cut(backend, glyphs, proposed.scripts)
     count, fitted = len(lines), scene.fitted
-    bands, measures, spots = (backend.table(count, each) for each in (Band, LineMeasure, Spot))
+    bands, spots = backend.table(count, Band), backend.table(count, Spot)
+    measures = backend.table(count, LineMeasure)
     run(_measure_shape, count, lines, proposed.bands, bands, measures, spots)
     run(
         _measure_look,

@@ -63,8 +63,8 @@ class Cuts(NamedTuple):
 def cut_strips(scene: Scene, bands: Table[Band], tones: Tones, ink_threshold: int) -> Cuts:
     """Two syncs."""
     backend, xp, count, pixels = scene.backend, scene.backend.xp, len(bands), scene.backend.contrast
-    table, lattices, ribbons = (backend.table(count, each) for each in (Strip, Lattice, Ribbon))
-    sizes = xp.empty((3, count), np.int64)
+    table, lattices = backend.table(count, Strip), backend.table(count, Lattice)
+    ribbons, sizes = backend.table(count, Ribbon), xp.empty((3, count), np.int64)
     widths, heights, tiles = sizes
     backend.run(_lay_out, count, bands, tones.table, table, lattices, widths, heights)
     shares = scene.fitted.ink_shares

@@ -1,8 +1,8 @@
 """Grows each core back into the band of its line, which is straight or an arc."""
 
 from gputext.backends.columns import Region
-from gputext.layout.angles import QUARTER, direction, turned
-from gputext.layout.bands import PIXEL, Band, crop, distance, locate
+from gputext.layout.angles import direction, turned
+from gputext.layout.bands import PIXEL, Band, crop, distance, lay_on_circle, locate
 from gputext.methods.contrast.find.answers import OCTAVE, SHRINK, USUAL_HEIGHT, WHOLE_TURN, Trait
 from gputext.methods.contrast.find.cores import DOTS, Cores, Sums, first_dot
 from gputext.methods.contrast.find.looking import Map
@@ -121,10 +121,7 @@ def _bend_band(
     if radius < _TIGHTEST * height or radius > _FAR // _SPAN // PIXEL:
         return
     x, y = turned(u, v, band[Band.angle])
-    inwards = direction(x, y)
-    back_x, back_y = turned(radius, 0, inwards)
-    band[Band.x], band[Band.y] = band[Band.x] + x - back_x, band[Band.y] + y - back_y
-    band[Band.angle], band[Band.radius] = inwards - QUARTER, radius
+    lay_on_circle(band, x, y, radius)
 
 
 def _find_ends(

@@ -1,7 +1,16 @@
-"""Fits one band through many, such as the regions of a chain."""
+"""Fits one band through many, such as the parts of a line."""
 
-from gputext.layout.angles import QUARTER, direction, turned
-from gputext.layout.bands import PIXEL, Band, angle_at, crop, extents, locate
+from gputext.layout.angles import direction, turned
+from gputext.layout.bands import (
+    PIXEL,
+    Band,
+    angle_at,
+    crop,
+    distance,
+    extents,
+    lay_on_circle,
+    locate,
+)
 from gputext.tables import (
     HUGE,
     Row,
@@ -81,15 +90,11 @@ def _bend(band: Row[Band], members: Table[Band], rows: Wholes, span: Span, scale
     radius = Whole(0)
     for index in range(span[0], span[1]):
         member = members[rows[index]]
-        dx, dy = member[Band.x] - band[Band.x] - x, member[Band.y] - band[Band.y] - y
-        radius += square_root(dx * dx + dy * dy)
+        radius += distance(member[Band.x] - band[Band.x] - x, member[Band.y] - band[Band.y] - y)
     radius //= count
     if radius < _TIGHTEST * band[Band.height] or radius > _SPAN * _SPAN * PIXEL // 16:
         return
-    inwards = direction(x, y)
-    back_x, back_y = turned(radius, 0, inwards)
-    band[Band.x], band[Band.y] = band[Band.x] + x - back_x, band[Band.y] + y - back_y
-    band[Band.angle], band[Band.radius] = inwards - QUARTER, radius
+    lay_on_circle(band, x, y, radius)
 
 
 def _enclose(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) -> None:
