@@ -1,11 +1,12 @@
 """Grows trees with LightGBM, and writes them in the form that the detector reads."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gputext.extras import require
-from gputext.tables import Array
+from gputext.tables import Array, clamp
 from gputext.trees import DEPTH, EVIDENCE, LARGEST_THRESHOLD, LEAVES, MEASURE_BITS
 
 
@@ -57,17 +58,13 @@ def grow(
 
 def _write(node: dict[str, Any], at: int, tree: Array, expected: Array) -> None:
     """A branch that ends early is filled up with questions that change nothing."""
-    expected[at] = round(
-        EVIDENCE * node["leaf_value" if "leaf_value" in node else "internal_value"]
-    )
+    value = node["leaf_value" if "leaf_value" in node else "internal_value"]
+    expected[at] = round(EVIDENCE * value)
     if at >= LEAVES:
         tree[at] = expected[at]
         return
-    threshold = int(
-        np.floor(
-            np.clip(node.get("threshold", LARGEST_THRESHOLD), -LARGEST_THRESHOLD, LARGEST_THRESHOLD)
-        )
-    )
+    threshold = math.floor(node.get("threshold", LARGEST_THRESHOLD))
+    threshold = clamp(threshold, -LARGEST_THRESHOLD, LARGEST_THRESHOLD)
     tree[at] = (threshold << MEASURE_BITS) | node.get("split_feature", 0)
     _write(node.get("left_child", node), 2 * at, tree, expected)
     _write(node.get("right_child", node), 2 * at + 1, tree, expected)

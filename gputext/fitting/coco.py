@@ -64,11 +64,8 @@ def image_files(coco: Path, names: list[str]) -> list[Path]:
 
         def fit(path: Path) -> tuple[int, bool, bool]:
             same = [*map(operator.eq, wanted, path.parts[::-1]), False]
-            return (
-                same.index(False),
-                "images" in path.relative_to(root).parts,
-                path.parent.name in coco.stem,
-            )
+            among_images = "images" in path.relative_to(root).parts
+            return same.index(False), among_images, path.parent.name in coco.stem
 
         if not (namesakes := by_name()[_UPLOADED.sub("", wanted[0])]):
             raise LabelError(f"{name} is nowhere in {root}")

@@ -89,9 +89,8 @@ def corners_of(box: Any) -> Array:
 def lines_of(words: list[Label]) -> list[Label]:
     """Piece words together, where one goes on closely from another."""
     lines = [[word] for word in words if word.ignore]
-    for word in sorted(
-        (each for each in words if not each.ignore), key=lambda each: each.top[0, 0]
-    ):
+    wanted = (word for word in words if not word.ignore)
+    for word in sorted(wanted, key=lambda each: each.top[0, 0]):
         line = next((line for line in lines if _goes_on(line[-1], word)), None)
         if line is None:
             lines.append([word])
@@ -102,11 +101,8 @@ def lines_of(words: list[Label]) -> list[Label]:
 
 def _goes_on(before: Label, word: Label) -> bool:
     (dx, dy), height = word.middle[0] - before.middle[-1], max(before.height, word.height)
-    if (
-        before.ignore
-        or abs(dx) + abs(dy) > 2 * height
-        or height > 2 * min(before.height, word.height)
-    ):
+    unlike = height > 2 * min(before.height, word.height)
+    if before.ignore or unlike or abs(dx) + abs(dy) > 2 * height:
         return False
     angle = _direction(before.middle)
     along = dx * math.cos(angle) + dy * math.sin(angle)

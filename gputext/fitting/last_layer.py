@@ -18,12 +18,8 @@ _CELLS = 400_000  # that are learnt from, of all images together
 _MOST_CELLS = 20_000  # of one image
 _STIFFNESS = 20  # how many dots' worth holds each weight to where it was
 _ROUNDS = 30
-_DOTS = {
-    Place.core00: (1, 1),
-    Place.core01: (3, 1),
-    Place.core10: (1, 3),
-    Place.core11: (3, 3),
-}  # the middle of each, in pixels of its cell
+# The middle of each, in pixels of its cell.
+_DOTS = {Place.core00: (1, 1), Place.core01: (3, 1), Place.core10: (1, 3), Place.core11: (3, 3)}
 
 
 def adjusted(model: Model, examples: list[Example], seed: int) -> Model:
@@ -55,7 +51,7 @@ def _lesson(
     scale, truth = 2.0 ** tiles[tile, Tile.level], Truth([*map(_shortened, example.lines)])
     wanted = []
     for middle in _DOTS.values():
-        match = truth.match((corners + middle) * scale[:, None])
+        match = truth.match(*(corners + middle).T * scale)
         in_core = (match.beyond == 0) & (abs(match.below) < 0.5 - SHRINK / 100)
         sized = (match.height >= LEAST_HEIGHT * scale) & (match.height <= MOST_HEIGHT * scale)
         wanted.append(np.where(match.ignored | (match.inside() & ~sized), np.nan, in_core))

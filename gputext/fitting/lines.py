@@ -4,7 +4,7 @@ import numpy as np
 
 from gputext.backends.columns import CORE, MARGIN, Region
 from gputext.fitting.boosting import Lesson
-from gputext.fitting.labels import Example, Label
+from gputext.fitting.labels import Example
 from gputext.fitting.truth import Match, Truth
 from gputext.layout.bands import PIXEL
 from gputext.layout.glyphs import Glyph, Part
@@ -33,15 +33,12 @@ _UNMASKED = 2.5  # the weight of a part that only a box speaks for: photographs 
 def cores(work: Work, example: Example) -> Lesson:
     """Each answer is a degree: any core on a line is worth something, and the best fit most."""
     bands, (on_line, ignored) = Bands.of_table(work.bands), share_on_lines(work.bands, example)
-    match = Truth(example.lines).match(_placed(bands, 0, 0))
-    length = np.array([_length(line) for line in example.lines] + [1])[match.label]
-    along = np.minimum(bands.length, np.maximum(length, match.height)) / np.maximum(
-        bands.length, length
-    )
+    match = Truth(example.lines).match(bands.x, bands.y)
+    shared = np.minimum(bands.length, np.maximum(match.length, match.height))
+    along = shared / np.maximum(bands.length, match.length)
     reach, middle = bands.height / match.height / 2, abs(match.below)
-    across = (np.minimum(middle + reach, 0.5) - np.maximum(middle - reach, -0.5)) / (
-        np.maximum(middle + reach, 0.5) - np.minimum(middle - reach, -0.5)
-    )
+    top, bottom = middle - reach, middle + reach
+    across = (bottom.clip(max=0.5) - top.clip(-0.5)) / (bottom.clip(0.5) - top.clip(max=-0.5))
     fit = (on_line * along * across).clip(0)
     answers = (on_line >= 0.4) * np.minimum(_ANY_FIT + fit * (1 - _ANY_FIT) / _FULL_FIT, 0.99)
     weights = np.sqrt(work.choice.measures[:, CoreMeasure.aspect].clip(100, 900) / 100)
@@ -50,18 +47,15 @@ def cores(work: Work, example: Example) -> Lesson:
 
 def joins(work: Work, example: Example) -> Lesson:
     bands = Bands.of_table(work.bands)
-    match = Truth(example.lines).match(_placed(bands, 0, 0))
+    match = Truth(example.lines).match(bands.x, bands.y)
     on_line = share_on_lines(work.bands, example)[0] >= 0.7
     one, slot = np.nonzero(work.joins.measures[..., JoinMeasure.heights])
     other = work.choice.neighbours[one, slot]
     both = on_line[one] & on_line[other]
     same = both & (match.label[one] == match.label[other])
-    weights = np.where(both & ~same & (not example.ends_known), 0.3, 1) * (
-        on_line[one] | on_line[other]
-    )
-    return Lesson(
-        work.joins.measures[one, slot], same, weights * ~match.ignored[one] * ~match.ignored[other]
-    )
+    known = (on_line[one] | on_line[other]) & ~match.ignored[one] & ~match.ignored[other]
+    weights = np.where(both & ~same & (not example.ends_known), 0.3, 1)
+    return Lesson(work.joins.measures[one, slot], same, weights * known)
 
 
 def parts(work: Work, example: Example) -> Lesson:
@@ -69,34 +63,27 @@ def parts(work: Work, example: Example) -> Lesson:
     table, measures = work.parts.table, work.parts.measures
     strip, truth = table[:, Part.band], Truth(example.lines)
     on_line, _ = share_on_lines(work.proposals.bands, example)
-    u, v = (table[:, [Part.u0, Part.v0]] + table[:, [Part.u1, Part.v1]]).T / (2 * PIXEL)
-    bands = Bands.of_table(work.proposals.bands).take(strip)
-    match, centre = truth.match(_placed(bands, u, v)), truth.match(_placed(bands, u, 0))
+    starts, ends = table[:, [Part.u0, Part.v0]].T / PIXEL, table[:, [Part.u1, Part.v1]].T / PIXEL
+    bands, (u, v) = Bands.of_table(work.proposals.bands).take(strip), (starts + ends) / 2
+    match, centre = truth.match(*bands.place(u, v)), truth.match(*bands.place(u, 0))
     weights = (work.parts.evidence != NOT_WEIGHED) * (on_line[strip] >= 0.4) * ~match.ignored * 1.0
+    area, layer = measures[:, PartMeasure.area], measures[:, PartMeasure.layer]
     if example.mask is None:
-        width, height = (
-            (table[:, [Part.u1, Part.v1]] - table[:, [Part.u0, Part.v0]]).T / PIXEL / match.height
-        )
+        width, height = (ends - starts) / match.height
         inside = (match.beyond + width / 2 < 0.15 + width.clip(max=0.3)) | (match.beyond == 0)
         inside &= (abs(match.below) + height / 2 < 0.7) & (match.label == centre.label)
         # A box does not say whether a speck or a ruled line in it is text.
-        unsure = (measures[:, PartMeasure.area] < 150) | (measures[:, PartMeasure.layer] > MARGIN)
+        unsure = (area < 150) | (layer > MARGIN)
         return Lesson(measures, inside, weights * _UNMASKED * ~(inside & unsure))
     share = _share_in_mask(work, example.mask)
-    elsewhere = (
-        example.ends_known & (match.label != centre.label) & (abs(centre.below - match.below) > 0.2)
-    )
     touches = measures[:, PartMeasure.under_ink] + measures[:, PartMeasure.over_ink] > 0
-    ink = share >= np.where(touches & (measures[:, PartMeasure.layer] <= MARGIN), 0.3, 0.4)
+    ink = share >= np.where(touches & (layer <= MARGIN), 0.3, 0.4)
     # Whatever else it holds, a part with much of a letter in it must not be erased.
-    ink |= (
-        (measures[:, PartMeasure.layer] == CORE)
-        & (share * measures[:, PartMeasure.area] > 500)
-        & (share > 0.15)
-    )
-    weights *= np.where(ink & ~elsewhere, _ERASING, 1)
-    large = np.sqrt(measures[:, PartMeasure.area].clip(300, 3000) / 300)
-    return Lesson(measures, ink & ~elsewhere, weights * large)
+    ink |= (layer == CORE) & (share * area > 500) & (share > 0.15)
+    if example.ends_known:  # then another line's ink is known as such
+        ink &= (match.label == centre.label) | (abs(centre.below - match.below) <= 0.2)
+    large = np.sqrt(area.clip(300, 3000) / 300)
+    return Lesson(measures, ink, weights * np.where(ink, _ERASING, 1) * large)
 
 
 def spaces(work: Work, example: Example) -> Lesson:
@@ -117,29 +104,21 @@ def ends(work: Work, example: Example) -> Lesson:
 
 def lines(work: Work, example: Example) -> Lesson:
     measures = work.scores.measures
-    inked = (
-        np.zeros(len(measures), bool) if example.mask is None else _mostly_ink(work, example.mask)
-    )
-    if example.mask is not None and not example.ends_known:  # the mask is surer than the lines
-        return Lesson(measures, inked, np.ones(len(measures)))
+    inked = np.zeros(len(measures), bool)
+    if example.mask is not None:
+        inked = _mostly_ink(work, example.mask)
+        if not example.ends_known:  # the mask is surer than the lines
+            return Lesson(measures, inked, np.ones(len(measures)))
     on_line, ignored = share_on_lines(work.scores.bands, example, slack=0.15)
     bands = Bands.of_table(work.scores.bands)
-    match = Truth(example.lines).match(_placed(bands, 0, 0))
-    lengths = np.array([_length(line) for line in example.lines] + [1])
+    match = Truth(example.lines).match(bands.x, bands.y)
     # A crumb of a line that is found whole as well does more harm than good.
     own = bands.length * (on_line >= 0.6)
-    found = np.bincount(match.label, own, len(lengths))[match.label]
-    crumb = (
-        (own < 0.2 * found)
-        & (found > 0.9 * lengths[match.label])
-        & (found - own > 0.85 * lengths[match.label])
-    )
+    found = np.bincount(match.label, own)[match.label]
+    crumb = (own < 0.2 * found) & (found > 0.9 * match.length) & (found - own > 0.85 * match.length)
     # True letters in a band that fits them badly are still better kept than lost.
-    lettered = (
-        inked
-        & (measures[:, LineMeasure.glyph_height] >= _LETTER_HEIGHT)
-        & (measures[:, LineMeasure.glyphs] > 1)
-    )
+    tall = measures[:, LineMeasure.glyph_height] >= _LETTER_HEIGHT
+    lettered = inked & tall & (measures[:, LineMeasure.glyphs] > 1)
     return Lesson(measures, ((on_line >= 0.6) | lettered) & ~crumb, 1.0 * (ignored < 0.5))
 
 
@@ -157,14 +136,6 @@ def pages(work: Work, example: Example) -> Lesson:
     return Lesson(work.scores.page_measures, np.array([bool(example.lines)]), np.ones(1))
 
 
-def _length(line: Label) -> float:
-    return float(np.linalg.norm(np.diff(line.middle, axis=0), axis=1).sum())
-
-
-def _placed(bands: Bands, u: Array, v: Array) -> Array:
-    return np.column_stack(bands.place(u, v))
-
-
 def _follows(match: Match, angle: Array, height: Array, slack: float) -> Array:
     size = height / match.height
     near = (match.beyond <= slack) & (abs(match.below) < 0.35)
@@ -175,25 +146,20 @@ def share_on_lines(table: Array, example: Example, slack: float = 0.3) -> tuple[
     """For each band, the share of its length that follows a line, and that is to be ignored."""
     bands = Bands.of_table(table.repeat(len(_PROBES), axis=0))
     u = np.tile(_PROBES, len(table)) * bands.length
-    match = Truth(example.lines).match(_placed(bands, u, 0))
+    match = Truth(example.lines).match(*bands.place(u, 0))
     # A lone dash is lower than its label, and a lone character has no direction of its own.
     lone = (bands.length < 1.3 * match.height) & match.inside(slack)
-    lengths = np.array([line.extent for line in example.lines] + [0])
-    lone &= (lengths[match.label] < 1.5 * match.height) & (
-        bands.length > 0.5 * lengths[match.label]
-    )
-    follows = (_follows(match, bands.angle_at(u), bands.height, slack) | lone) & ~match.ignored
-    by_band = -1, len(_PROBES)
-    return follows.reshape(by_band).mean(axis=1), match.ignored.reshape(by_band).mean(axis=1)
+    lone &= (match.extent < 1.5 * match.height) & (bands.length > 0.5 * match.extent)
+    follows = _follows(match, bands.angle_at(u), bands.height, slack) | lone
+    probes = np.reshape([follows & ~match.ignored, match.ignored], (2, len(table), len(_PROBES)))
+    return tuple(probes.mean(axis=2))
 
 
 def _share_in_mask(work: Work, mask: Array) -> Array:
     """For each part, the share of its pixels that are in the mask."""
-    cuts = work.cuts
-    hits = np.zeros(len(cuts.regions))
-    for strip, parts_of in zip(
-        on_host(cuts.table), work.scene.backend.region_maps(cuts.labels), strict=True
-    ):
+    cuts, hits = work.cuts, np.zeros(len(work.cuts.regions))
+    maps = work.scene.backend.region_maps(cuts.labels)
+    for strip, parts_of in zip(on_host(cuts.table), maps, strict=True):
         x, y, part = strip_pixels(strip, cuts.columns, parts_of)
         hits += np.bincount(part, mask[y, x], len(hits))
     return hits / cuts.regions[:, Region.area]
@@ -203,14 +169,10 @@ def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Array, Match
     """The measures of the gaps that were asked about, and the labels of the glyphs beside them."""
     asked = np.flatnonzero(work.gaps[:, GapMeasure.gap] >= narrowest)
     bands, matches = Bands.of_table(work.proposals.bands), []
-    for glyphs, edge, inwards in (
-        (on_host(work.glyphs.table)[asked - 1], Part.u1, -1),
-        (on_host(work.glyphs.table)[asked], Part.u0, 1),
-    ):
-        depth = np.minimum(
-            glyphs[:, Part.u1] - glyphs[:, Part.u0], glyphs[:, Part.v1] - glyphs[:, Part.v0]
-        )
-        u = (glyphs[:, edge] + inwards * depth / 2) / PIXEL
+    for rows, edge, inwards in (asked - 1, Part.u1, -1), (asked, Part.u0, 1):
+        glyphs = on_host(work.glyphs.table)[rows]
+        sides = glyphs[:, [Part.u1, Part.v1]] - glyphs[:, [Part.u0, Part.v0]]
+        u = (glyphs[:, edge] + inwards * sides.min(axis=1) / 2) / PIXEL
         v = (glyphs[:, Part.v0] + glyphs[:, Part.v1]) / (2 * PIXEL)
-        matches.append(truth.match(_placed(bands.take(glyphs[:, Part.band]), u, v)))
+        matches.append(truth.match(*bands.take(glyphs[:, Part.band]).place(u, v)))
     return on_host(work.gaps)[asked], matches[0], matches[1]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.fitting.labels import UNKNOWN, Label
+from gputext.fitting.labels import Label
 from gputext.tables import Array
 
 _CHUNK = 1 << 18  # pairs of a point and a segment that are compared at once
@@ -23,7 +23,8 @@ class Match(NamedTuple):
     height: Array
     angle: Array
     ignored: Array
-    traits: Array
+    length: Array  # of the whole label
+    extent: Array
 
     def inside(self, slack: float = 0) -> Array:
         return (self.beyond <= slack) & (abs(self.below) <= 0.5 + slack)
@@ -41,7 +42,7 @@ class Truth:
         counts = [len(label.top) - 1 for label in labels]
         self._label = np.repeat(np.arange(len(labels)), counts)
         self._ignored = np.array([label.ignore for label in labels])
-        self._traits = np.array([label.traits for label in labels])
+        self._extents = np.array([label.extent for label in labels])
         middles = [label.middle @ [1, 1j] for label in labels]
         sides = [(label.bottom - label.top) @ [1, 1j] for label in labels]
         self._start = np.concatenate([middle[:-1] for middle in middles])
@@ -52,16 +53,16 @@ class Truth:
             for ends in (slice(None, -1), slice(1, None))
         ]
 
-    def match(self, points: Array) -> Match:
-        places = points @ [1, 1j]
+    def match(self, x: Array, y: Array) -> Match:
+        places = x + 1j * y
         pieces = np.array_split(places, len(places) * len(self._start) // _CHUNK + 1)
         segment = np.concatenate([self._nearest(piece) for piece in pieces])
         beyond, below, height = self._relate(places, segment)
         label = self._label[segment]
         near = (beyond < 0.25) & (abs(below) < 0.75)
-        traits = np.where(near[:, None], self._traits[label], UNKNOWN)
-        angle = -np.angle(self._back[segment])
-        return Match(label, beyond, below, height, angle, self._ignored[label] & near, traits)
+        length = np.bincount(self._label, self._length)[label]
+        angle, ignored = -np.angle(self._back[segment]), self._ignored[label] & near
+        return Match(label, beyond, below, height, angle, ignored, length, self._extents[label])
 
     def _nearest(self, places: Array) -> Array:
         beyond, below, _ = self._relate(places[:, None], slice(None))
