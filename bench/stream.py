@@ -33,7 +33,7 @@ from gputext.formats.parquet import Collector
 from gputext.formats.pieces import Batches, Pieces
 from gputext.images.reading import open_document
 from gputext.settings import Settings
-from gputext.sources.folders import expand
+from gputext.sources.folders import search
 
 WORDS = "invoice total market garden 2048 river signal paper window 17.50 orange letter".split()  # noqa: SIM905
 
@@ -249,8 +249,7 @@ def main(
     with tempfile.TemporaryDirectory() as scratch:
         if not folders:
             draw(Path(scratch))
-        listed = map(expand, folders or [scratch])
-        paths = [os.path.join(root, name) for root, names in listed for name in names]
+        paths = [found.location for folder in folders or [scratch] for found in search(folder)]
         compare(paths, backend, rounds)
         print(from_tars(paths, backend, rounds))
         print(quick_from_tars(paths, backend, rounds))

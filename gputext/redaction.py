@@ -7,17 +7,15 @@ import numpy as np
 from PIL import Image
 
 from gputext.devices import beside, device_of
-from gputext.errors import NotKept, OptionError
 from gputext.extras import require
 from gputext.images.arrays import adopt, is_array
 from gputext.images.depth import check_type
 from gputext.results import spans
 from gputext.results.boxes import bands_of
-from gputext.results.contents import WHY_NO_INK
 from gputext.results.geometry import grouped
 from gputext.results.removal import reaches
 from gputext.results.rereading import samples_of
-from gputext.results.result import Result
+from gputext.results.result import Result, checked
 from gputext.settings import check_choice
 from gputext.tables import Array, namespace, on_host
 
@@ -65,12 +63,7 @@ def redact(image: Any, result: Result, how: str = "fill") -> Any:
     True
     """
     check_choice("how", how, HOWS)
-    if not isinstance(result, Result):
-        raise OptionError(
-            f"a {type(result).__name__} is no Result: pass the image, then its result"
-        )
-    if result.quick:
-        raise NotKept(f"redaction needs the ink, or it would leave some, and {WHY_NO_INK}")
+    checked(result, "pass the image, then its result", needing_ink="ink to redact")
     samples = samples_of(result, image)
     check_type(samples)
     with device_of(samples):
@@ -86,9 +79,8 @@ def redact(image: Any, result: Result, how: str = "fill") -> Any:
 def _redact(channels: Array, result: Result, how: str) -> None:
     """Alpha is covered too: letters that it holds, however faintly, can be stretched and read."""
     if how == "inpaint":
-        channels[...] = beside(
-            channels, inpainted(on_host(channels), on_host(result.removal_mask()))
-        )
+        holes = on_host(result.removal_mask())
+        channels[...] = beside(channels, inpainted(on_host(channels), holes))
     else:
         cover(channels, patches(result), how)
 

@@ -5,11 +5,10 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from gputext.devices import as_array
 from gputext.errors import OptionError
-from gputext.results.boxes import Boxes, union_area
+from gputext.results.boxes import Boxes
 from gputext.tables import Array
 
 
@@ -61,17 +60,16 @@ class Upright:
         return Upright(self.xyxy + pixels * (-1, -1, 1, 1))
 
     def overlaps(self, others: "Upright") -> tuple[Array, Array, Array]:
-        # A box that lies half inside another has its centre there, which spares trying all pairs.
-        own, their = (each.xyxy[:, :2] + each.xyxy[:, 2:] for each in (self, others))  # doubled
-        near = KDTree(own).query_ball_point(their, others._sides().max(axis=1), p=np.inf)
-        rows = np.concatenate([[], *near]).astype(np.intp)
-        columns = np.repeat(np.arange(len(their)), np.fromiter(map(len, near), np.intp))
+        rows, columns = shapely.STRtree(others.polygons()).query(self.polygons())
         a, b = self.xyxy[rows], others.xyxy[columns]
         common = np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])
         return rows, columns, common.clip(0).prod(axis=1)
 
     def area_with(self, *others: "Upright") -> int:
         return union_area(np.vstack([each.xyxy for each in (self, *others)]).clip(0))
+
+    def polygons(self) -> Array:
+        return shapely.box(*self.xyxy.T)
 
     def _sides(self) -> Array:
         return self.xyxy[:, 2:] - self.xyxy[:, :2]
@@ -86,7 +84,7 @@ class Polygons:
         if isinstance(shapes, Boxes):
             shapes = shapes.to_numpy().polygons()
         elif not _are_polygons(shapes):
-            return cls(shapely.box(*Upright.of(shapes, name).xyxy.T))
+            return cls(Upright.of(shapes, name).polygons())
         rings = [as_array(ring) for ring in shapes]
         if not all(r.shape[1:] == (2,) and len(r) > 2 and np.isfinite(r).all() for r in rings):
             raise OptionError(f"{name} must be polygons, each of three or more finite x, y points")
@@ -109,3 +107,14 @@ class Polygons:
 
     def area_with(self, *others: "Polygons") -> float:
         return shapely.union_all(np.concatenate([some.each for some in (self, *others)])).area
+
+
+def union_area(xyxy: Array) -> int:
+    """The pixels in any upright box, counted on the grid of the boxes' own edges."""
+    xs, ys = np.unique(xyxy[:, ::2]), np.unique(xyxy[:, 1::2])
+    (x0, x1), (y0, y1) = xs.searchsorted(xyxy[:, ::2].T), ys.searchsorted(xyxy[:, 1::2].T)
+    depth = np.zeros((len(ys), len(xs)), np.int32)
+    for y, x, step in ((y0, x0, 1), (y0, x1, -1), (y1, x0, -1), (y1, x1, 1)):
+        np.add.at(depth, (y, x), step)
+    depth.cumsum(axis=0, out=depth).cumsum(axis=1, out=depth)
+    return int(((depth[:-1, :-1] > 0) * np.diff(xs)).sum(axis=1) @ np.diff(ys))

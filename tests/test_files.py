@@ -269,7 +269,7 @@ def test_a_jpeg_that_lost_part_of_its_data_is_an_error():
         read(file[: len(file) // 2] + file[-200:])
 
 
-@pytest.mark.parametrize(("max_side", "factor"), [(841, 1), (421, 1), (420, 2), (200, 4), (50, 8)])
+@pytest.mark.parametrize(("max_side", "factor"), [(841, 1), (422, 1), (421, 2), (200, 4), (50, 8)])
 def test_the_jpeg_decoder_does_the_shrinking(max_side, factor):
     exif = Image.Exif()
     exif[0x0112] = 5

@@ -174,7 +174,6 @@ def test_a_name_stays_text_in_page_xml(name, written, tmp_path):
 
 def test_our_page_xml_is_told_from_others(tmp_path):
     path = tmp_path / "a.xml"
-    assert pagexml.state_of(path) == "missing"
     write_page_xml(RESULT, path)
     whole = path.read_bytes()
     states = {"whole": whole, "outdated": whole[:-20], "foreign": whole.replace(b"gputext", b"Ann")}

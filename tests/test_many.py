@@ -25,7 +25,7 @@ import gputext
 from gputext import ImageError, detect, detect_many, pages, pipeline
 from gputext.batch import ahead, local
 from gputext.formats import pieces
-from gputext.sources.folders import expand
+from gputext.sources.folders import search
 
 PICTURES = [numbered(number) for number in range(6)]
 
@@ -154,7 +154,7 @@ def test_a_bad_folder_costs_only_its_own_result(tmp_path, monkeypatch, expected)
             assert first == last == expected[0]
             assert (failed.source, type(failed.error)) == (str(folders[1]), PermissionError)
 
-    _, names = expand(str(tmp_path))
+    names = (found.name for found in search(str(tmp_path)))
     next(names)
     shutil.rmtree(folders[1])
     assert list(names) == ["b", os.path.join("c", "0000.png")]

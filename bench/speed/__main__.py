@@ -13,7 +13,7 @@ from bench import stream
 from bench.speed import chart, files, gil, growth, hard, rivals, stages
 from bench.speed.measuring import hardware, megapixels, pin
 from gputext.backends import choose
-from gputext.sources.folders import expand
+from gputext.sources.folders import search
 
 
 def main(
@@ -35,8 +35,8 @@ def main(
     with tempfile.TemporaryDirectory() as scratch:
         if not folders:
             stream.draw(Path(scratch), limit)
-        listed = map(expand, folders or [scratch])
-        paths = [os.path.join(root, name) for root, names in listed for name in [*names][:limit]]
+        listed = map(search, folders or [scratch])
+        paths = [found.location for files in listed for found in [*files][:limit]]
         images = [np.asarray(Image.open(path).convert("RGB")) for path in paths]
         size = megapixels(images)
         print(f"{len(images)} images, {size:.1f} Mpx; the {backend} backend.")

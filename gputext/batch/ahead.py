@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from gputext.backends.waiting import abandoned
+from gputext.sources.broken import until_broken
 
 T = TypeVar("T")
 
@@ -23,30 +24,22 @@ def ahead(started: Iterable[tuple["Future[T]", float]], count: int, weight: floa
     """
     waiting: deque[tuple[Future[T], float]] = deque()
     held: float = 0
-    fault = None
-    entries = iter(started)
-    while True:
+    with until_broken(started) as entries:
         asked = time.monotonic()
-        try:
-            waiting.append(next(entries))
-        except StopIteration:
-            break
-        except Exception as error:  # what came before a broken source is still good
-            fault = error
-            break
-        held += waiting[-1][1]
-        took = time.monotonic() - asked
-        if slow := took > _SLOW:
-            wait([future for future, _ in waiting], took / 10)
-        while waiting and (
-            len(waiting) >= count or held >= weight or (slow and waiting[0][0].done())
-        ):
-            held -= waiting[0][1]
+        for entry in entries:
+            waiting.append(entry)
+            held += entry[1]
+            took = time.monotonic() - asked
+            if slow := took > _SLOW:
+                wait([future for future, _ in waiting], took / 10)
+            while waiting and (
+                len(waiting) >= count or held >= weight or (slow and waiting[0][0].done())
+            ):
+                held -= waiting[0][1]
+                yield waiting.popleft()[0].result()
+            asked = time.monotonic()
+        while waiting:
             yield waiting.popleft()[0].result()
-    while waiting:
-        yield waiting.popleft()[0].result()
-    if fault:
-        raise fault
 
 
 @contextlib.contextmanager

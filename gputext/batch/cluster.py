@@ -21,6 +21,7 @@ from gputext.images.document import Document
 from gputext.images.urls import absolute
 from gputext.results.result import Result
 from gputext.settings import Settings
+from gputext.sources.broken import until_broken
 
 # Chunks start small, so that a short run is shared out, and double until they fill a GPU.
 _FIRST_CHUNK, _FULL_CHUNK = 16, 256
@@ -76,18 +77,13 @@ def stream(
         return _TASKS_A_THREAD * max(1, sum(client.nthreads().values()))
 
     try:
-        fault = None
-        for chunk in _chunks(items if sink else unpacked(items), _sizes(limit)):
-            if isinstance(chunk, Exception):
-                fault = chunk
-                break
-            flying.append((submit(chunk), chunk))
-            while len(flying) >= limit():
+        with until_broken(map(_portable, items if sink else unpacked(items))) as portable:
+            for chunk in _chunks(portable, _sizes(limit)):
+                flying.append((submit(chunk), chunk))
+                while len(flying) >= limit():
+                    yield from land()
+            while flying:
                 yield from land()
-        while flying:
-            yield from land()
-        if fault:
-            raise fault
     except CancelledError as error:
         raise ConnectionError(f"the cluster dropped the run: {error}") from error
     finally:
@@ -124,27 +120,22 @@ def _sizes(limit: Callable[[], int]) -> Iterator[int]:
         size = min(2 * size, _FULL_CHUNK)
 
 
-def _chunks(items: Iterable[Item], sizes: Iterator[int]) -> Iterator[list[Item] | Exception]:
-    """Each shard by itself, and other items together; then the error, if the source broke off."""
+def _chunks(items: Iterable[Item], sizes: Iterator[int]) -> Iterator[list[Item]]:
+    """Each shard by itself, and other items together."""
     chunk: list[Item] = []
-    size, weight, fault = next(sizes), 0, None
-    try:
-        for item in map(_portable, items):
-            is_shard = isinstance(item.image, Shard)
-            if is_shard and chunk:
-                yield chunk
-                chunk = []
-            chunk.append(item)
-            weight += _weight(item.image)
-            if is_shard or len(chunk) == size or weight >= _CHUNK_WEIGHT:
-                yield chunk
-                chunk, size, weight = [], next(sizes), 0
-    except Exception as error:
-        fault = error
+    size, weight = next(sizes), 0
+    for item in items:
+        is_shard = isinstance(item.image, Shard)
+        if is_shard and chunk:
+            yield chunk
+            chunk = []
+        chunk.append(item)
+        weight += _weight(item.image)
+        if is_shard or len(chunk) == size or weight >= _CHUNK_WEIGHT:
+            yield chunk
+            chunk, size, weight = [], next(sizes), 0
     if chunk:
         yield chunk
-    if fault:
-        yield fault
 
 
 def _portable(item: Item) -> Item:

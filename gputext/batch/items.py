@@ -37,7 +37,7 @@ class Decoded(Document):
         self.sizes, self.paged = document.sizes, document.paged
         self._pictures = [read_page(document, at, max_pixels) for at in range(len(self.sizes))]
 
-    def read(self, index: int) -> PagePixels:
+    def read(self, index: int, max_side: int | None = None) -> PagePixels:
         return self._pictures[index]
 
 

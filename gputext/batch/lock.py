@@ -28,16 +28,13 @@ def _lock(out: str) -> Iterator[Guard]:
         lock.acquire(blocking=False)
     except filelock.Timeout:
         raise OutputError(f"another run is writing to {out}: wait, or choose another -o") from None
-    with contextlib.ExitStack() as stack:
-        stack.callback(lock.release)
-        stack.callback(_tidy, lock.lock_file)
+    try:
         yield lambda: None
-
-
-def _tidy(path: str) -> None:
-    """While it is still held, so that nobody else's is removed. Windows does it on release."""
-    with contextlib.suppress(OSError):
-        os.remove(path)
+    finally:
+        # While it is still held, so that nobody else's is removed. Windows does it on release.
+        with contextlib.suppress(OSError):
+            os.remove(lock.lock_file)
+        lock.release()
 
 
 @contextlib.contextmanager

@@ -14,7 +14,7 @@ from gputext.batch.shards import Sampling, settle
 from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.ocr.doubts import Doubts
-from gputext.ocr.engines import Engine, Read
+from gputext.ocr.engines import Read
 from gputext.pipeline import Method
 from gputext.results.result import Result
 from gputext.settings import Settings, check_choice, check_count
@@ -75,7 +75,20 @@ def detect_many(
     results = stream(itemise(sources, settings, sampling), settings, workers, client)
     counted = isinstance(sources, Sized) and not isinstance(sources, str | bytes | os.PathLike)
     total = len(sources) if counted else None
-    return _deliver(results, total, progress, on_error == "raise", settings.engine)
+
+    def delivered() -> Generator[Result, None, None]:
+        doubts = Doubts()
+        with closing(results), bar(total, progress) as advance:
+            for result in results:
+                settle(result)
+                advance(result)
+                if on_error == "raise" and result.error:
+                    raise result.error
+                doubts += Doubts.of(result, settings.engine)
+                yield result
+        doubts.warn()
+
+    return delivered()  # so that wrong options fail at the call
 
 
 def stream(
@@ -89,22 +102,3 @@ def stream(
     if client is not None:
         return cluster.stream(items, settings, client, workers, sink)
     return local.stream(items, settings, backends.choose(settings.backend), workers or cores())
-
-
-def _deliver(
-    results: Generator[Result, None, None],
-    total: int | None,
-    progress: bool | None,
-    strict: bool,
-    engine: Engine | None,
-) -> Generator[Result, None, None]:
-    doubts = Doubts()
-    with closing(results), bar(total, progress) as advance:
-        for result in results:
-            settle(result)
-            advance(result)
-            if strict and result.error:
-                raise result.error
-            doubts += Doubts.of(result, engine)
-            yield result
-    doubts.warn()

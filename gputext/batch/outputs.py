@@ -5,7 +5,6 @@ stale JSON is. So a picture beside a fresh JSON is fresh, wherever a run was kil
 """
 
 import contextlib
-import hashlib
 import os
 import threading
 from collections.abc import Collection, Iterator
@@ -14,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gputext.batch.done import Span
-from gputext.batch.inputs import Input, recorded
+from gputext.batch.inputs import Input, digest, recorded
 from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, TEXT, file_of, second_stem, stem_of
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
@@ -25,7 +24,7 @@ from gputext.formats.pictures import REDACTED_PNG, REDACTED_TIFF
 from gputext.images.reading import naming
 from gputext.plot import overlay
 from gputext.redaction import Redaction, redact
-from gputext.results.result import Result
+from gputext.results.result import PLACES, Result
 from gputext.settings import Settings
 from gputext.tables import Array
 
@@ -173,10 +172,10 @@ class Files:
         if redaction.only is None:
             return redaction.how
         result = result or _stored(stem)
-        hidden = (
-            redaction.chosen(result).lines.xyxy.tolist() if result and result.lines.text else []
-        )
-        return hashlib.sha256(f"{redaction.how} {hidden}".encode()).hexdigest()[:_NOTE]
+        hidden = []
+        if result and result.lines.text:
+            hidden = redaction.chosen(result).lines.xyxy.tolist()
+        return digest(f"{redaction.how} {hidden}")[:_NOTE]
 
     def _state(self, stem: str, ending: str, result: Result | None = None) -> pictures.State:
         """Whether a file is that of `result`, which by default is the one in the JSON."""
@@ -208,7 +207,7 @@ class Files:
                 output = OUTPUT.fullmatch(os.path.relpath(path, self._out))[1]  # type: ignore[index]
                 notes["name"] = earlier.name_of_input(notes["path"], output)
             source, entry, last = recorded(notes), notes["entry"], notes["last"]
-            place = Place(source, *map(head.get, records.PLACES), entry, last)  # type: ignore[call-arg]
+            place = Place(source, *map(head.get, PLACES), entry, last)  # type: ignore[call-arg]
             span = Span(entry, 1, head["page"], head["page_count"], last)
             return Record(stem, place, span, head["settings"])
         except (KeyError, TypeError, AttributeError):

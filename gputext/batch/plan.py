@@ -104,9 +104,8 @@ class Plan:
                 continue
             if source.path.startswith(own_tables):
                 continue
-            if without_query(source.path) != source.path and self._find(
-                "name", _folded(source.name)
-            ):
+            has_query = without_query(source.path) != source.path
+            if has_query and self._find("name", _folded(source.name)):
                 source = source._replace(name=f"{source.name}~{digest(source.path)}")
             self._inputs.execute(
                 "INSERT OR IGNORE INTO inputs VALUES (?, ?, ?, ?)",

@@ -111,9 +111,8 @@ class Shard:
         most_bytes = int(_BYTES_A_PIXEL * sampling.max_pixels) + _BYTES_OF_METADATA
         with urls.open_file(self.location) as file:
             if self.kind == "tar":
-                seeks = file.seekable() and not is_web(
-                    getattr(self.location, "path", self.location)
-                )
+                on_the_web = is_web(getattr(self.location, "path", self.location))
+                seeks = file.seekable() and not on_the_web
                 yield from archives.tar_entries(file, most_bytes, seeks)
             elif self.kind == "zip":
                 yield from archives.zip_entries(file, most_bytes)

@@ -4,19 +4,18 @@ import contextlib
 import os
 import re
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from gputext.errors import NotKept, OptionError
 from gputext.formats.atomic import replacing
 from gputext.formats.pictures import State
 from gputext.results.boxes import Boxes, bands_of
-from gputext.results.contents import WHY_NO_INK
 from gputext.results.geometry import Bands, grouped, wrapped
-from gputext.results.result import Result
+from gputext.results.result import Result, checked
 from gputext.tables import Array
 
 NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
@@ -42,10 +41,7 @@ def write_page_xml(
     ...     path.read_text().count("<TextLine ")
     1
     """
-    if not isinstance(result, Result):
-        raise OptionError(f"a {type(result).__name__} is no Result: pass one for each file")
-    if result.quick:
-        raise NotKept(f"PAGE XML needs the words and their baselines, and {WHY_NO_INK}")
+    checked(result, "pass one for each file", needing_ink="words for PAGE XML")
     root = Element("PcGts", xmlns=NAMESPACE)
     metadata, now = _add(root, "Metadata"), datetime.now(UTC).isoformat(timespec="seconds")
     for tag, text in ("Creator", "gputext"), ("Created", now), ("LastChange", now):
@@ -71,11 +67,7 @@ def write_page_xml(
 
 def state_of(path: str) -> State:
     """Whether `write_page_xml` wrote this file. It is outdated if it is cut off."""
-    try:
-        with open(path, "rb") as file:
-            data = file.read()
-    except (FileNotFoundError, NotADirectoryError):
-        return "missing"
+    data = Path(path).read_bytes()
     if _CREATOR not in data[:_HEAD]:
         return "foreign" if data.strip(b"\0") else "outdated"  # a power cut may leave zeros
     return "whole" if data.endswith(_END) else "outdated"

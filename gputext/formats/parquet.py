@@ -13,11 +13,12 @@ from gputext.extras import require
 from gputext.results.boxes import Boxes
 from gputext.results.contents import LEVELS, Contents
 from gputext.results.geometry import runs
-from gputext.results.result import Result
+from gputext.results.result import PLACES, Result
 
-_PLACE = ("source", "member", "row", "key", "time", "page")  # an image's, which its boxes repeat
+_PLACE = ("source", *PLACES, "page")  # an image's, which its boxes repeat
 EDGES = ("x0", "y0", "x1", "y1")
 BAND = ("x", "y", "length", "height", "bend")
+_NUMBERS = ("xyxy", "parent", "score", "angle", "band", "block", "standing")  # of `Boxes`
 _MEASURES = ("coverage", "score", "rotation")
 NOTES = {
     **dict.fromkeys(("name", "path", "stamp", "mark"), "string"),
@@ -139,9 +140,8 @@ def conform(tables: Tables, form: Form) -> Tables:
     columns = {}
     for name in (*_PLACE, *["path"] * form.notes):
         column = images[name].combine_chunks()
-        columns[name] = (column.dictionary_encode() if column.type == "string" else column).take(
-            owner
-        )
+        column = column.dictionary_encode() if column.type == "string" else column
+        columns[name] = column.take(owner)
     columns |= zip(boxes.column_names, boxes.columns, strict=True)
     return Tables(arrow.table(columns), images)
 
@@ -178,20 +178,9 @@ def results_of(tables: Tables) -> Iterator[tuple[Result, dict[str, Any]]]:
 
 def _box_table(levels: list[Boxes]) -> Any:
     """The boxes' own columns, from each image's lines, words and characters in turn."""
-
-    def column(name: str, dtype: type, *shape: int) -> Any:
-        parts = (getattr(level, name) for level in levels)
-        return np.concatenate([np.empty((0, *shape), dtype), *parts])
-
-    boxes = Boxes(
-        column("xyxy", np.int32, 4),
-        column("parent", np.int32),
-        column("score", np.float32),
-        column("angle", np.float32),
-        column("band", np.float32, 5),
-        column("block", np.int32),
-        column("standing", bool),
-    )
+    every = (_NO_BOXES, *levels)
+    columns: Any = (np.concatenate([getattr(each, name) for each in every]) for name in _NUMBERS)
+    boxes = Boxes(*columns)
     arrow = _arrow()
     owner, number = runs(np.array([len(level) for level in levels], np.int64))
     level = (owner % len(LEVELS)).astype(np.int8)

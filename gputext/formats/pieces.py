@@ -203,9 +203,7 @@ class Pieces:
     def _set_aside(self, name: str, error: Damaged) -> None:
         """It may hold rows of inputs that are gone, which someone may want to save."""
         self._guard()
-        tables = tuple(
-            table for table, held in zip(FOLDERS, self._sizes, strict=True) if name in held
-        )
+        tables = [table for table, held in zip(FOLDERS, self._sizes, strict=True) if name in held]
         self._store.rename(name, aside := f".{name}.damaged", tables)
         logger.warning("%s is damaged: it is now %s, and its images are done again", error, aside)
 

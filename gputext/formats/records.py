@@ -1,6 +1,7 @@
 """A result as JSON, and back."""
 
 import json
+import math
 import os
 from dataclasses import replace
 from itertools import islice
@@ -13,12 +14,11 @@ from gputext.formats.atomic import replacing
 from gputext.formats.earlier import upgraded_record
 from gputext.images.reading import read
 from gputext.results.boxes import Boxes
-from gputext.results.contents import LEVELS, Contents
-from gputext.results.result import Result
+from gputext.results.contents import LEVELS, RASTERS, Contents
+from gputext.results.result import PLACES, Result
 from gputext.tables import Array
 
 FORMAT = 1
-PLACES = ("member", "row", "key", "time")  # where in a data set an image lies
 
 _START, _LINES, _END = b'{"format": %d, "source": ' % FORMAT, b', "lines": [\n', b"\n]}\n"
 
@@ -135,24 +135,16 @@ def read_json(path: str | os.PathLike[str]) -> Result:
     ...     read_json(path)
     <Result of 'a.png': 30 x 20, 0 lines, 0 words, 0 chars>
     """
-    contents, facts = _parsed(path)
-    if contents.quick:
-        return Result(contents, **facts)
-    stem, pixels = os.fspath(path).removesuffix(".json"), contents.shape[0] * contents.shape[1]
-    if os.path.exists(mask := f"{stem}.mask.png"):
-        contents.mask = read(mask, max_pixels=pixels) > 0
-    if os.path.exists(ink := f"{stem}.ink.png"):
-        contents.ink = read(ink, max_pixels=pixels)
-    return Result(contents, **facts)
+    result = read_boxes(path)
+    contents, stem = result._found, os.fspath(path).removesuffix(".json")
+    for name in () if result.quick else RASTERS:
+        if os.path.exists(picture := f"{stem}.{name}.png"):
+            pixels = read(picture, max_pixels=math.prod(result.shape))
+            setattr(contents, name, pixels > 0 if name == "mask" else pixels)
+    return result
 
 
 def read_boxes(path: str | os.PathLike[str]) -> Result:
-    contents, facts = _parsed(path)
-    return Result(contents, **facts)
-
-
-def _parsed(path: str | os.PathLike[str]) -> tuple[Contents, Record]:
-    """What was found, and what a `Result` says of its input."""
     with open(path, "rb") as file:
         try:
             record = json.load(file)
@@ -160,11 +152,7 @@ def _parsed(path: str | os.PathLike[str]) -> tuple[Contents, Record]:
                 raise ValueError(f"its format is {record['format']!r}, and this reads {FORMAT}")
             facts = {name: record.get(name) for name in ("page", "page_count", *PLACES)}
             dpi = tuple(record["dpi"]) if record.get("dpi") else None
-            return _contents(upgraded_record(record)), {
-                "source": record["source"],
-                "dpi": dpi,
-                **facts,
-            }
+            return Result(_contents(upgraded_record(record)), record["source"], dpi=dpi, **facts)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise FormatError(
@@ -189,14 +177,15 @@ def _contents(record: Record) -> Contents:
         lines = replace(lines, text=text, confidence=confidence)
     words = _boxes(rows[1], lines.block[[line for line, _ in rows[1]]])
     chars = _boxes(rows[2], words.block[[word for word, _ in rows[2]]])
-    blocks = _boxes([(-1, each) for each in record["blocks"]], None)
+    numbers = np.arange(len(record["blocks"]), dtype=np.int32)
+    blocks = _boxes([(-1, each) for each in record["blocks"]], numbers)
     rotation, score = float(record["rotation"]), float(record["score"])
     return Contents(
         shape, lines, words, chars, blocks=blocks, rotation=rotation, score=score, quick=quick
     )
 
 
-def _boxes(rows: list[tuple[int, Record]], block: Array | None) -> Boxes:
+def _boxes(rows: list[tuple[int, Record]], block: Array) -> Boxes:
     plain = Boxes(
         np.array([row["box"] for _, row in rows], np.int32).reshape(len(rows), 4),
         np.array([parent for parent, _ in rows], np.int32),

@@ -8,6 +8,7 @@ import contextlib
 import os
 import secrets
 import zlib
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from gputext.extras import require
@@ -88,7 +89,7 @@ class Store:
             raise Damaged(self._shown(FOLDERS.boxes, name))
         return images
 
-    def rename(self, name: str, new: str, tables: tuple[str, ...] = FOLDERS) -> None:
+    def rename(self, name: str, new: str, tables: Iterable[str] = FOLDERS) -> None:
         for table in tables:
             with self._reaching(table, name):
                 self._system.mv(self._path(table, name), self._path(table, new))

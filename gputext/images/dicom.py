@@ -10,6 +10,7 @@ import imagecodecs
 import numpy as np
 
 from gputext.errors import ImageError
+from gputext.extras import require
 from gputext.images.depth import spread
 from gputext.images.document import Document, PagePixels, decoding
 from gputext.tables import Array
@@ -33,10 +34,7 @@ class Dicom(Document):
     """Each frame is a page."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        try:
-            import pydicom
-        except ImportError:
-            raise ImageError("DICOM needs pydicom: pip install 'gputext[dicom]'") from None
+        pydicom = require("pydicom", "dicom", ImageError)
         self._file, self._lock = file, threading.Lock()
         with decoding():
             self._scan = scan = pydicom.dcmread(file, defer_size=_DEFERRED, force=True)
@@ -51,7 +49,7 @@ class Dicom(Document):
                 raise ValueError(f"it claims {frames:,} frames")
             self.sizes, self.paged = [(int(scan.Columns), int(scan.Rows))] * frames, frames > 1
 
-    def read(self, index: int) -> PagePixels:
+    def read(self, index: int, max_side: int | None = None) -> PagePixels:
         from pydicom.pixels import apply_color_lut, pixel_array
 
         with self._lock, decoding():
@@ -106,8 +104,6 @@ def _windowed(stored: Array, scan: Any) -> Array:
         return spread(values, centre - width / 2, centre + width / 2)
     if scan.get("VOILUTSequence"):
         values = apply_voi_lut(values.astype(np.int64), scan)
-    return (
-        values
-        if values.dtype == np.uint8
-        else spread(values, values.min().item(), values.max().item())
-    )
+    if values.dtype == np.uint8:
+        return values
+    return spread(values, values.min().item(), values.max().item())

@@ -28,15 +28,12 @@ class Document:
     def pixels(self) -> int:
         return sum(width * height for width, height in self.sizes)
 
-    def read(self, index: int) -> PagePixels:
+    def read(self, index: int, max_side: int | None = None) -> PagePixels:
+        """The page, which a decoder that can may shrink to no less than `max_side`."""
         raise NotImplementedError
 
-    def draft(self, index: int, max_side: int) -> PagePixels:
-        """The page, which a decoder that can may shrink to no less than `max_side`."""
-        return self.read(index)
-
-    def draft_size(self, index: int, max_side: int) -> tuple[int, int]:
-        """The width and height that decide what `draft` costs."""
+    def decoded_size(self, index: int, max_side: int | None) -> tuple[int, int]:
+        """The width and height that decide what `read` costs."""
         return self.sizes[index]
 
     def close(self) -> None:

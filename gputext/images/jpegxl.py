@@ -17,7 +17,7 @@ class JpegXl(Document):
         with decoding():
             self.sizes = [_size(_codestream_start(self._data))]
 
-    def read(self, index: int) -> PagePixels:
+    def read(self, index: int, max_side: int | None = None) -> PagePixels:
         with decoding():
             return PagePixels(imagecodecs.jpegxl_decode(self._data, index=0, numthreads=1))
 

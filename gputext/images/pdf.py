@@ -13,6 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from gputext.errors import ImageError
+from gputext.extras import require
 from gputext.images import fax, jpeg
 from gputext.images.document import Document, PagePixels, decoding
 
@@ -35,10 +36,7 @@ class Pdf(Document):
     paged = True
 
     def __init__(self, file: IO[bytes], dpi: float) -> None:
-        try:
-            import pypdfium2
-        except ImportError:
-            raise ImageError("PDF needs pypdfium2: pip install 'gputext[pdf]'") from None
+        pypdfium2 = require("pypdfium2", "pdf", ImageError)
         self._file = file
         self._dpi = float(dpi)
         # Rendering rounds sizes up: keep a rounding error from adding a row of pixels.
@@ -53,22 +51,21 @@ class Pdf(Document):
                 raise
         self.sizes = [(math.ceil(w * self._scale), math.ceil(h * self._scale)) for w, h in points]
 
-    def read(self, index: int) -> PagePixels:
-        return self.draft(index, max(self.sizes[index]))
-
-    def draft(self, index: int, max_side: int) -> PagePixels:
+    def read(self, index: int, max_side: int | None = None) -> PagePixels:
         width, height = self.sizes[index]
-        scale = self._scale * min(max_side / max(width, height), 1)
+        scale = self._scale * self._share(index, max_side)
         with _pdfium(), contextlib.closing(self._pdf[index]) as page:
             _check_images(page, index)
             with contextlib.closing(page.render(scale, rev_byteorder=True)) as bitmap:
                 pixels = np.array(bitmap.to_numpy()[..., :3], order="C")
         return PagePixels(pixels, (self._dpi, self._dpi), (height, width))
 
-    def draft_size(self, index: int, max_side: int) -> tuple[int, int]:
-        width, height = self.sizes[index]
-        share = min(max_side / max(width, height, 1), 1)
+    def decoded_size(self, index: int, max_side: int | None) -> tuple[int, int]:
+        (width, height), share = self.sizes[index], self._share(index, max_side)
         return math.ceil(width * share), math.ceil(height * share)
+
+    def _share(self, index: int, max_side: int | None) -> float:
+        return min(max_side / max(*self.sizes[index], 1), 1) if max_side else 1
 
     def close(self) -> None:
         with _lock:

@@ -54,10 +54,7 @@ class ImageFile(Document):
             raise ImageError("PostScript is a program, and is not run: convert it to PDF")
         self.sizes = [self._image.size]
 
-    def read(self, index: int) -> PagePixels:
-        return self.draft(index, max(self.sizes[0]))
-
-    def draft(self, index: int, max_side: int) -> PagePixels:
+    def read(self, index: int, max_side: int | None = None) -> PagePixels:
         image = self._image
         with self._lock, _decoding():
             if (stored := self._by_better_decoder(max_side)) is None:
@@ -69,7 +66,7 @@ class ImageFile(Document):
             self._image.close()
             self._file.close()
 
-    def _by_better_decoder(self, max_side: int) -> Array | None:
+    def _by_better_decoder(self, max_side: int | None) -> Array | None:
         if self._image.format in ("JPEG", "MPO"):
             return jpeg.decode(self._bytes(), max_side)
         if self._image.format == "PNG" and _DEEP_COLOUR_PNG.match(self._bytes(32)):
@@ -79,14 +76,6 @@ class ImageFile(Document):
     def _bytes(self, count: int = -1) -> bytes:
         self._file.seek(0)
         return self._file.read(count)
-
-
-def heif_file(file: IO[bytes], max_pixels: int) -> ImageFile:
-    try:
-        from pillow_heif import HeifImageFile
-    except ImportError:
-        raise ImageError("HEIC needs pillow-heif: pip install 'gputext[heic]'") from None
-    return ImageFile(file, max_pixels, HeifImageFile)
 
 
 def frame_of(file: IO[bytes], frame: int, max_pixels: int) -> PagePixels:
@@ -109,7 +98,7 @@ class OpenImage(Document):
         self.sizes = list(pages.values())
         self.paged = len(pages) > 1
 
-    def read(self, index: int) -> PagePixels:
+    def read(self, index: int, max_side: int | None = None) -> PagePixels:
         with _decoding(), _at_rest(self._image), _unmapped(self._image):
             if self._image.tell() != self._frames[index]:
                 self._image.seek(self._frames[index])

@@ -10,6 +10,7 @@ from typing import IO, Any
 from PIL import Image
 
 from gputext.errors import ImageError
+from gputext.extras import require
 from gputext.images.arrays import adopt, channels_last, is_array, to_pixels
 from gputext.images.credentials import public
 from gputext.images.dicom import Dicom
@@ -18,7 +19,7 @@ from gputext.images.handles import handle_name, resolve
 from gputext.images.jpegxl import JpegXl
 from gputext.images.kinds import DICOM, shard_kind
 from gputext.images.pdf import Pdf
-from gputext.images.pillow import ImageFile, OpenImage, heif_file
+from gputext.images.pillow import ImageFile, OpenImage
 from gputext.tables import Array
 
 DPI = 200
@@ -36,7 +37,7 @@ class Raster(Document):
         self.array = channels_last(adopt(array))
         self.sizes = [(self.array.shape[1], self.array.shape[0])]
 
-    def read(self, index: int) -> PagePixels:
+    def read(self, index: int, max_side: int | None = None) -> PagePixels:
         return PagePixels(self.array)
 
 
@@ -136,9 +137,8 @@ def read_page(
     document: Document, index: int, max_pixels: int, max_side: int | None = None
 ) -> PagePixels:
     """A page whose pixels are C-contiguous uint8 (H, W) or (H, W, 3)."""
-    size = document.draft_size(index, max_side) if max_side else document.sizes[index]
-    _check_size(*size, max_pixels)
-    picture = document.draft(index, max_side) if max_side else document.read(index)
+    _check_size(*document.decoded_size(index, max_side), max_pixels)
+    picture = document.read(index, max_side)
     return picture._replace(pixels=to_pixels(picture.pixels))
 
 
@@ -168,7 +168,10 @@ def _open_file(file: IO[bytes], dpi: float, max_pixels: int) -> Document:
             return Tiff(file, max_pixels)
         if _JPEG_XL.match(head):
             return JpegXl(file)
-        return (heif_file if _HEIF.match(head) else ImageFile)(file, max_pixels)
+        if _HEIF.match(head):
+            heif = require("pillow_heif", "heic", ImageError)
+            return ImageFile(file, max_pixels, heif.HeifImageFile)
+        return ImageFile(file, max_pixels)
     except BaseException:
         file.close()
         raise

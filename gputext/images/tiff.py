@@ -48,7 +48,7 @@ class Tiff(Document):
         self.sizes = [page.size for page in self._pages]
         self.paged = len(self._pages) > 1
 
-    def read(self, index: int) -> PagePixels:
+    def read(self, index: int, max_side: int | None = None) -> PagePixels:
         with self._lock, decoding():
             page = self._page_at(self._pages[index].offset)
             if (colours := _colours(page)) is None:

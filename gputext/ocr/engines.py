@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -29,19 +29,15 @@ _RAPID_MODEL = "models/PP-OCRv6_rec_small.onnx"
 _ONE_CALLER = threading.RLock()
 
 
-class Engine(Protocol):
-    @property
-    def takes_ink(self) -> bool:
-        """Whether it reads the ink better than it does the image."""
-
-    @property
-    def low(self) -> float:
-        """The confidence under which its readings are often wrong."""
+class Engine:
+    takes_ink = False  # whether it reads the ink better than it does the image
+    low = 0.7  # the confidence under which its readings are often wrong
 
     def check(self) -> None:
         """Raise if it cannot run here."""
 
-    def read(self, crops: list[Array]) -> list[Reading]: ...
+    def read(self, crops: list[Array]) -> list[Reading]:
+        raise NotImplementedError
 
 
 def engine_of(read: Read) -> Engine | None:
@@ -62,8 +58,8 @@ def engine_of(read: Read) -> Engine | None:
     return engine
 
 
-class RapidOCR:
-    takes_ink, low = False, 0.9
+class RapidOCR(Engine):
+    low = 0.9
 
     def check(self) -> None:
         _rapid_model()
@@ -75,9 +71,9 @@ class RapidOCR:
 
 
 @dataclass(frozen=True)
-class Tesseract:
+class Tesseract(Engine):
     languages: str  # joined by +
-    takes_ink, low = True, 0.7
+    takes_ink = True
 
     def check(self) -> None:
         if not shutil.which("tesseract"):
@@ -113,14 +109,10 @@ class Tesseract:
 
 
 @dataclass(frozen=True)
-class Function:
+class Function(Engine):
     """The user's own, which need not be safe for threads."""
 
     function: Callable[[list[Array]], Any]
-    takes_ink, low = False, 0.7
-
-    def check(self) -> None:
-        pass
 
     def read(self, crops: list[Array]) -> list[Reading]:
         rgb = [np.array(Image.fromarray(crop).convert("RGB")) for crop in crops]

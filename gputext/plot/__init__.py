@@ -9,6 +9,7 @@ Where a function takes `image`, that is what `gputext.detect` was given.
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ from gputext.plot.drawing import View, portrait
 from gputext.plot.panels import panels
 from gputext.plot.verdicts import VERDICTS, explanation_of
 from gputext.results.rereading import pixels_of
-from gputext.results.result import Result
+from gputext.results.result import Result, checked, whereabouts
 from gputext.settings import check_count
 from gputext.tables import on_host
 
@@ -32,6 +33,7 @@ __all__ = ["contact_sheet", "overlay", "stages"]
 _PANEL = 560, 720  # the most pixels of one stage, across and down
 _THUMBNAIL = 240
 _MOST_THUMBNAILS = 200
+_checked = partial(checked, advice="pass what detect gave")
 
 
 def overlay(result: Result, image: Any) -> Image.Image:
@@ -108,9 +110,8 @@ def contact_sheet(
     for index, result in enumerate(islice(results, _MOST_THUMBNAILS + 1)):
         if (image := next(sources, missing)) is missing:
             raise OptionError("there are fewer images than results: pass one for each")
-        name = f"{index if _checked(result).source is None else result.source}"
-        for part in ("member", "row", "time", "page"):
-            name += "" if getattr(result, part) is None else f", {part} {getattr(result, part)}"
+        source = _checked(result).source
+        name = f"{index if source is None else source}{whereabouts(result)}"
         if result.error:
             cells.append((name, "failed", f"{type(result.error).__name__}: {result.error}"))
             continue
@@ -129,12 +130,6 @@ def _figures() -> Any:
     from gputext.plot import figures
 
     return figures
-
-
-def _checked(result: Any) -> Result:
-    if not isinstance(result, Result):
-        raise OptionError(f"a {type(result).__name__} is no Result: pass what detect gave")
-    return result
 
 
 def _view(result: Result, box: Sequence[int] | None) -> View:

@@ -89,9 +89,8 @@ def why(result: Result, x: int, y: int) -> str:
         lines.append("- paper: it is too pale beside its line's ink (see `ink_threshold`).")
     for at in np.lexsort((-progress(regions["verdict"][rows]), ~of_ink)):
         region = {name: column[rows[at]] for name, column in regions.items()}
-        place = "Region {row}, box {x0} {y0} {x1} {y1}, layer {layer}".format(
-            row=rows[at], **region
-        )
+        box = " ".join(str(region[edge]) for edge in ("x0", "y0", "x1", "y1"))
+        place = f"Region {rows[at]}, box {box}, layer {region['layer']}"
         if len(stages) > 1:
             place += f" of {plane_name(stages, region['plane'])}"
         led_to_line = proposes and not of_ink[at] and region["verdict"] == "text"
@@ -100,13 +99,10 @@ def why(result: Result, x: int, y: int) -> str:
         lines += [
             f"  {side.title()}: {region[side]}." for side in ("for", "against") if region.get(side)
         ]
-    if not len(rows):
-        reason = (
-            "the network sees no line here"
-            if proposes
-            else "it differs too little from what is around it"
-        )
-        lines.append(f"No region holds it: {reason}.")
+    if not len(rows) and proposes:
+        lines.append("No region holds it: the network sees no line here.")
+    elif not len(rows):
+        lines.append("No region holds it: it differs too little from what is around it.")
     return "\n".join(lines)
 
 

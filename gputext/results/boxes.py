@@ -12,40 +12,6 @@ from gputext.results.geometry import Bands
 from gputext.tables import Array, on_host
 
 
-class _Derived:
-    """A column that, unless it was given, is worked out from the others when it is read.
-
-    Doing that sooner would make every detection wait for the device.
-    """
-
-    def __init__(self, derive: Callable[["Boxes"], Array]) -> None:
-        self._derive = derive
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __set__(self, boxes: "Boxes", column: Array) -> None:
-        vars(boxes)[self._name] = column
-
-    def __get__(self, boxes: "Boxes | None", owner: type | None = None) -> Array:
-        if boxes is None:
-            return None  # the dataclass asks for the default
-        given = vars(boxes)[self._name]
-        return beside(boxes.xyxy, self._derive(boxes)) if given is None else given
-
-
-def _band(boxes: "Boxes") -> Array:
-    return Bands.in_boxes(on_host(boxes.xyxy), on_host(boxes.angle)).columns()[0]
-
-
-def _block(boxes: "Boxes") -> Array:
-    return np.full(len(boxes), -1, np.int32)
-
-
-def _standing(boxes: "Boxes") -> Array:
-    return np.zeros(len(boxes), bool)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Boxes:
     """Parallel arrays, a row a box, in reading order. Index it by a mask, a slice or row numbers.
@@ -79,11 +45,22 @@ class Boxes:
     parent: Array
     score: Array
     angle: Array
-    band: Array = _Derived(_band)
-    block: Array = _Derived(_block)
-    standing: Array = _Derived(_standing)
+    band: Array = None
+    block: Array = None
+    standing: Array = None
     text: list[str] | None = None
     confidence: Array = None
+
+    def __post_init__(self) -> None:
+        """Columns that are left out are those of straight text that just fits its box."""
+        plain = {
+            "band": lambda: Bands.in_boxes(on_host(self.xyxy), on_host(self.angle)).columns()[0],
+            "block": lambda: np.full(len(self), -1, np.int32),
+            "standing": lambda: np.zeros(len(self), bool),
+        }
+        for name, make in plain.items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, beside(self.xyxy, make()))
 
     @property
     def corners(self) -> Array:
@@ -160,14 +137,3 @@ def bands_of(boxes: Boxes) -> Bands:
 def changed(boxes: Boxes, **columns: Array) -> Boxes:
     """The same boxes with other columns, which are moved to where the rest lie."""
     return Boxes(**vars(boxes) | {name: beside(boxes.xyxy, new) for name, new in columns.items()})
-
-
-def union_area(xyxy: Array) -> int:
-    """The pixels in any upright box, counted on the grid of the boxes' own edges."""
-    xs, ys = np.unique(xyxy[:, ::2]), np.unique(xyxy[:, 1::2])
-    (x0, x1), (y0, y1) = xs.searchsorted(xyxy[:, ::2].T), ys.searchsorted(xyxy[:, 1::2].T)
-    depth = np.zeros((len(ys), len(xs)), np.int32)
-    for y, x, step in ((y0, x0, 1), (y0, x1, -1), (y1, x0, -1), (y1, x1, 1)):
-        np.add.at(depth, (y, x), step)
-    depth.cumsum(axis=0, out=depth).cumsum(axis=1, out=depth)
-    return int(((depth[:-1, :-1] > 0) * np.diff(xs)).sum(axis=1) @ np.diff(ys))

@@ -14,6 +14,7 @@ from gputext.results.rasters import Packed
 from gputext.tables import Array, on_host
 
 LEVELS = ("lines", "words", "chars")  # each is the parent of the next
+ALL_LEVELS = ("blocks", *LEVELS)
 RASTERS = ("mask", "ink")
 WHY_NO_INK = "a quick look stops before any ink is cut: detect without quick"
 
@@ -29,10 +30,18 @@ class Contents:
     mask: Array | Packed | None = None
     ink: Array | Packed | None = None
     explanation: Explanation | None = None
-    blocks: Boxes | None = None  # if there are none, each line is one
+    blocks: Boxes = None  # type: ignore[assignment]  # if there are none, each line is one
     rotation: Array | float = 0.0
-    score: Array | float | None = None  # if there is none, it is the best line's
+    score: Array | float = None  # if there is none, it is the best line's
     quick: bool = False  # if so, `words` and `chars` are empty, as they were not looked for
+
+    def __post_init__(self) -> None:
+        if self.blocks is None:
+            for name in LEVELS:
+                setattr(self, name, changed(getattr(self, name), block=self.rows_in("lines", name)))
+            self.blocks = self.lines
+        if self.score is None:
+            self.score = on_host(self.lines.score).max(initial=0)
 
     def levels(self) -> tuple[str, ...]:
         """Those of `LEVELS` that were looked for."""
@@ -43,21 +52,15 @@ class Contents:
             raise NotKept(f"this result has no {wanted}, since {WHY_NO_INK}")
 
     def boxes(self, level: str) -> Boxes:
-        """The "blocks", or one of `LEVELS`."""
+        """One of `ALL_LEVELS`, if it was looked for."""
         if level in LEVELS[1:]:
             self.require_ink(level)
-        if self.blocks is None:
-            for name in LEVELS:
-                setattr(self, name, changed(getattr(self, name), block=self.rows_in("lines", name)))
-            self.blocks = self.lines
-        if level == "blocks":
-            return changed(self.blocks, block=np.arange(len(self.blocks), dtype=np.int32))
         return getattr(self, level)
 
     def rows_in(self, level: str, of: str = "chars") -> Array:
         """On the host, the row of `level` that each box of the lower level `of` belongs to."""
         if level == "blocks":
-            return on_host(self.boxes("lines").block)[self.rows_in("lines", of)]
+            return on_host(self.lines.block)[self.rows_in("lines", of)]
         rows = np.arange(len(getattr(self, of)), dtype=np.int32)
         for below in LEVELS[LEVELS.index(of) : LEVELS.index(level) : -1]:
             rows = on_host(getattr(self, below).parent)[rows]
@@ -81,11 +84,8 @@ class Contents:
 
     def on_host(self, convert: Callable[[Array], Array | Packed]) -> "Contents":
         """A copy, whose rasters are what `convert` makes of those that are not packed."""
-        copy = replace(self, rotation=float(self.rotation))
-        copy.score = None if self.score is None else float(self.score)
-        for level in (*LEVELS, "blocks"):
-            if (boxes := getattr(self, level)) is not None:
-                setattr(copy, level, boxes.to_numpy())
+        levels = {level: getattr(self, level).to_numpy() for level in ALL_LEVELS}
+        copy = replace(self, rotation=float(self.rotation), score=float(self.score), **levels)
         for name in self.kept():
             if not isinstance(raster := getattr(self, name), Packed):
                 setattr(copy, name, convert(on_host(raster)))

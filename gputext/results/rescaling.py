@@ -9,7 +9,7 @@ from gputext.devices import beside, device_of
 from gputext.found import Explanation
 from gputext.images import resampling
 from gputext.results.boxes import Boxes, bands_of, changed
-from gputext.results.contents import LEVELS, Contents
+from gputext.results.contents import ALL_LEVELS, Contents
 from gputext.results.geometry import wrapped
 from gputext.tables import Array, namespace
 
@@ -24,7 +24,7 @@ def rescaled(contents: Contents, shape: Shape) -> Contents:
     if old == shape:
         return contents
     moved = replace(contents, shape=shape)
-    for level in (*LEVELS, "blocks"):
+    for level in ALL_LEVELS:
         setattr(moved, level, _boxes(getattr(contents, level), old, shape))
     if contents.explanation:
         moved.explanation = _explanation(contents.explanation, old, shape)

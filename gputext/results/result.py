@@ -15,13 +15,13 @@ from gputext.found import Stage
 from gputext.images import resampling
 from gputext.results import removal, selection, spans, turning
 from gputext.results.boxes import Boxes, bands_of
-from gputext.results.contents import LEVELS, RASTERS, Contents
+from gputext.results.contents import ALL_LEVELS, RASTERS, Contents
 from gputext.results.ownership import owners
 from gputext.results.rasters import pack
 from gputext.results.rereading import pixels_of
 from gputext.tables import Array, on_host
 
-_ALL_LEVELS = ("blocks", *LEVELS)
+PLACES = ("member", "row", "key", "time")  # where in a data set an image lies
 
 
 @dataclass(repr=False, eq=False)
@@ -69,12 +69,12 @@ class Result:
     @property
     def blocks(self) -> Boxes:
         """The paragraphs, in reading order; `lines.block` says which each line is in."""
-        return self._found.boxes("blocks")
+        return self._found.blocks
 
     @property
     def lines(self) -> Boxes:
         """The lines, in reading order."""
-        return self._found.boxes("lines")
+        return self._found.lines
 
     @property
     def words(self) -> Boxes:
@@ -103,8 +103,7 @@ class Result:
     @property
     def score(self) -> float:
         """From 0 to 1: how surely the image holds any text."""
-        given = self._found.score
-        return round(float(on_host(self.lines.score).max(initial=0) if given is None else given), 6)
+        return round(float(self._found.score), 6)
 
     @property
     def quick(self) -> bool:
@@ -190,8 +189,8 @@ class Result:
         [3, 3, 3]
         """
         plural = f"{level}".removesuffix("s") + "s"
-        if plural not in _ALL_LEVELS:
-            raise OptionError(f"level must be one of {', '.join(_ALL_LEVELS)}, not {level!r}")
+        if plural not in ALL_LEVELS:
+            raise OptionError(f"level must be one of {', '.join(ALL_LEVELS)}, not {level!r}")
         if operator.index(margin) < 0:
             raise OptionError(f"margin must be 0 or more, not {margin}")
         boxes = self._found.boxes(plural)
@@ -270,10 +269,7 @@ class Result:
         )
 
     def __repr__(self) -> str:
-        name = "" if self.source is None else f" of {self.source!r}"
-        for part in ("member", "row", "time", "page"):
-            if getattr(self, part) is not None:
-                name += f", {part} {getattr(self, part)!r}"
+        name = ("" if self.source is None else f" of {self.source!r}") + whereabouts(self)
         if self.error:
             cause = str(self.error).removeprefix(f"{self.source}: ")
             return f"<Result{name}: failed with {type(self.error).__name__}: {cause}>"
@@ -304,3 +300,18 @@ class Result:
 
     def _copy(self, convert: Callable[[Array], Any]) -> "Result":
         return replace(self, _contents=self._contents and self._contents.on_host(convert))
+
+
+def whereabouts(result: Result) -> str:
+    """What follows its source's name, if it lies in a data set or a document."""
+    parts = ((part, getattr(result, part)) for part in ("member", "row", "time", "page"))
+    return "".join(f", {part} {value!r}" for part, value in parts if value is not None)
+
+
+def checked(result: object, advice: str, needing_ink: str = "") -> Result:
+    """A caller's argument. If the caller names what it needs the ink for, it may not be quick."""
+    if not isinstance(result, Result):
+        raise OptionError(f"a {type(result).__name__} is no Result: {advice}")
+    if needing_ink:
+        result._found.require_ink(needing_ink)
+    return result

@@ -16,7 +16,7 @@ from gputext.tables import Array, namespace, on_host
 
 
 def select(contents: Contents, which: Any) -> Contents:
-    blocks, lines = contents.boxes("blocks"), contents.boxes("lines")
+    blocks, lines = contents.blocks, contents.lines
     chosen = _chosen(which, len(lines))
     in_words, in_chars = (chosen[contents.rows_in("lines", of)] for of in ("words", "chars"))
     in_blocks = np.bincount(on_host(lines.block)[chosen], minlength=len(blocks)) > 0
@@ -35,7 +35,7 @@ def select(contents: Contents, which: Any) -> Contents:
         words=picked(contents.words, in_words, chosen),
         chars=picked(contents.chars, in_chars, in_words),
     )
-    if contents.score is not None and not chosen.all():
+    if not chosen.all():
         some.score = min(float(contents.score), float(on_host(kept.score).max(initial=0)))
     if contents.kept():
         pixels, char = owners(contents)
@@ -89,5 +89,4 @@ def _tightened(blocks: Boxes, reduced: Array, lines: Boxes) -> Boxes:
         blocks,
         xyxy=np.stack(xyxy, axis=1).astype(np.int32),
         band=np.where(reduced[:, None], band, on_host(blocks.band)),
-        standing=blocks.standing,
     )

@@ -32,13 +32,9 @@ def table_entries(file: IO[bytes], column: str | None, key: str | None) -> Itera
         own = own if own is None or isinstance(own, int) else str(own)
         several = isinstance(cells, list)
         for at, cell in enumerate(cells if several else [cells]):
-            data, name = (
-                (cell["bytes"], cell.get("path")) if isinstance(cell, dict) else (cell, None)
-            )
-            name = name and public(name)
-            yield Entry(
-                partial(_contents, data), name or (str(at) if several else None), number, own
-            )
+            cell = cell if isinstance(cell, dict) else {"bytes": cell}
+            name = public(cell.get("path") or "") or (str(at) if several else None)
+            yield Entry(partial(_contents, cell["bytes"]), name, number, own)
 
 
 def _contents(data: bytes | None) -> bytes | ImageError:

@@ -41,26 +41,20 @@ class Listed(NamedTuple):
 def search(
     path: str, without: str | None = None, passed_over: Counter[str] | None = None
 ) -> Iterator[Listed]:
-    """The sorted files of a path or a URL. It fails at once if there is nothing of that name.
+    """The sorted images of a path or a URL. It fails at once if there is nothing of that name.
 
-    The files that it meets and does not give are counted in `passed_over`, by kind.
+    Archives, tables and videos count if the path or the glob itself names them. The folder
+    `without` is not entered. Other files that it meets are counted in `passed_over`, by kind.
     """
     passed_over = Counter() if passed_over is None else passed_over
     if urls.is_url(path):
         return iter(urls.ask(path, functools.partial(_listed, passed_over=passed_over)))
-    folder, names = expand(path, without, passed_over)
+    folder, names = _expand(path, without, passed_over)
     return (Listed(os.path.join(folder, name), name) for name in names)
 
 
-def expand(
-    path: str, without: str | None = None, passed_over: Counter[str] | None = None
-) -> tuple[str, Iterator[str]]:
-    """A folder, and the sorted images below it that a file, folder or glob names.
-
-    Archives, tables and videos count if the path or the glob itself names them. Folders that are
-    met on the way are left out if they are the folder `without`.
-    """
-    passed_over = Counter() if passed_over is None else passed_over
+def _expand(path: str, without: str | None, passed_over: Counter[str]) -> tuple[str, Iterator[str]]:
+    """A folder, and the names below it."""
     if os.path.isdir(path):
         return path, _Walk(path, (), without, passed_over).names()
     folder, pattern = os.path.split(path)

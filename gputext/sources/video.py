@@ -11,6 +11,7 @@ import numpy as np
 from gputext.errors import ImageError
 from gputext.extras import require
 from gputext.images.document import too_large
+from gputext.sources.broken import until_broken
 from gputext.sources.entry import Entry
 
 _SLACK = 1  # seconds by which a whole video may fall short of the length that it states
@@ -67,10 +68,10 @@ def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fract
     """
     usual = 1 / Fraction(stream.guessed_rate or 25)
     may_be_spliced = container.format.flags & av.format.Flags.ts_discont.value
-    origin = shown = fault = None
+    origin = shown = None
     start = end = Fraction(0)
-    try:
-        for frame, stamp, duration in _frames(av, container, stream):
+    with until_broken(_frames(av, container, stream)) as frames:
+        for frame, stamp, duration in frames:
             clock = end + (origin or 0) if stamp is None else stamp * stream.time_base
             if origin is None:
                 origin = clock
@@ -80,12 +81,8 @@ def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fract
                 yield shown, start, clock - origin
             shown, start = frame, clock - origin
             end = start + (duration * stream.time_base if duration else usual)
-    except Exception as error:  # the frame in hand is still good
-        fault = error
-    if origin is not None:
-        yield shown, start, end
-    if fault:
-        raise fault
+        if origin is not None:
+            yield shown, start, end
 
 
 def _frames(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, int | None, int]]:

@@ -24,6 +24,7 @@ CONTAINERS = {"mp4": "mp4", "m4v": "mp4", "mov": "mov", "mkv": "matroska"}
 _H264 = {"crf": "18", "preset": "veryfast"}  # a quality at which no loss is seen
 _TICK = Fraction(1, 90_000)  # seconds
 _BT709, _LIMITED = 1, 1  # FFmpeg's numbers for a matrix of colour, and for a range
+_COLOUR: dict[str, Any] = {"dst_colorspace": _BT709, "dst_color_range": _LIMITED}
 
 
 def rewrite(
@@ -57,9 +58,8 @@ def note_of(path: str) -> str:
     av = require("av", "video")
     try:
         with open(path, "rb") as file, opened(file) as container:
-            return {key.lower(): text for key, text in container.metadata.items()}.get(
-                "comment", ""
-            )
+            metadata = {key.lower(): text for key, text in container.metadata.items()}
+            return metadata.get("comment", "")
     except av.FFmpegError:
         return ""
 
@@ -80,23 +80,12 @@ def _pictures(
             raise pixels
         if stamp < 0:
             stream.height, stream.width = size = pixels.shape[:2]
-            stream.pix_fmt = (
-                "yuv444p" if math.gcd(*size) % 2 else "yuv420p"
-            )  # which needs even sides
+            stream.pix_fmt = "yuv444p" if math.gcd(*size) % 2 else "yuv420p"  # for even sides
         frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(redraw(pixels, float(start))))
-        frame = frame.reformat(
-            stream.width,
-            stream.height,
-            stream.pix_fmt,
-            dst_colorspace=_BT709,
-            dst_color_range=_LIMITED,
-        )
+        frame = frame.reformat(stream.width, stream.height, stream.pix_fmt, **_COLOUR)
         stamp = max(round(start / _TICK), stamp + 1)
-        frame.pts, frame.time_base, durations[stamp] = (
-            stamp,
-            _TICK,
-            max(round((end - start) / _TICK), 1),
-        )
+        frame.pts, frame.time_base = stamp, _TICK
+        durations[stamp] = max(round((end - start) / _TICK), 1)
         yield start, encoded(frame)
     yield start, encoded(None)
 
