@@ -137,7 +137,7 @@ class Strip(Columns):
 
 
 class Column(Columns):
-    """Array `j` of a strip's column is the image's pixel at (x + j dx, y + j dy) >> FINE_BITS."""
+    """Row `j` of a strip's column is the image's pixel at (x + j dx, y + j dy) >> FINE_BITS."""
 
     x = "65,536ths of a pixel"
     y = "65,536ths of a pixel"

@@ -37,15 +37,16 @@ def check_type(values: Array) -> None:
 
 
 def _from_bytes(values: Array) -> Array:
-    """Zeros and ones are black and white. A device decides that with no sync."""
-    xp = namespace(values)
-    if xp is np and any(
-        np.count_nonzero(rows > 1) > _STRAYS for rows in (values[:1], values[::16])
-    ):
-        return values
-    strays, lit = xp.count_nonzero(values > 1), xp.count_nonzero(values)
-    bilevel = strays < xp.minimum(lit / 2, _STRAYS + 1)
-    return xp.where(xp.logical_and(values, bilevel), np.uint8(255), values)
+    """Zeros and ones are black and white."""
+    if not isinstance(values, np.ndarray):
+        from gputext.backends.cupy.bilevel import widened
+
+        return widened(values, _STRAYS)
+    for rows in values[:1], values[::16], values:  # a look at a few mostly settles it
+        if (strays := np.count_nonzero(rows > 1)) > _STRAYS:
+            return values
+    bilevel = 2 * strays < np.count_nonzero(values)
+    return np.where(values, np.uint8(255), values) if bilevel else values
 
 
 def _extremes(values: Array) -> tuple[Any, Any]:

@@ -123,9 +123,10 @@ def cells_of(crops: list[np.ndarray]) -> np.ndarray:
     tiles = backend.table(len(crops) * across**2, Tile)
     places = np.indices((len(crops), across, across)).reshape(3, -1).T
     tiles[:, [Tile.image, Tile.row, Tile.column]] = places
-    cells = np.empty((len(tiles) * TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8)
+    cells = np.empty((len(tiles), TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8)
     planes = pyramids.pixels, pyramids.pictures, pyramids.planes
-    backend.run(fill_cells, len(cells), tiles, *planes, squeezing(USUAL_CONTRAST), cells)
+    squeezed, words = squeezing(USUAL_CONTRAST), cells.view(np.int64)
+    backend.run(fill_cells, len(tiles) * TILE_CELLS, tiles, *planes, squeezed, words)
     rows = cells.reshape(len(crops), across, across, TILE_CELLS, -1).swapaxes(2, 3)
     return rows.reshape(len(crops), CROP // CELL, CROP // CELL, CELL_VALUES)
 

@@ -20,8 +20,8 @@ from gputext.tables import NONE
 class Kernels:
     """The kernels of one file, after its headers. Each takes arrays, `i64` integers and structs.
 
-    A struct is an object whose `fields()` lists arrays, integers and other structs. An array goes
-    as a bare pointer, and nothing checks its type against the kernel's.
+    A struct is a list of `words`, or an object whose `fields()` lists arrays, integers and other
+    structs. An array goes as a bare pointer, and nothing checks its type against the kernel's.
     """
 
     def __init__(self, *files: str) -> None:
@@ -38,7 +38,7 @@ class Kernels:
     def per_block(self, name: str, blocks: int, *arguments: Any) -> None:
         if blocks:
             kernel = compiled(source_of(*self._files), name)
-            kernel((blocks,), (TILE_WIDTH, WARPS), tuple(map(struct, arguments)))
+            kernel((blocks,), (TILE_WIDTH, WARPS), tuple(map(_argument, arguments)))
 
 
 def _declarations() -> Iterator[str]:
@@ -72,22 +72,36 @@ def _module(source: str) -> Any:
     return cupy.RawModule(code=source, options=("--std=c++17",))
 
 
-def struct(*fields: Any) -> Any:
-    """A kernel's argument, of 8 bytes for each array and integer in the fields."""
-    words = np.array([word for field in fields for word in _words(field)], np.int64)
-    return words.view(_record(len(words))) if len(words) > 1 else words[0]
+def _argument(value: Any) -> Any:
+    if isinstance(value, int | np.integer):
+        return int(value)
+    if isinstance(value, cupy.ndarray):
+        return address(value)
+    return record(value if isinstance(value, list) else words(value))
+
+
+def record(numbers: list[int]) -> Any:
+    """A struct of 8-byte fields, as CuPy passes one."""
+    return np.array(numbers, np.int64).view(_record_type(len(numbers)))
 
 
 @functools.cache
-def _record(words: int) -> np.dtype[Any]:
-    return np.dtype([("words", np.int64, words)])
+def _record_type(fields: int) -> np.dtype[Any]:
+    return np.dtype([("words", np.int64, fields)])
 
 
-def _words(value: Any) -> list[int]:
-    if isinstance(value, cupy.ndarray):
-        if not value.flags.c_contiguous:
-            raise ValueError("a kernel takes only contiguous arrays")
-        return [value.data.ptr]
-    if hasattr(value, "fields"):
-        return [word for field in value.fields() for word in _words(field)]
-    return [int(value)]
+def words(*values: Any) -> list[int]:
+    """The 8-byte fields that stand for some arrays, integers and structs."""
+    listed = []
+    for value in values:
+        if isinstance(value, cupy.ndarray):
+            listed.append(address(value))
+        else:
+            listed += words(*value.fields()) if hasattr(value, "fields") else [value]
+    return listed
+
+
+def address(array: Any) -> int:
+    if not array._c_contiguous:  # `flags` takes ten times as long
+        raise ValueError("a kernel takes only contiguous arrays")
+    return array.data.ptr

@@ -1,59 +1,74 @@
-constexpr int PLACES = TILE_CELLS * TILE_CELLS;  // of the output, that a block works out
-constexpr int GROUP = 4;                         // outputs that a thread works out together
-// Loads of 16 channels that a block's tiles may fill: 64 tiles of 3 x 3 places of 64 channels.
-constexpr int ROOM = PLACES * 3 * 3 * 4;
+constexpr int GROUP = 16;  // outputs that a thread works out together, and values in a load
 
-// A block copies a few tiles with their neighbours' edges to shared memory. Its threads then take
-// neighbouring places and the same outputs, so that they read the same weights.
-KERNEL convolve(
-    const i64* layer, const int4* weights, const int* biases, const int* shifts,
-    const i64* neighbours, i64 tiles, const int4* source, signed char* target) {
-  __shared__ int4 copied[ROOM];
-  const int size = layer[Layer::size], stride = layer[Layer::stride], from = layer[Layer::side];
-  const int loads = layer[Layer::inputs] / 16, outputs = layer[Layer::outputs];
-  const int side = from / stride, wide = (side - 1) * stride + size;
-  const int together = PLACES / (side * side);
-  const i64 first = (i64)blockIdx.x * together;
-  const int count = min((i64)together, tiles - first);
-  const int blank = layer[Layer::source] ? 0 : BLANK * 0x01010101;
+struct Convolution {
+  i64 layer[Layer::COLUMNS];
+  const int4* weights;
+  const int *biases, *shifts;
+  const i64* neighbours;
+};
 
-  for (int at = thread_in_block(); at < count * wide * wide * loads; at += THREADS) {
-    const int place = at / loads, slot = place / (wide * wide);
-    const int x = place % wide - size / 2 + from, y = place / wide % wide - size / 2 + from;
-    const i64 tile = neighbours[(first + slot) * AROUND + y / from * 3 + x / from];
-    copied[at] = tile == NONE ? int4{blank, blank, blank, blank}
-                              : source[((tile * from + y % from) * from + x % from) * loads + at % loads];
+// Add four inputs, each times its weight for every output.
+__device__ void add_dots(int (&sums)[GROUP], int four, const int4* weights) {
+#pragma unroll
+  for (int k = 0; k < GROUP; k += 4) {
+    const int4 own = __ldg(weights + k / 4);
+    sums[k] = __dp4a(four, own.x, sums[k]), sums[k + 1] = __dp4a(four, own.y, sums[k + 1]);
+    sums[k + 2] = __dp4a(four, own.z, sums[k + 2]), sums[k + 3] = __dp4a(four, own.w, sums[k + 3]);
   }
-  __syncthreads();
+}
 
-  const int place = thread_in_block() % PLACES, slot = place / (side * side);
-  const int x = place % side, y = place / side % side, spread = layer[Layer::onto] ? 2 : 1;
-  if (slot >= count) return;
-  for (int output = thread_in_block() / PLACES * GROUP; output < outputs; output += THREADS / PLACES * GROUP) {
-    int sums[GROUP];
-    for (int k = 0; k < GROUP; ++k) sums[k] = biases[layer[Layer::biases] + output + k];
-    const int4* own = weights + layer[Layer::weights] / 16 + output / GROUP;
-    for (int row = 0; row < size; ++row) {
-      const int4* values = copied + ((slot * wide + y * stride + row) * wide + x * stride) * loads;
-      for (int load = 0; load < size * loads; ++load) {
-        const int4 sixteen = values[load];
-        const int fours[] = {sixteen.x, sixteen.y, sixteen.z, sixteen.w};
-        for (const int four : fours) {
-          const int4 factors = *own;
-          sums[0] = __dp4a(four, factors.x, sums[0]), sums[1] = __dp4a(four, factors.y, sums[1]);
-          sums[2] = __dp4a(four, factors.z, sums[2]), sums[3] = __dp4a(four, factors.w, sums[3]);
-          own += outputs / GROUP;
-        }
+// Two words of four values from 0 to MOST_ACTIVE, added and held to that.
+__device__ int add_held(unsigned one, unsigned other) {
+  const unsigned sums = one + other, over = sums >> 7 & 0x01010101;
+  return (sums | over * MOST_ACTIVE) & 0x7f7f7f7f;
+}
+
+// A warp takes 32 neighbouring places and one group of outputs, so its lanes read the same
+// weights. The next warps take the other groups, and find those places' inputs in the cache.
+KERNEL convolve(Convolution given, i64 places, const int4* source, int4* target) {
+  const int size = given.layer[Layer::size], stride = given.layer[Layer::stride];
+  const int loads = given.layer[Layer::inputs] / GROUP, groups = given.layer[Layer::outputs] / GROUP;
+  const int from = given.layer[Layer::side], side = from / stride;
+  const int from_bits = __ffs(from) - 1, bits = __ffs(side) - 1;
+  const unsigned warp = blockIdx.x * WARPS + threadIdx.y, group = warp % groups;
+  const i64 place = (i64)(warp / groups) * TILE_WIDTH + threadIdx.x, tile = place >> 2 * bits;
+  if (place >= places) return;
+  const int x = place & (side - 1), y = place >> bits & (side - 1);
+  const int first = given.layer[Layer::biases] + group * GROUP;
+  const int blank = given.layer[Layer::source] ? 0 : BLANK * 0x01010101;
+
+  int sums[GROUP];
+#pragma unroll
+  for (int k = 0; k < GROUP; ++k) sums[k] = __ldg(given.biases + first + k);
+  const int4* weights = given.weights + given.layer[Layer::weights] / GROUP + 4 * group;
+  const int top = y * stride - size / 2 + from, left = x * stride - size / 2 + from;
+  for (int down = top; down < top + size; ++down)
+    for (int across = left; across < left + size; ++across) {
+      const i64 holder = given.neighbours[tile * AROUND + (down >> from_bits) * 3 + (across >> from_bits)];
+      const i64 at = ((holder * from + (down & (from - 1))) * from + (across & (from - 1))) * loads;
+      for (int load = 0; load < loads; ++load, weights += 16 * groups) {
+        const int4 values = holder == NONE ? int4{blank, blank, blank, blank} : __ldg(source + at + load);
+        add_dots(sums, values.x, weights);
+        add_dots(sums, values.y, weights + 4 * groups);
+        add_dots(sums, values.z, weights + 8 * groups);
+        add_dots(sums, values.w, weights + 12 * groups);
       }
     }
-    for (int corner = 0; corner < spread * spread; ++corner) {
-      const i64 down = ((first + slot) * side + y) * spread + corner / 2;
-      signed char* out = target + ((down * side + x) * spread + corner % 2) * outputs + output;
-      for (int k = 0; k < GROUP; ++k) {
-        const int shift = shifts[layer[Layer::biases] + output + k];
-        const int value = clamp(sums[k] >> shift, layer[Layer::least], MOST_ACTIVE);
-        out[k] = spread > 1 ? min(out[k] + value, MOST_ACTIVE) : value;
-      }
-    }
+
+  int words[4] = {};
+#pragma unroll
+  for (int k = 0; k < GROUP; ++k) {
+    const int value = clamp(sums[k] >> __ldg(given.shifts + first + k), given.layer[Layer::least], MOST_ACTIVE);
+    words[k / 4] |= (unsigned)(value & 255) << k % 4 * 8;
+  }
+  if (!given.layer[Layer::onto]) {
+    target[place * groups + group] = {words[0], words[1], words[2], words[3]};
+    return;
+  }
+  for (int corner = 0; corner < 4; ++corner) {
+    int4& out = target[((((tile * side + y) * 2 + corner / 2) * side + x) * 2 + corner % 2) * groups + group];
+    const int4 held = out;
+    out = {add_held(held.x, words[0]), add_held(held.y, words[1]), add_held(held.z, words[2]),
+           add_held(held.w, words[3])};
   }
 }

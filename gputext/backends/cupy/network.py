@@ -3,21 +3,25 @@
 import cupy
 import numpy as np
 
-from gputext.backends.columns import TILE_CELLS, Layer
-from gputext.backends.cupy.launch import Kernels
+from gputext.backends.columns import Layer
+from gputext.backends.cupy.columns import TILE_WIDTH, WARPS
+from gputext.backends.cupy.launch import Kernels, words
 from gputext.backends.protocol import Network
 from gputext.tables import Array
+
+_GROUP = 16  # outputs that a thread works out
 
 _kernels = Kernels("network.cu")
 
 
 def convolve(network: Network, cells: Array, neighbours: Array) -> list[Array]:
-    maps, on_device, tiles = [cells], cupy.asarray(network.layers), len(cells)
-    tables = network.weights, network.biases, network.shifts, neighbours, tiles
-    for layer, row in zip(network.layers.tolist(), on_device, strict=True):
-        side, onto = layer[Layer.side] // layer[Layer.stride], layer[Layer.onto]
-        shape = tiles, side, side, layer[Layer.outputs]
-        maps.append(maps[onto] if onto else cupy.empty(shape, np.int8))
-        blocks = -(-tiles * side**2 // TILE_CELLS**2)
-        _kernels.per_block("convolve", blocks, row, *tables, maps[layer[Layer.source]], maps[-1])
+    maps, tiles = [cells], len(cells)
+    tables = words(network.weights, network.biases, network.shifts, neighbours)
+    for layer in network.layers.tolist():
+        side, outputs = layer[Layer.side] // layer[Layer.stride], layer[Layer.outputs]
+        source, onto = maps[layer[Layer.source]], layer[Layer.onto]
+        maps.append(maps[onto] if onto else cupy.empty((tiles, side, side, outputs), np.int8))
+        places = tiles * side * side
+        warps = -(-places // TILE_WIDTH) * outputs // _GROUP
+        _kernels.per_block("convolve", -(-warps // WARPS), layer + tables, places, source, maps[-1])
     return maps

@@ -8,6 +8,7 @@ import numpy as np
 from cucim.skimage import measure, morphology
 
 from gputext.backends.columns import Region
+from gputext.backends.cupy import sets
 from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import Planes, rasters, views
 from gputext.tables import HUGE, Array
@@ -41,7 +42,7 @@ def label(layers: Planes) -> tuple[Labels, Array]:
     measured, wide = empty_boxes(count, Region), layers.pixels.itemsize > 1
     _kernels.per_tile("measure_regions", layers, wide, marks, _eroded(layers, marks), measured)
     # cuCIM numbers regions across the canvas; the sort is stable, so each plane keeps that order.
-    order = measured[:, Region.plane].argsort()
+    order = sets.order(measured[:, Region.plane])
     regions, row_of_mark = cupy.empty_like(measured), cupy.empty(count + 1, np.int32)
     _kernels.per_row("renumber_regions", count + 1, order, measured, regions, row_of_mark)
     return Labels(layers, marks, row_of_mark), regions

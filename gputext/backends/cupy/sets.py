@@ -3,15 +3,25 @@
 import cupy
 import numpy as np
 
+from gputext.backends.cupy.columns import WARPS
 from gputext.backends.cupy.launch import Kernels
 from gputext.backends.protocol import Groups
 from gputext.tables import Array
+
+_FEW = 1 << 14  # keys, for which comparing all with all is quicker than a sort and its wait
 
 _kernels = Kernels("sets.cu")
 
 
 def order(keys: Array) -> Array:
-    return keys.argsort()  # CuPy's only sort is stable
+    """The keys are int64, or uint64."""
+    if len(keys) > _FEW:
+        return keys.argsort()  # CuPy's only sort is stable
+    rows, keys = cupy.empty(len(keys), np.int64), cupy.ascontiguousarray(keys)
+    _kernels.per_block(
+        "rank_keys", -(-len(keys) // WARPS), keys, len(keys), keys.dtype.kind == "i", rows
+    )
+    return rows
 
 
 def group(group_of: Array, count: int) -> Groups:

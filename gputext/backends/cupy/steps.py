@@ -10,17 +10,20 @@ import numpy as np
 from cupyx.jit import _compile, _cuda_types, _internal_types
 
 from gputext import tables
-from gputext.backends.cupy.launch import compiled, source_of, struct
+from gputext.backends.cupy.launch import address, compiled, record, source_of
 from gputext.tables import Arguments, Whole
 
 _THREADS = 64  # a block. Rows are few and their loops long, so small blocks fill a device better
 _MODE = "numpy"  # in which literals are int64, as they are for Numba
 _WHOLE = _cuda_types.Scalar(np.int64)
 
+# One struct holds all the arguments, since CuPy is slow over each that it passes.
 _KERNEL = """
-extern "C" __global__ void {name}(i64 count, {parameters}) {{
+struct Given {{ i64 count; {fields} }};
+
+extern "C" __global__ void {name}(Given given) {{
   const i64 row = (i64)blockIdx.x * blockDim.x + threadIdx.x;
-  if (row < count) {step}(row, {arguments});
+  if (row < given.count) {step}(row, {arguments});
 }}
 """
 
@@ -74,16 +77,16 @@ def run(step: Callable[[Whole, *Arguments], None], count: int, *arguments: *Argu
     if not count:
         return
     kinds: list[Any] = []
-    values = [np.int64(count)]
+    values = [count]
     argument: Any
     for argument in arguments:
         if isinstance(argument, cupy.ndarray):
             kinds.append((argument.dtype, argument.ndim))
-            values.append(struct(argument, *argument.shape))
+            values += address(argument), *argument.shape
         else:
             kinds.append(None)
-            values.append(np.int64(argument))
-    _kernel(step, *kinds)((-(-count // _THREADS),), (_THREADS,), tuple(values))
+            values.append(argument)
+    _kernel(step, *kinds)((-(-count // _THREADS),), (_THREADS,), (record(values),))
 
 
 @functools.cache
@@ -95,8 +98,8 @@ def _kernel(step: Callable[..., None], *kinds: tuple[Any, int] | None) -> Any:
     kernel = _KERNEL.format(
         name=name,
         step=translated.func_name,
-        parameters=", ".join(map("{} {}".format, types, arguments)),
-        arguments=", ".join(arguments),
+        fields=" ".join(map("{} {};".format, types, arguments)),
+        arguments=", ".join(f"given.{each}" for each in arguments),
     )
     lines = [line for line in translated.code.splitlines() if not line.startswith("#include")]
     return compiled("\n".join([source_of("steps.cuh"), *lines, kernel]), name)

@@ -86,16 +86,8 @@ def cut_strips(scene: Scene, bands: Table[Band], tones: Tones, ink_threshold: in
         scene, bands, tones.channels, ribbons, first_tiles, tile_count
     )
     covers = pixels.convolve(scene.fitted.inker, cells, neighbours)[-1]
-    backend.run(
-        _draw_cover,
-        tile_count,
-        first_tiles,
-        ribbons,
-        covers,
-        lattices,
-        values.frames,
-        values.pixels,
-    )
+    rows, frames = TILE * tile_count, values.frames
+    backend.run(_draw_cover, rows, first_tiles, ribbons, covers, lattices, frames, values.pixels)
 
     layers, contrasts = pixels.separate(strips)
     labels, regions = backend.label(layers)
@@ -214,7 +206,7 @@ def _place_column(
 
 
 def _draw_cover(
-    tile: Whole,
+    row: Whole,
     first_tiles: Wholes,
     ribbons: Table[Ribbon],
     covers: Array,
@@ -222,42 +214,32 @@ def _draw_cover(
     frames: Table[Lying],
     values: Array,
 ) -> None:
-    """Each tile of a ribbon draws a share of the strip's columns, as the network saw them."""
-    strip = owner(first_tiles, tile)
-    ribbon, lattice, frame, first = (
-        ribbons[strip],
-        lattices[strip],
-        frames[strip],
-        first_tiles[strip],
-    )
-    share = frame[Lying.width] // (first_tiles[strip + 1] - first) + 1
-    step = (lattice[Lattice.pitch] << _FINER) // ribbon[Ribbon.pitch]
-    left = (lattice[Lattice.u] << FINE_BITS) // ribbon[Ribbon.pitch] + (step - FINE) // 2
-    top = (lattice[Lattice.v] << FINE_BITS) // ribbon[Ribbon.pitch] + (step - FINE) // 2
-    left, top = (
-        left + ribbon[Ribbon.columns] * TILE * FINE // 2,
-        top + ribbon[Ribbon.rows] * TILE * FINE // 2,
-    )
-    start = (tile - first) * share
-    count = min(share, frame[Lying.width] - start)
-    for row in range(frame[Lying.height]):
-        y, origin = top + row * step, frame[Lying.start] + row * frame[Lying.stride] + start
-        x, column = left + start * step, Whole(0)
-        after = _shade_at(covers, first, ribbon, x >> FINE_BITS, y)
-        while column < count:  # from one of the ribbon's columns to the next
-            reached = x >> FINE_BITS
-            before, after = after, _shade_at(covers, first, ribbon, reached + 1, y)
-            while column < count and x >> FINE_BITS == reached:
-                value = before + (((after - before) * (x & (FINE - 1))) >> FINE_BITS)
-                values[origin + column] = np.uint8(clamp(value >> FINE_BITS, 0, 255))
-                x, column = x + step, column + 1
-            if x >> FINE_BITS > reached + 1:
-                after = _shade_at(covers, first, ribbon, x >> FINE_BITS, y)
+    """Each tile of a ribbon has `TILE` rows, which share out the strip's columns."""
+    strip = owner(first_tiles, row // TILE)
+    ribbon, lattice, frame = ribbons[strip], lattices[strip], frames[strip]
+    first, pitch = first_tiles[strip], ribbon[Ribbon.pitch]
+    share = frame[Lying.width] // (TILE * (first_tiles[strip + 1] - first)) + 1
+    step = (lattice[Lattice.pitch] << _FINER) // pitch
+    left = (lattice[Lattice.u] << FINE_BITS) // pitch + ribbon[Ribbon.columns] * TILE * FINE // 2
+    top = (lattice[Lattice.v] << FINE_BITS) // pitch + ribbon[Ribbon.rows] * TILE * FINE // 2
+    start, height, stride = (row - TILE * first) * share, frame[Lying.height], frame[Lying.stride]
+    for column in range(start, min(start + share, frame[Lying.width])):
+        x, y = left + column * step + (step - FINE) // 2, top + (step - FINE) // 2
+        reached, at = y >> FINE_BITS, frame[Lying.start] + column
+        upper = _shade_at(covers, first, ribbon, x, reached)
+        lower = _shade_at(covers, first, ribbon, x, reached + 1)
+        for down in range(height):
+            while reached < y >> FINE_BITS:
+                reached += 1
+                upper, lower = lower, _shade_at(covers, first, ribbon, x, reached + 1)
+            value = upper + (((lower - upper) * (y & (FINE - 1))) >> FINE_BITS)
+            values[at + down * stride] = np.uint8(clamp(value >> FINE_BITS, 0, 255))
+            y += step
 
 
-def _shade_at(covers: Array, first: Whole, ribbon: Row[Ribbon], column: Whole, y: Whole) -> Whole:
-    """In 65,536ths of a grey level, and not yet held to those, between two of a ribbon's rows."""
-    upper = cover_at(covers, first, ribbon, column, y >> FINE_BITS)
-    lower = cover_at(covers, first, ribbon, column, (y >> FINE_BITS) + 1)
-    evidence = (upper << FINE_BITS) + (lower - upper) * (y & (FINE - 1))
+def _shade_at(covers: Array, first: Whole, ribbon: Row[Ribbon], x: Whole, row: Whole) -> Whole:
+    """In 65,536ths of a grey level, and not yet held to those, between two columns of a ribbon."""
+    left = cover_at(covers, first, ribbon, x >> FINE_BITS, row)
+    right = cover_at(covers, first, ribbon, (x >> FINE_BITS) + 1, row)
+    evidence = (left << FINE_BITS) + (right - left) * (x & (FINE - 1))
     return 128 * FINE - evidence * _DARKENING

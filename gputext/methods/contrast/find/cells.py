@@ -7,16 +7,17 @@ import numpy as np
 
 from gputext.backends.columns import BLANK, CELL, MOST_ACTIVE, TILE_CELLS, Picture, Plane
 from gputext.methods.contrast.find.tiles import ENLARGED, Tile
-from gputext.methods.contrast.scene import pixel_of, plane_of
+from gputext.methods.contrast.scene import BLANKS, pixel_of, plane_of, with_values
 from gputext.tables import Array, Row, Table, Whole, clamp
 
 _WIDEST = 510  # difference, counting colour twice
 _STEEPNESS = 76  # the value that an endless difference would add to BLANK
 _HALFWAY = 40  # at the usual `min_contrast`, the difference that adds half of that
 USUAL_CONTRAST = 16
-# Where a cell's values lie: its 16 greys, 4 of each colour, each channel's step to the next cell
-# and to the one below, its mean grey, and whether it is in the image.
-_COLOURS, _STEPS, _MEAN, _INSIDE = 16, 24, 30, 31
+# A cell's values fill four words. Two have its 16 greys, and one has 4 of each colour. The last has
+# each channel's step to the next cell and to the one below, its mean grey, and MOST_ACTIVE.
+_COLOURS, _STEPS = 2, 3
+_MEAN = 6  # its place in that word
 
 
 def squeezing(min_contrast: int) -> Array:
@@ -35,83 +36,82 @@ def fill_cells(
     squeezed: Array,
     cells: Array,
 ) -> None:
-    """A step for each row of cells of each tile. `cells` is int8 (those rows, cells, values)."""
-    tile, own = tiles[row // TILE_CELLS], cells[row]
+    """A step for each row of cells of each tile. `cells` are int64 words."""
+    tile, own = tiles[row // TILE_CELLS], cells[row // TILE_CELLS, row % TILE_CELLS]
     picture, level = pictures[tile[Tile.image]], tile[Tile.level]
     left, y = tile[Tile.column] * TILE_CELLS, tile[Tile.row] * TILE_CELLS + row % TILE_CELLS
-    means = planes[plane_of(picture, level + 2, 0)]
+    means, greys = planes[plane_of(picture, level + 2, 0)], planes[plane_of(picture, level, 0)]
     count = clamp(means[Plane.width] - left, 0, TILE_CELLS) if y < means[Plane.height] else 0
-    for x in range(TILE_CELLS):
-        for value in range(0 if x >= count else _COLOURS, _INSIDE + 1):
-            own[x, value] = BLANK
-    greys = planes[plane_of(picture, level, 0)]
+    for x in range(count, TILE_CELLS):
+        for word in range(_STEPS + 1):
+            own[x, word] = BLANKS
     for x in range(count):
-        mean = _fill_steps(own[x], _STEPS, pixels, means, left + x, y, 1, squeezed)
-        own[x, _MEAN], own[x, _INSIDE] = mean >> 1, MOST_ACTIVE
+        mean, steps = _steps(pixels, means, left + x, y, 1, squeezed)
+        upper, lower = Whole(0), Whole(0)
         if level == ENLARGED:
-            _fill_enlarged(own[x], pixels, greys, left + x, y, mean, squeezed)
+            upper = _enlarged(pixels, greys, left + x, 2 * y, mean, squeezed)
+            lower = _enlarged(pixels, greys, left + x, 2 * y + 1, mean, squeezed)
         else:
-            _fill_square(own[x], 0, pixels, greys, left + x, y, CELL, mean, squeezed)
-    for channel in range(1, picture[Picture.channels]):
-        means = planes[plane_of(picture, level + 2, channel)]
-        colours = planes[plane_of(picture, level + 1, channel)]
-        for x in range(count):
-            mean = _fill_steps(
-                own[x], _STEPS + 2 * channel, pixels, means, left + x, y, 2, squeezed
-            )
+            upper = _two_rows(pixels, greys, left + x, 2 * y, CELL, mean, squeezed)
+            lower = _two_rows(pixels, greys, left + x, 2 * y + 1, CELL, mean, squeezed)
+        colours = Whole(BLANKS)
+        steps = with_values(
+            with_values(BLANKS, 0, 2, steps), _MEAN, 2, (mean >> 1) | (MOST_ACTIVE << 8)
+        )
+        for channel in range(1, picture[Picture.channels]):
+            plane = planes[plane_of(picture, level + 2, channel)]
+            mean, changes = _steps(pixels, plane, left + x, y, 2, squeezed)
+            steps = with_values(steps, 2 * channel, 2, changes)
             if level != ENLARGED:
-                first = _COLOURS + 4 * (channel - 1)
-                _fill_square(own[x], first, pixels, colours, left + x, y, 2, mean, squeezed)
+                plane = planes[plane_of(picture, level + 1, channel)]
+                changes = _two_rows(pixels, plane, left + x, y, 2, mean, squeezed)
+                colours = with_values(colours, 4 * (channel - 1), 4, changes)
+        own[x, 0], own[x, 1], own[x, _COLOURS], own[x, _STEPS] = upper, lower, colours, steps
 
 
-def _fill_steps(
-    cell: Array,
-    at: Whole,
-    pixels: Array,
-    means: Row[Plane],
-    x: Whole,
-    y: Whole,
-    gain: Whole,
-    squeezed: Array,
-) -> Whole:
-    """Give the cell's own mean."""
+def _steps(
+    pixels: Array, means: Row[Plane], x: Whole, y: Whole, gain: Whole, squeezed: Array
+) -> tuple[Whole, Whole]:
+    """A cell's own mean, and the values of its two steps."""
     mean = pixel_of(pixels, means, x, y)
-    cell[at] = squeezed[_WIDEST + gain * (pixel_of(pixels, means, x + 1, y) - mean)]
-    cell[at + 1] = squeezed[_WIDEST + gain * (pixel_of(pixels, means, x, y + 1) - mean)]
-    return mean
+    right = Whole(squeezed[_WIDEST + gain * (pixel_of(pixels, means, x + 1, y) - mean)])
+    down = Whole(squeezed[_WIDEST + gain * (pixel_of(pixels, means, x, y + 1) - mean)])
+    return mean, right | (down << 8)
 
 
-def _fill_square(
-    cell: Array,
-    at: Whole,
+def _two_rows(
     pixels: Array,
     plane: Row[Plane],
     x: Whole,
-    y: Whole,
+    pair: Whole,
     side: Whole,
     mean: Whole,
     squeezed: Array,
-) -> None:
+) -> Whole:
     """Colour has half the pixels a side and half the range, so its differences count twice."""
-    last = plane[Plane.width] - 1 - side * x
-    for down in range(side):
+    last, values = plane[Plane.width] - 1 - side * x, Whole(0)
+    for down in range(2):
         start = plane[Plane.start] + side * x
-        start += min(side * y + down, plane[Plane.height] - 1) * plane[Plane.stride]
+        start += min(2 * pair + down, plane[Plane.height] - 1) * plane[Plane.stride]
         for across in range(side):
             change = Whole(pixels[start + min(across, last)]) - mean
-            cell[at + side * down + across] = squeezed[_WIDEST + (CELL // side) * change]
+            value = Whole(squeezed[_WIDEST + (CELL // side) * change])
+            values |= value << (8 * (side * down + across))
+    return values
 
 
-def _fill_enlarged(
-    cell: Array, pixels: Array, plane: Row[Plane], x: Whole, y: Whole, mean: Whole, squeezed: Array
-) -> None:
-    """Each new pixel has 9, 3, 3 and 1 sixteenths of the four nearest."""
-    for down in range(CELL):
-        near_y, far_y = 2 * y + (down >> 1), 2 * y + (down >> 1) + 2 * (down & 1) - 1
+def _enlarged(
+    pixels: Array, plane: Row[Plane], x: Whole, y: Whole, mean: Whole, squeezed: Array
+) -> Whole:
+    """Two rows from one. Each new pixel has 9, 3, 3 and 1 sixteenths of the four nearest."""
+    values = Whole(0)
+    for down in range(2):
+        far_y = y + 2 * down - 1
         for across in range(CELL):
-            near_x, far_x = 2 * x + (across >> 1), 2 * x + (across >> 1) + 2 * (across & 1) - 1
-            near = 3 * pixel_of(pixels, plane, near_x, near_y) + pixel_of(
-                pixels, plane, far_x, near_y
-            )
+            near_x = 2 * x + (across >> 1)
+            far_x = near_x + 2 * (across & 1) - 1
+            near = 3 * pixel_of(pixels, plane, near_x, y) + pixel_of(pixels, plane, far_x, y)
             far = 3 * pixel_of(pixels, plane, near_x, far_y) + pixel_of(pixels, plane, far_x, far_y)
-            cell[CELL * down + across] = squeezed[_WIDEST + ((3 * near + far + 8) >> 4) - mean]
+            value = Whole(squeezed[_WIDEST + ((3 * near + far + 8) >> 4) - mean])
+            values |= value << (8 * (CELL * down + across))
+    return values

@@ -13,7 +13,7 @@ from gputext.methods.contrast.find.answers import Place, Trait
 from gputext.methods.contrast.find.looking import Map
 from gputext.methods.contrast.find.tiles import Grid, Tile, number_of
 from gputext.methods.contrast.scene import UNIT, Scene
-from gputext.tables import NONE, Array, Columns, Links, Row, Table, Whole, add_to, raise_to
+from gputext.tables import NONE, Array, Columns, Links, Row, Span, Table, Whole, add_to, raise_to
 
 DOTS = TILE // 2  # in the side of a tile
 LEAST_CORE = -UNIT // 2  # the evidence from which a dot is in a core
@@ -128,34 +128,63 @@ def _add_dots(
     sums: Table[Sums],
     trait_sums: Table[Any],
 ) -> None:
-    left, y = first_dot(tiles, row)
-    for x in range(DOTS):
-        core = Whole(owners[row, x])
+    (left, y), start = first_dot(tiles, row), Whole(0)
+    while start < DOTS:
+        core, end = Whole(owners[row, start]), run_end(owners[row], start)
         if core != NONE:
-            own, evidence = sums[core], _evidence_at(places, row, x)
-            weight = min(evidence - LEAST_CORE, _FULL_WEIGHT)
-            _add_place(
-                own, left + x - regions[core, Region.x0], y - regions[core, Region.y0], weight
-            )
-            place = places[row // DOTS, row % DOTS >> 1, x >> 1]
-            height = Whole(place[Place.height])
-            add_to(own, Sums.surety, weight * evidence)
-            raise_to(own, Sums.peak, evidence - LEAST_CORE)
-            add_to(own, Sums.height, weight * height)
-            add_to(own, Sums.height2, weight * height * height)
-            add_to(own, Sums.text, weight * Whole(place[Place.text]))
-            trait = traits[row // DOTS, row % DOTS >> 2, x >> 2]
+            corner = left - regions[core, Region.x0], y - regions[core, Region.y0]
+            _add_places(sums[core], places, row, (start, end), corner)
+            _add_answers(sums[core], places, row, (start, end))
             for column in range(len(trait_sums[core])):
-                add_to(trait_sums[core], column, weight * Whole(trait[column]))
+                total = Whole(0)
+                for x in range(start, end):
+                    trait = Whole(traits[row // DOTS, row % DOTS >> 2, x >> 2, column])
+                    total += _weight_at(places, row, x) * trait
+                add_to(trait_sums[core], column, total)
+        start = end
 
 
-def _add_place(sums: Row[Sums], x: Whole, y: Whole, weight: Whole) -> None:
-    add_to(sums, Sums.weight, weight)
-    add_to(sums, Sums.x, weight * x)
-    add_to(sums, Sums.y, weight * y)
-    add_to(sums, Sums.xx, weight * x * x)
-    add_to(sums, Sums.xy, weight * x * y)
-    add_to(sums, Sums.yy, weight * y * y)
+def run_end(owners: Array, start: Whole) -> Whole:
+    """Past the dots in a row that have one owner. They pool their sums, as atomics are slow."""
+    end = start + 1
+    while end < DOTS and owners[min(end, DOTS - 1)] == owners[start]:
+        end += 1
+    return end
+
+
+def _weight_at(places: Array, row: Whole, x: Whole) -> Whole:
+    return min(_evidence_at(places, row, x) - LEAST_CORE, _FULL_WEIGHT)
+
+
+def _add_places(
+    sums: Row[Sums], places: Array, row: Whole, run: Span, corner: tuple[Whole, Whole]
+) -> None:
+    (left, y), weights, xs, xxs = corner, Whole(0), Whole(0), Whole(0)
+    for dot in range(run[0], run[1]):
+        weight, x = _weight_at(places, row, dot), left + dot
+        weights, xs, xxs = weights + weight, xs + weight * x, xxs + weight * x * x
+    add_to(sums, Sums.weight, weights)
+    add_to(sums, Sums.x, xs)
+    add_to(sums, Sums.y, weights * y)
+    add_to(sums, Sums.xx, xxs)
+    add_to(sums, Sums.xy, xs * y)
+    add_to(sums, Sums.yy, weights * y * y)
+
+
+def _add_answers(sums: Row[Sums], places: Array, row: Whole, run: Span) -> None:
+    surety, peak, heights, squares, text = Whole(0), Whole(0), Whole(0), Whole(0), Whole(0)
+    for x in range(run[0], run[1]):
+        evidence, weight = _evidence_at(places, row, x), _weight_at(places, row, x)
+        place = places[row // DOTS, row % DOTS >> 1, x >> 1]
+        height = Whole(place[Place.height])
+        surety, peak = surety + weight * evidence, max(peak, evidence - LEAST_CORE)
+        heights, squares = heights + weight * height, squares + weight * height * height
+        text += weight * Whole(place[Place.text])
+    add_to(sums, Sums.surety, surety)
+    raise_to(sums, Sums.peak, peak)
+    add_to(sums, Sums.height, heights)
+    add_to(sums, Sums.height2, squares)
+    add_to(sums, Sums.text, text)
 
 
 def _note_edges(

@@ -48,9 +48,9 @@ def look(scene: Scene, min_contrast: int) -> Map:
         backend.run(place_tile, count, numbers, firsts, grids, tiles, row_of_number)
         backend.run(link_tile, count, tiles, grids, row_of_number, neighbours)
         cells = xp.empty((count, TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8)
-        rows = cells.reshape(-1, TILE_CELLS, CELL_VALUES)
+        rows, words = count * TILE_CELLS, cells.view(np.int64)
         pixels, pictures, planes = pyramids.pixels, pyramids.pictures, pyramids.planes
-        backend.run(fill_cells, len(rows), tiles, pixels, pictures, planes, squeezed, rows)
+        backend.run(fill_cells, rows, tiles, pixels, pictures, planes, squeezed, words)
         *_, features, traits, places = backend.contrast.convolve(
             scene.fitted.finder, cells, neighbours
         )

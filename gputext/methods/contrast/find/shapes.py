@@ -4,11 +4,22 @@ from gputext.backends.columns import Region
 from gputext.layout.angles import direction, turned
 from gputext.layout.bands import PIXEL, Band, crop, distance, lay_on_circle, locate
 from gputext.methods.contrast.find.answers import OCTAVE, SHRINK, USUAL_HEIGHT, WHOLE_TURN, Trait
-from gputext.methods.contrast.find.cores import DOTS, Cores, Sums, first_dot
+from gputext.methods.contrast.find.cores import DOTS, Cores, Sums, first_dot, run_end
 from gputext.methods.contrast.find.looking import Map
 from gputext.methods.contrast.find.tiles import Grid, Tile
 from gputext.methods.contrast.scene import Scene
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole, add_to, raise_to, square_root
+from gputext.tables import (
+    NONE,
+    Array,
+    Columns,
+    Row,
+    Span,
+    Table,
+    Whole,
+    add_to,
+    raise_to,
+    square_root,
+)
 
 _FINE = 16  # parts of a dot in which its moments are taken
 _SPAN = 256  # a band's length is scaled to about this, so that no sum of powers overflows
@@ -91,17 +102,30 @@ def _locate_dot(band: Row[Band], tiles: Table[Tile], row: Whole, x: Whole) -> tu
 def _add_powers(
     row: Whole, tiles: Table[Tile], owners: Array, bands: Table[Band], traces: Table[Trace]
 ) -> None:
-    for x in range(DOTS):
-        core = Whole(owners[row, x])
+    start = Whole(0)
+    while start < DOTS:
+        core, end = Whole(owners[row, start]), run_end(owners[row], start)
         if core != NONE:
-            trace, scale = traces[core], bands[core, Band.length] // _SPAN + 1
-            u, v = _locate_dot(bands[core], tiles, row, x)
-            far = (u * u + v * v) // (scale * scale)
-            add_to(trace, Trace.uu, u * u // (scale * scale))
-            add_to(trace, Trace.far, far)
-            add_to(trace, Trace.far_u, far * u // scale)
-            add_to(trace, Trace.far_v, far * v)
-            add_to(trace, Trace.far_far, far * far)
+            _add_run(traces[core], bands[core], tiles, row, (start, end))
+        start = end
+
+
+def _add_run(trace: Row[Trace], band: Row[Band], tiles: Table[Tile], row: Whole, run: Span) -> None:
+    """The band is still straight, so each dot is one step further."""
+    scale, dot = band[Band.length] // _SPAN + 1, dot_size(tiles[row // DOTS, Tile.level])
+    u, v = _locate_dot(band, tiles, row, run[0])
+    du, dv = turned(dot, 0, -band[Band.angle])
+    uu, fars, far_u, far_v, far_far = Whole(0), Whole(0), Whole(0), Whole(0), Whole(0)
+    for _ in range(run[0], run[1]):
+        far = (u * u + v * v) // (scale * scale)
+        uu, fars, far_far = uu + u * u, fars + far, far_far + far * far
+        far_u, far_v = far_u + far * u, far_v + far * v
+        u, v = u + du, v + dv
+    add_to(trace, Trace.uu, uu // (scale * scale))
+    add_to(trace, Trace.far, fars)
+    add_to(trace, Trace.far_u, far_u // scale)
+    add_to(trace, Trace.far_v, far_v)
+    add_to(trace, Trace.far_far, far_far)
 
 
 def _bend_band(
@@ -128,17 +152,15 @@ def _find_ends(
     row: Whole, tiles: Table[Tile], owners: Array, bands: Table[Band], traces: Table[Trace]
 ) -> None:
     """Only the ends of a run of dots can be those of a core."""
-    for x in range(DOTS):
-        core = Whole(owners[row, x])
-        within = (
-            x > 0
-            and x < DOTS - 1
-            and owners[row, max(x - 1, 0)] == owners[row, min(x + 1, DOTS - 1)]
-        )
-        if core != NONE and not (within and owners[row, max(x - 1, 0)] == core):
-            u, _ = _locate_dot(bands[core], tiles, row, x)
-            raise_to(traces[core], Trace.before, _FAR - u)
-            raise_to(traces[core], Trace.after, _FAR + u)
+    start = Whole(0)
+    while start < DOTS:
+        core, end = Whole(owners[row, start]), run_end(owners[row], start)
+        if core != NONE:
+            one, _ = _locate_dot(bands[core], tiles, row, start)
+            other, _ = _locate_dot(bands[core], tiles, row, end - 1)
+            raise_to(traces[core], Trace.before, _FAR - min(one, other))
+            raise_to(traces[core], Trace.after, _FAR + max(one, other))
+        start = end
 
 
 def _end_band(
