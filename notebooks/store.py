@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 from pathlib import Path
 
 import nbformat
@@ -40,5 +41,7 @@ def store(path):
 
 
 if __name__ == "__main__":
+    os.environ.pop("GPUTEXT_NOTEBOOK_IMAGES", None)  # with which the tests make them small
+    os.environ["PYTHONPATH"] = str(FOLDER.resolve().parent)  # this clone, whatever is installed
     for path in NOTEBOOKS:
         store(path)

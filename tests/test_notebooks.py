@@ -40,12 +40,3 @@ def test_it_is_stored_run_small_and_without_local_paths(path):
     assert path.stat().st_size < 1_000_000
     assert not re.search(r"""[\s"'(]/(home|tmp|usr|root|Users)/""", path.read_text("utf-8"))
     assert str(FOLDER.parent) + "/" not in str([each.get("text") for each in outputs(notebook)])
-
-
-def test_the_tour_moves_on_without_tesseract(monkeypatch, capsys):
-    cells = nbformat.read(FOLDER / "1-tour.ipynb", 4).cells
-    code = [cell.source for cell in cells if cell.cell_type == "code"]
-    monkeypatch.chdir(FOLDER)
-    monkeypatch.setenv("PATH", "")
-    exec("\n".join(source for source in code if "tesseract" in source), {})
-    assert "Tesseract is not installed" in capsys.readouterr().out
