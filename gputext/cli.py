@@ -52,14 +52,19 @@ _PACKAGES = (
 
 Method = Annotated[Literal["contrast", "classic"], Option(help="The method.")]
 Parameters = Annotated[
-    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Set one of its parameters.")
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Set one of its parameters. Ratios are in thousandths: min_score=300 means 0.3.",
+    ),
 ]
 Mode = Annotated[found.Mode, Option(help="What an image shows.")]
 Order = Annotated[found.Order, Option(help="The reading order.")]
 Backend = Annotated[Literal["auto", "cupy", "numpy"], Option(help="GPU or CPU.")]
 Dpi = Annotated[float, Option(help="The resolution at which a PDF is drawn.")]
 MaxPixels = Annotated[int, Option(min=1, help="Refuse larger images.")]
-MaxSide = Annotated[int | None, Option(min=1, help="Work on a copy this small.")]
+MaxSide = Annotated[int | None, Option(min=1, help="Shrink the longer side to so many pixels.")]
 _ENGINES = "rapidocr, tesseract, or with languages as in tesseract:deu+fra"
 
 app = typer.Typer(
@@ -99,7 +104,8 @@ def detect(
     ] = False,
     overlay: Annotated[bool, Option("--overlay", help="Also the boxes over the image.")] = False,
     redact: Annotated[
-        Literal["fill", "blur", "inpaint"] | None, Option(help="Also the image without its text.")
+        Literal["fill", "blur", "inpaint"] | None,
+        Option(help="Also the image or video without its text. What was not found stays."),
     ] = None,
     only: Annotated[
         str | None,
@@ -114,7 +120,11 @@ def detect(
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Dask.")] = None,
     progress: Annotated[bool | None, Option(help="Show a bar. [default: in a terminal]")] = None,
 ) -> None:
-    """Write each image's boxes and mask under OUT. Run it again to do what is missing."""
+    """Find, read or remove the text of many images.
+
+    It writes each image's boxes and mask under OUT. A PATH may also name PDFs, archives, Parquet
+    files and videos. Run it again to do what is missing.
+    """
     asked = {
         "ink.png": ink,
         "removal.png": removal,
@@ -179,7 +189,7 @@ def subtitles(
     parameter: Parameters = None,
     backend: Backend = "auto",
 ) -> None:
-    """Read the subtitles that are burned into a video, and write them as SRT or WebVTT."""
+    """Write a video's burned-in subtitles as SRT or WebVTT."""
     with _failing(2, Error):
         if out[-4:].lower() not in captions.FORMATS or os.path.isdir(out):
             raise OptionError(f"-o must name a .srt or .vtt file, not {out}")
@@ -252,7 +262,7 @@ def fit(
 
 @app.command("compile")
 def compile_all(backend: Backend = "auto") -> None:
-    """Compile now what a first run would, as when building a container."""
+    """Compile now, so that no later run waits."""
     with _failing(1, Error):
         rehearse(backend)
 
