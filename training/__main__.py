@@ -20,47 +20,18 @@ from gputext.formats.atomic import replacing
 from gputext.methods.contrast import model as models
 from gputext.methods.contrast.model import Model
 from training import course, examples, shading
-from training.cores import on_all_cores
+from training.examples import Paths
 from training.networks import finding, glancing, inking, learning
 from training.split import MORE, images_of
 
 SHIPPED = Path(models.__file__).with_name("model.npz")
 
-_DRAWN, _RENDERED = 3000, 500
+_DRAWN, _RENDERED = 12_000, 500
 _VARIATIONS = {"cases": 8, "reported": 8, "hazards": 20}
 _FRESH = {"cases": 10, "reported": 24, "hazards": 20}  # for the trees alone
 _FIRST_SEED = 1000  # for the cases: the tests and the benchmarks draw theirs with lower ones
 # The cases are labelled with upright boxes, which say too little about these.
 _TURNED = "skewed", "slanted", "arcs", "steep", "upside", "sideways"
-# For the inking network: how often each image of a set is shown, and how many lines each time.
-_INKED = {
-    "drawn": (2, 7),
-    "rendered": (1, 6),
-    "cases": (2, 4),
-    "print": (30, 14),
-    "handwriting": (50, 14),
-}
-_BUSY = (
-    "subtitles",
-    "poster",
-    "scene",
-    "watermarked",
-    "giant",
-)  # drawings that are shown twice as often
-# For the glancing network: how many ribbons are taken from an image of a set, at the most.
-_UPRIGHT = {
-    "drawn": 50,
-    "rendered": 40,
-    "cases": 20,
-    "receipts": 150,
-    "posters": 30,
-    "born-digital": 20,
-    "scene": 20,
-}
-_GLANCED_COPIES = {"no-text": 3, "backgrounds": 1, "print": 8, "handwriting": 16}  # changed ones
-_SCANS = "print", "handwriting"
-
-Paths = dict[str, list[Path]]
 
 
 def main() -> None:
@@ -113,14 +84,19 @@ def stages(paths: Paths, work: Path, seed: int) -> dict[str, Callable[[Model], M
     def fit(*names: str, one_in: int = 1) -> Callable[[Model], Model]:
         return lambda model: course.fit_decisions(model, list(names), shown()[::one_in], seed)
 
+    def train(name: str, lessons: Callable[[Model], learning.Course]) -> Callable[[Model], Model]:
+        return lambda model: replace(
+            model, **{name: learning.train(lessons(model), seed, work / name)}
+        )
+
     def fit_shares(model: Model) -> Model:
-        sets = paths["print"], paths["handwriting"], paths["drawn"][::75], paths["cases"][::17]
+        sets = paths["print"], paths["handwriting"], paths["drawn"][::301], paths["cases"][::17]
         return shading.fit_shares(model, [[*map(examples.load, own)] for own in sets])
 
     return {
-        "finder": partial(train_finder, paths, work, seed),
-        "glancer": partial(train_glancer, paths, work, seed),
-        "inker": partial(train_inker, paths, work, seed),
+        "finder": train("finder", lambda _: finding.Finding(paths)),
+        "glancer": train("glancer", partial(glancing.Glancing, paths)),
+        "inker": train("inker", partial(inking.Inking, paths)),
         "core": fit("core"),
         "join": fit("join"),
         "hard": fit("hard"),
@@ -130,53 +106,6 @@ def stages(paths: Paths, work: Path, seed: int) -> dict[str, Callable[[Model], M
         "line": fit("line"),
         "page": fit("page", one_in=3),
     }
-
-
-def train_finder(paths: Paths, work: Path, seed: int, model: Model) -> Model:
-    sets = [
-        finding.Set([*map(examples.load, paths[name])], use.share)
-        for name, use in examples.USES.items()
-        if use.share
-    ]
-    finder = learning.train(finding.Finding(sets), seed, work / "finder")
-    return replace(model, finder=finder)
-
-
-def train_glancer(paths: Paths, work: Path, seed: int, model: Model) -> Model:
-    listed = [
-        (name, path) for name, use in examples.USES.items() if use.share for path in paths[name]
-    ]
-
-    def cut(index: int) -> tuple[glancing.Pieces, list[glancing.Pieces]]:
-        (name, path), rng = listed[index], np.random.default_rng([seed, index])
-        example = examples.load(path)
-        copies = [
-            example,
-            *(examples.changed(example, rng) for _ in range(_GLANCED_COPIES.get(name, 0))),
-        ]
-        cores = [glancing.pieces_of_cores(copy, model, rng) for copy in copies]
-        return glancing.pieces_of_lines(example, model, _UPRIGHT.get(name, 0), rng), cores
-
-    lines, cores = zip(*on_all_cores(cut, len(listed)), strict=True)
-    lessons = glancing.Glancing(lines, [each for own in cores for each in own])
-    return replace(model, glancer=learning.train(lessons, seed, work / "glancer"))
-
-
-def train_inker(paths: Paths, work: Path, seed: int, model: Model) -> Model:
-    listed = [(name, path) for name in _INKED for path in paths[name]]
-
-    def cut(index: int) -> list[inking.Piece]:
-        (name, path), rng = listed[index], np.random.default_rng([seed, index])
-        example, (times, lines) = examples.load(path), _INKED[name]
-        times *= 2 if path.name.startswith(_BUSY) else 1
-        copies = (
-            examples.changed(example, rng) if name in _SCANS else example for _ in range(times)
-        )
-        return [piece for copy in copies for piece in inking.pieces_of(copy, model, lines, rng)]
-
-    pieces = [piece for own in on_all_cores(cut, len(listed)) for piece in own]
-    inker = learning.train(inking.Inking(pieces), seed, work / "inker")
-    return replace(model, inker=inker)
 
 
 def _make(work: Path, name: str, module: str, *options: object) -> None:

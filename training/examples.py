@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,30 +37,48 @@ REAL = {
     "receipts": Use(5, 120, 1.5),
     "slanted": Use(8, 260, 1),
     "print": Use(0.5, 24, 2),
-    "handwriting": Use(1.5, 120, 3),
-    "no-text": Use(6, 530, 3),
+    "handwriting": Use(2, 120, 3),
+    "no-text": Use(7, 530, 3),
     "backgrounds": Use(3, 200, 1),
 }
 MADE = {
-    "drawn": Use(24, 1000, 1.5),
+    "drawn": Use(44, 1200, 1.5),
     "rendered": Use(5, 150, 1.5),
-    "cases": Use(3, 0, 0),
+    "cases": Use(4, 0, 0),
     "fresh": Use(0, 850, 3),
 }
 USES = REAL | MADE
 
 _MOST_PIXELS = 1_500_000  # of a changed copy
+_FEW = 100
+
+Paths = dict[str, list[Path]]  # the images of each set
 
 
 def fitted_on(data: Path, name: str) -> list[Path]:
     return [path for path in images_of(data, name) if not held_out(path)]
 
 
+def any_of(paths: list[Path], share: slice, rng: np.random.Generator) -> Path:
+    """From a share of them, or from all if they are too few to share out."""
+    own = paths[share] if len(paths) > _FEW else paths
+    return own[rng.integers(len(own))]
+
+
+def cover_of(path: Path) -> np.ndarray | None:
+    """How much of each pixel is ink, from 0 to 255, if the image has a mask."""
+    file = path.parents[1] / "masks" / f"{path.stem}.png"
+    return np.asarray(Image.open(file).convert("L")) if file.exists() else None
+
+
+@cache
+def kept(path: Path) -> Example:
+    return load(path)
+
+
 def load(path: Path) -> Example:
-    folder, pixels = path.parents[1], read(path)
-    mask = None
-    if (file := folder / "masks" / f"{path.stem}.png").exists():
-        mask = np.asarray(Image.open(file).convert("L")) > 127
+    folder, pixels, cover = path.parents[1], read(path), cover_of(path)
+    mask = None if cover is None else cover > 127
     if not (file := folder / "boxes" / f"{path.stem}.json").exists():
         return Example(pixels, [] if mask is None else lines_in(mask), False, mask)
     labels = [from_entry(entry) for entry in json.loads(file.read_text("utf-8"))]

@@ -14,7 +14,7 @@ from training.drawing.comics import comic
 from training.drawing.documents import document, screen
 from training.drawing.handwriting import manuscript
 from training.drawing.lookalikes import textless
-from training.drawing.overlays import crop, giant, watermarked
+from training.drawing.overlays import burned_in, crop, giant, watermarked
 from training.drawing.page import Page
 from training.drawing.pictures import poster, scene, subtitles
 from training.drawing.sparse import sparse
@@ -25,6 +25,7 @@ _TURNS = (document, poster, scene, document, screen, document, poster, subtitles
 _TURNS += (document, poster, scene, document, screen, document, poster, manuscript, document, scene)
 _TURNS += (comic, sparse, watermarked, crop, fine_print, comic, sparse, textless)
 _TURNS += (comic, sparse, watermarked, crop, fine_print, giant)
+_TURNS += (watermarked, sparse, burned_in, subtitles, manuscript, fine_print, watermarked, scene)
 
 
 def name_of(seed: int, number: int) -> str:

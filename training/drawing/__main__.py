@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 from tqdm import tqdm
 
+from gputext.batch.ahead import cores
 from training.drawing import draw, name_of
 from training.drawing.fonts import MissingFontsError, require_all
 from training.split import held_out
@@ -23,7 +24,7 @@ def main() -> None:
     parser.add_argument("out", type=Path, metavar="OUT")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--workers", type=int, default=cores())
     parser.add_argument(
         "--backgrounds",
         type=Path,

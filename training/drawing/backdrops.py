@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from training.drawing import ornaments
-from training.drawing.chance import Chance, Colour, mixed
+from training.drawing.chance import BLACK, WHITE, Chance, Colour, mixed
 from training.drawing.page import Page
 
 
@@ -29,6 +29,7 @@ def shaded(pixels: np.ndarray, change: np.ndarray) -> np.ndarray:
 def shapes(page: Page, chance: Chance, count: int) -> None:
     """Strew blocks and blobs of colour over a page."""
     base, variety = page.colour_at((0, 0, *page.size)), chance.uniform(0.3, 1)
+    edged = chance.choice([0, 0, 0, 1, 2])
     for _ in range(count):
         x, y = chance.uniform(0, page.width), chance.uniform(0, page.height)
         across, down = chance.spread(4, 90), chance.spread(4, 90)
@@ -37,7 +38,12 @@ def shapes(page: Page, chance: Chance, count: int) -> None:
             page.panel((x - across, y - down, x + across, y + down), colour)
         else:
             outline = ornaments.ring(0, 0, 1, chance.choice([3, 5, 24, 24]), chance.random())
+            if chance.maybe(0.15):
+                outline = ornaments.star(0, 0, 1, chance.randint(4, 8), chance.uniform(0.4, 0.7))
+                down = across
             page.stroke(outline * (across, down) + (x, y), colour, 0)
+            if edged:
+                page.stroke(outline * (across, down) + (x, y), mixed(colour, BLACK, 0.7), edged)
 
 
 def _clutter(page: Page, chance: Chance) -> None:
@@ -85,17 +91,18 @@ def _crop(chance: Chance, width: int, height: int, path: Path) -> np.ndarray:
 
 def busy(chance: Chance, width: int, height: int, photos: Sequence[Path] = ()) -> Page:
     """A crop of a photograph, or a made-up view full of edges."""
-    if photos and chance.maybe(0.65):
+    if photos and chance.maybe(0.72):
         page = Page(width, height, _crop(chance, width, height, chance.choice(photos)))
         count = chance.choice([0, 0, 1])
     else:
         colours = [chance.colour((0, 0.7), (0.15, 1)) for _ in range(4)]
-        page = Page(width, height, wash(chance, width, height, colours, int(chance.spread(2, 30))))
+        colours += [BLACK, WHITE] * chance.choice([0, 0, 2])
+        page = Page(width, height, wash(chance, width, height, colours, int(chance.spread(2, 50))))
         shapes(page, chance, int(chance.spread(3, 300)))
         count = chance.randint(0, 6)
     for _ in range(count):
         _clutter(page, chance)
-    if chance.maybe(0.4):
+    if chance.maybe(0.3):
         page.pixels = cv2.GaussianBlur(page.pixels, (0, 0), chance.uniform(0.6, 1.6))
     return page
 

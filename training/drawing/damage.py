@@ -63,6 +63,16 @@ def stains(page: Page, chance: Chance) -> None:
     page.tint(cover, mixed(WHITE, (130, 85, 30), chance.uniform(0.15, 0.6)))
 
 
+def blots(page: Page, chance: Chance) -> None:
+    """Soft dark spots, a good deal smaller than the letters."""
+    for _ in range(chance.randint(3, 30)):
+        radius = _small_print(page) * chance.uniform(0.08, 0.3) + 1
+        away = np.arange(-int(3 * radius), int(3 * radius) + 1) / radius
+        cover = np.uint8(255 * np.exp(-np.add.outer(away**2, away**2)))
+        colour = mixed(WHITE, (30, 20, 10), chance.uniform(0.3, 0.75))
+        page.tint(cover, colour, chance.randrange(page.width), chance.randrange(page.height))
+
+
 def show_through(page: Page, chance: Chance) -> None:
     back = np.roll(page.cover[:, ::-1], chance.randint(4, 40), 0)
     back = cv2.GaussianBlur(back, (0, 0), chance.uniform(0.8, 2))
@@ -105,7 +115,7 @@ def scanned(page: Page, chance: Chance) -> None:
             specks(page, chance)
         return fax(page, chance)
     steps = {worn: 0.2, show_through: 0.15, stains: 0.12, specks: 0.3, uneven_light: 0.3}
-    for step, probability in (steps | {fade: 0.15, blur: 0.55, noise: 0.5}).items():
+    for step, probability in (steps | {blots: 0.15, fade: 0.15, blur: 0.55, noise: 0.5}).items():
         if chance.maybe(probability):
             step(page, chance)
     jpeg(page, chance.randint(30, 95))

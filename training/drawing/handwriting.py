@@ -46,12 +46,12 @@ def manuscript(chance: Chance, photos: Sequence[Path]) -> Page:
     paper = mixed(chance.pale(), (190, 160, 110), chance.uniform(0, 0.8))
     page = Page(*any_size(chance, 0.3, 0.4), paper)
     script = any_script(chance) if chance.maybe(0.2) else SCRIPTS["english"]
-    writer = Writer.of(chance, chance.spread(26, 64), script, "hand")
+    writer = Writer.of(chance, chance.spread(20, 72), script, "hand")
     writer = replace(writer, stock=[word.lower() for word in writer.stock], marks=0.08)
     ink = chance.choice([(30, 25, 25), (75, 50, 30), (30, 40, 120), (80, 80, 80)])
     slant, weight, ruled = chance.uniform(-0.1, 0.4), chance.uniform(70, 115), chance.maybe(0.25)
     box = 30, 20, page.width - 30, page.height - 20
-    for y in rows(box, writer.size, script.height * chance.uniform(1.15, 1.8)):
+    for y in rows(box, writer.size, script.height * chance.uniform(0.95, 1.8)):
         if ruled:
             page.panel((0, y + 2, page.width, y + 3), mixed(paper, (70, 100, 170), 0.35))
         strip = _unsteady(
@@ -62,7 +62,7 @@ def manuscript(chance: Chance, photos: Sequence[Path]) -> Page:
         damage.show_through(page, chance)
     if (angle := any_turn(chance)) and chance.maybe(0.6):
         page = page.turned(angle, paper, whole=abs(angle) > 3)
-    for step in damage.stains, damage.uneven_light, damage.noise:
+    for step in damage.stains, damage.blots, damage.uneven_light, damage.noise:
         if chance.maybe(0.55):
             step(page, chance)
     damage.blur(page, chance, 0.025)

@@ -10,6 +10,7 @@ from training.drawing.chance import BLACK, WHITE, Chance, grey
 from training.drawing.documents import any_size
 from training.drawing.lettering import Room, display_writer, effects
 from training.drawing.page import Page
+from training.drawing.sparse import short
 from training.drawing.strips import Strip, ink_box
 from training.drawing.wording import SCRIPTS
 from training.drawing.writer import Writer, any_script
@@ -26,11 +27,11 @@ def _tiled(page: Page, chance: Chance, strip: Strip, angle: float) -> list[tuple
 
 def watermarked(chance: Chance, photos: Sequence[Path]) -> Page:
     page = backdrops.busy(chance, *any_size(chance), photos)
-    room, tiled = Room(page), chance.maybe(0.4)
+    room, tiled = Room(page), chance.maybe(0.25)
     light = grey(page.colour_at((0, 0, *page.size)))
     ink = BLACK if light > 175 or (light > 100 and chance.maybe(0.15)) else WHITE
     picture, opacity = page.pixels.copy(), chance.uniform(0.25, 0.6)
-    sizes = [chance.spread(60, 200), chance.spread(30, 90), chance.spread(13, 36)]
+    sizes = [chance.spread(70, 220), chance.spread(40, 120), chance.spread(13, 50)]
     for size in [chance.spread(18, 64)] if tiled else sizes:
         script = SCRIPTS["english"] if chance.maybe(0.6) else any_script(chance)
         writer = Writer.of(chance, size, script, chance.choice(["text", "text", "display"]))
@@ -45,6 +46,29 @@ def watermarked(chance: Chance, photos: Sequence[Path]) -> Page:
                 page.write(strip, x, y, ink, align=0.5, angle=angle).contrast *= opacity
     page.pixels = cv2.addWeighted(page.pixels, opacity, picture, 1 - opacity, 0)
     damage.jpeg(page, chance.randint(60, 97))
+    return page
+
+
+def burned_in(chance: Chance, photos: Sequence[Path]) -> Page:
+    """Small labels, as a camera, a scanner or a game puts them on its picture."""
+    page = backdrops.busy(chance, *any_size(chance), photos)
+    if chance.maybe(0.5):
+        grain = chance.field(page.cover.shape, chance.uniform(1, 4), chance.uniform(1, 4))
+        dim = cv2.cvtColor(cv2.cvtColor(page.pixels, cv2.COLOR_RGB2GRAY) // 2, cv2.COLOR_GRAY2RGB)
+        page.pixels = backdrops.shaded(dim, chance.uniform(8, 35) * grain)
+    room = Room(page)
+    for _ in range(2):
+        writer = Writer.of(chance, chance.spread(11, 30), SCRIPTS["english"])
+        ink = chance.pick({WHITE: 4, (255, 240, 60): 1, (80, 255, 80): 0.5, BLACK: 0.5})
+        for _ in range(chance.randint(4, 12)):
+            strip = writer.label(page.width / 3) if chance.maybe(0.5) else short(writer)
+            if place := room.find(chance, strip):
+                x, y, outline = place
+                paper = page.colour_at((*outline.min(0), *outline.max(0)))
+                own = ink if abs(grey(ink) - grey(paper)) > 70 else chance.against(paper, 110)
+                page.write(strip, x, y, own, align=0.5)
+    if chance.maybe(0.5):
+        damage.jpeg(page, chance.randint(60, 97))
     return page
 
 

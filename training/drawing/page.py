@@ -233,9 +233,9 @@ class Page:
         return {"box": start + end, "polygon": points, "text": text}
 
     def save(self, folder: Path, name: str) -> None:
-        """Write NAME into the folder's images/, masks/ and boxes/."""
+        """Write NAME into the folder's images/, boxes/ and masks/, which has the cover in grey."""
         image = self.jpeg or cv2.imencode(".png", cv2.cvtColor(self.pixels, cv2.COLOR_RGB2BGR))[1]
-        mask = cv2.imencode(".png", self.mask.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1]
+        mask = cv2.imencode(".png", self.cover)[1]
         files = {
             f"images/{name}.{'jpg' if self.jpeg else 'png'}": image,
             f"masks/{name}.png": mask,

@@ -53,12 +53,14 @@ def poster(chance: Chance, photos: Sequence[Path]) -> Page:
 def subtitles(chance: Chance, photos: Sequence[Path]) -> Page:
     """Outlined lines over a picture, in more rows than a film would have."""
     page, y = backdrops.busy(chance, *any_size(chance), photos), chance.uniform(10, 80)
+    if chance.maybe(0.2):
+        page = backdrops.calm(chance, *page.size)
     script = any_script(chance)
     while y < page.height - 70:
         writer = Writer.of(chance, chance.spread(16, 48), script)
         ink = chance.pick({WHITE: 6, (255, 235, 50): 2, chance.pale(): 1, chance.dark(): 1})
         edge = chance.pick({BLACK: 4, chance.dark(): 1}) if max(ink) > 128 else WHITE
-        outline = edge, max(writer.size * chance.uniform(0.04, 0.11), 1.2)
+        outline = edge, max(writer.size * chance.uniform(0.04, 0.13), 1.2)
         shadow = (edge, 2, 2, chance.choice([0, 1.5])) if chance.maybe(0.25) else None
         pitch = writer.size * script.height * chance.uniform(1.2, 1.6)
         for _ in range(min(chance.randint(1, 3), int((page.height - y) / pitch - 0.4))):

@@ -48,7 +48,7 @@ def _fitting(pieces: list[Piece], width: float) -> list[Piece]:
 
 def paragraph(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
     chance, script, (x0, _, x1, _) = writer.chance, writer.script, box
-    leading = script.height * chance.choice([1.05, 1.15, 1.2, 1.3, 1.4, 1.5, 1.7, 2.1])
+    leading = script.height * chance.choice([1, 1.08, 1.15, 1.2, 1.3, 1.4, 1.5, 1.7, 2.1])
     align = 0.5 if chance.maybe(0.1) else float(script.rtl)
     justified, paper = chance.maybe(0.3), page.colour_at(box)
     extra = chance.pick({"": 14, "strike": 1.5, "underline": 1.5, "highlight": 1, "colours": 2})

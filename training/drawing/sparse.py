@@ -17,28 +17,11 @@ from training.drawing.strips import Box, Strip, plain
 from training.drawing.wording import SCRIPTS
 from training.drawing.writer import Writer
 
-_SHORT = [
-    "#",
-    "#",
-    "#",
-    "##",
-    "##",
-    "###",
-    "@",
-    "@",
-    "@",
-    "#.#",
-    "-#",
-    "@-",
-    "@+",
-    "@#",
-    "#%",
-    "@@",
-]
+_SHORT = "# # # ## ## ### @ @ @ #.# -# @- @+ @# #% @@".split()  # noqa: SIM905
 _ATOMS = ["O", "N", "H", "C", "S", "OH", "HO", "NH", "Cl", "F", "Br", "CH3", "NH2"]
 
 
-def _short(writer: Writer, patterns: Sequence[str] = _SHORT) -> Strip:
+def short(writer: Writer, patterns: Sequence[str] = _SHORT) -> Strip:
     """A pattern with digits for # and letters for @."""
     chance, signs = writer.chance, {"#": "0123456789", "@": "AABBOOCDEFGHIJKLMNPQRSTUVWXYZabegkmnx"}
     text = re.sub("[#@]", lambda sign: chance.choice(signs[sign[0]]), chance.choice(patterns))
@@ -56,7 +39,7 @@ def _cells(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
     for (x0, x1), (y0, y1) in product(pairwise(xs), pairwise(ys)):
         page.frame((x0, y0, x1, y1), ink)
         if chance.maybe(0.8):
-            _centred(page, _short(writer), (x0 + x1) / 2, (y0 + y1) / 2, ink)
+            _centred(page, short(writer), (x0 + x1) / 2, (y0 + y1) / 2, ink)
 
 
 def _molecule(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
@@ -71,7 +54,7 @@ def _molecule(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
             if chance.maybe(0.4):
                 page.stroke(0.8 * np.array([one, other]) + (0.2 * x, 0.2 * y), ink, width)
             if chance.maybe(0.7):
-                label = _short(writer, _ATOMS)
+                label = short(writer, _ATOMS)
                 clear = 0.65 * size + abs(out[0]) * (label.advance / 2 - 0.35 * size)
                 for side in np.outer(chance.choice([[0], [0], [-2, 2]]), (out[1], -out[0])):
                     page.stroke([one + side, one + side + out * (bond - clear)], ink, width)
@@ -93,8 +76,27 @@ def _dimensions(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
             for tip, back in (one, 9 * along), (other, -9 * along):
                 page.stroke([tip, tip + back + 3 * out, tip + back - 3 * out], ink, 0)
                 page.stroke([tip + 6 * out, tip - size * out], ink)
-            label = _short(writer, ["##", "###", "#.#", "R#", "Ø##", "## mm", "##°"])
+            label = short(writer, ["##", "###", "#.#", "R#", "Ø##", "## mm", "##°"])
             page.write(label, *(one + other) / 2 + 4 * out, ink, align=0.5, angle=angle)
+
+
+def _plan(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    """Frames and icons, each with a short label above it or turned to run up or down its side."""
+    chance, size = writer.chance, writer.size
+    step = size * chance.uniform(6.5, 10)
+    xs, ys = (np.arange(box[i] + step / 2, box[i + 2] - step / 3, step) for i in (0, 1))
+    for x, y in product(xs, ys):
+        angle, long, wide = chance.choice([0, 0, 90, 90, -90]), *size * chance.array().random(2)
+        long, wide = size + long, (size + wide) / 2
+        across, down = (wide, long) if angle else (long, wide)
+        if chance.maybe(0.75):
+            page.frame((x - across, y - down, x + across, y + down), ink, chance.choice([1, 1, 2]))
+        else:
+            ornaments.icon(page, chance, x, y, wide, ink)
+        away = wide + size * chance.uniform(0.35, 0.8)
+        label = short(writer, ["@#", "@##", "@###", "@@#", "###", "##.#"])
+        spot = (x - away * np.sign(angle), y) if angle else (x, y - away)
+        page.write(label, *spot, ink, align=0.5, angle=angle)
 
 
 def _captioned(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
@@ -121,7 +123,7 @@ def _strewn(page: Page, chance: Chance, ink: Colour) -> None:
             if chinese or chance.maybe(0.1):
                 strip = writer.label(size * chance.spread(1.1, 8))
             else:
-                strip = _short(writer, [*_SHORT, "####", "#### #### #### ####"])
+                strip = short(writer, [*_SHORT, "####", "#### #### #### ####"])
             if place := room.find(chance, strip):
                 page.write(strip, *place[:2], ink, align=0.5)
 
@@ -130,10 +132,11 @@ def sparse(chance: Chance, photos: Sequence[Path]) -> Page:
     paper = chance.pick({WHITE: 7, chance.pale(): 1.5, chance.colour(): 1.5})
     ink = BLACK if paper == WHITE else chance.against(paper, 110)
     page = Page(*any_size(chance), paper)
-    if chance.maybe(0.45):
+    if chance.maybe(0.35):
         _strewn(page, chance, ink)
     else:
-        blocks = {_cells: 4, _molecule: 2, _dimensions: 2, _captioned: 2, tables.contents: 1}
+        blocks = {_cells: 4, _molecule: 3, _dimensions: 2, _captioned: 2, _plan: 2}
+        blocks |= {tables.contents: 1, tables.table: 2}
         for box in divided(chance, (15, 15, page.width - 15, page.height - 15), 20, 2):
             writer = Writer.of(chance, chance.spread(10, 26), SCRIPTS["english"])
             chance.pick(blocks)(page, writer, box, ink)

@@ -24,7 +24,8 @@ def _drop_caps(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
     while y + (depth + 0.3) * pitch < y1:
         initial = plain(chance.choice("ABCDEFGHILMNOPRSTTW"), font)
         colour = chance.choice([ink, ink, chance.vivid()])
-        beside = page.write(initial, x0, y + depth * pitch, colour).box[2] + 0.3 * size
+        beside = page.write(initial, x0, y + depth * pitch, colour).box[2]
+        beside += size * chance.uniform(0.15, 0.7)
         for row in range(min(depth + chance.randint(1, 3), int((y1 - y) / pitch))):
             x, y = beside if row < depth else x0, y + pitch
             page.write(writer.line(x1 - x), x, y, ink)
@@ -45,6 +46,21 @@ def _fractions(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
             x += width + 0.4 * size
             page.write(between, x, y + 0.3 * size, ink)
             x += between.advance + 0.4 * size
+
+
+def _two_sizes(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    """A large word, with small lines close beside it and under it, as on a price tag."""
+    chance, size, (x0, y, x1, y1) = writer.chance, writer.size, box
+    large = writer.resized(size * chance.uniform(2, 5))
+    while (y := y + large.size) + 2 * size < y1:
+        x = page.write(large.line((x1 - x0) / 2, 1), x0, y, ink).box[2]
+        x += size * chance.uniform(0.4, 1.5)
+        for row in range(chance.randint(1, int(0.7 * large.size / size))):
+            page.write(writer.label(x1 - x), x, y - 1.15 * size * row, ink)
+        y += 0.22 * large.size + size
+        if chance.maybe(0.6):
+            page.write(writer.line(x1 - x0), x0, y, ink)
+        y += size / 3
 
 
 def _small_type(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
@@ -68,7 +84,8 @@ def fine_print(chance: Chance, photos: Sequence[Path]) -> Page:
     paper, ink = chance.pick({(WHITE, BLACK): 6, (chance.pale(), BLACK): 2, (BLACK, WHITE): 1})
     page = Page(*any_size(chance), paper)
     writer = Writer.of(chance, chance.spread(11, 24), SCRIPTS["english"])
-    blocks = {_drop_caps: 3, _fractions: 2, _small_type: 2.5, prose.formulas: 1, prose.paragraph: 1}
+    blocks = {_drop_caps: 3, _fractions: 2, _small_type: 2.5, _two_sizes: 1.5}
+    blocks |= {prose.formulas: 1, prose.code: 1.5, prose.paragraph: 1}
     for box in divided(chance, (15, 15, page.width - 15, page.height - 15), 20, 2):
         chance.pick(blocks)(page, writer, box, ink)
     if chance.maybe(0.4):

@@ -11,11 +11,10 @@ from gputext.methods.contrast.find.answers import LEAST_HEIGHT, MOST_HEIGHT
 
 CROP = 192
 
-_AIMED = 0.85  # of the crops are scaled to suit a line, and hold it
-_TIGHT, _FAR = (
-    0.06,
-    0.08,
-)  # late in the course: crops with no margin, and whole images seen from afar
+# Shares of the crops.
+_AIMED = 0.82  # scaled to suit a line, and holding it
+_TIGHT = 0.05  # a piece of a line with no margin
+_FAR = 0.12  # a whole image, seen from afar
 # The running shares of the crops that are level, tilted, and at any angle. Others turn by quarters.
 _TURNED = 0.58, 0.8, 0.92
 _ALONG, _ACROSS = np.array([[-0.5, 0.5, -0.5, 0.5], [-0.5, -0.5, 0.5, 0.5]], complex)
@@ -104,13 +103,13 @@ class Crop(NamedTuple):
     segments: Segments
 
 
-def any_crop(picture: Picture, late: bool, rng: np.random.Generator) -> Crop:
-    if late and picture.aims.any() and rng.random() < _TIGHT:
+def any_crop(picture: Picture, rng: np.random.Generator) -> Crop:
+    if picture.aims.any() and rng.random() < _TIGHT:
         picture = picture.tight(rng)
     size = np.array(picture.levels[0].shape[1::-1])
     centre, scale = _aim(picture, size, rng)
-    if late and size.max() > CROP and rng.random() < _FAR:
-        centre, scale = size / 2, 2 ** rng.uniform(-2.7, -0.3) * CROP / size.max()
+    if size.max() > CROP and rng.random() < _FAR:
+        centre, scale = size / 2, 2 ** rng.uniform(-2.9, 0.2) * CROP / size.max()
     turns = 0, rng.uniform(-12, 12), rng.uniform(-180, 180), 90 * rng.integers(1, 4)
     turn = turns[np.searchsorted(_TURNED, rng.random())]
     stretch = np.array([2 ** rng.uniform(-0.25, 0.25), 1]) if scale != 1 else np.ones(2)

@@ -1,6 +1,9 @@
 """Teaches the finding network: its layers, what it should say of a crop, and its losses."""
 
-from collections.abc import Sequence
+from collections import namedtuple
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -10,14 +13,18 @@ from torch.nn import functional
 
 from gputext.backends import choose
 from gputext.backends.columns import BLANK, CELL, CELL_VALUES, TILE, TILE_CELLS
-from gputext.fitting.labels import TRAITS, UNKNOWN, Example
+from gputext.fitting.labels import TRAITS, UNKNOWN
 from gputext.methods.contrast.find import answers
 from gputext.methods.contrast.find.answers import LEAST_HEIGHT, MOST_HEIGHT, Place, Trait
 from gputext.methods.contrast.find.cells import USUAL_CONTRAST, fill_cells, squeezing
 from gputext.methods.contrast.find.tiles import Tile
 from gputext.methods.contrast.scene import UNIT
+from training import examples
+from training.examples import Paths
 from training.networks.crops import CROP, Picture, Segments, any_crop
 from training.networks.layers import Net, Plan
+from training.networks.learning import Pace
+from training.networks.stock import DEVICE
 
 # About 1,000 multiplications a pixel: down to a tile's size and up again.
 PLANS = (
@@ -39,81 +46,90 @@ PLANS = (
     Plan(14, 16, size=1, answers=True),
 )
 
-# From this step on, it also sees whole images from afar, and crops with no margin.
-_LATE = 46_000
-_RATES = {18_862: 1, _LATE: 0.3690, 72_000: 0.01}
-_BATCH = 16
+_AT_ONCE = 16  # crops that are made together
+_ISLANDS = 0.15  # of the crops show only the tiles around their text, as a closer look does
+_STRAY_TILES = 0.15  # of their other tiles are shown too
 _UNSURE = 1.4  # by so much, a line may be too small or too large for a core, and count neither way
 _LEAST_SEEN = 1.5  # pixels of height, from which text should at least be noticed
-_MEMORY = 0.7  # of an image's hardness that is left after each crop of it
+_HARD = 0.35  # of a crop's cores are missed, if it is as hard as can be
+_WEIGHT = 32  # of a usual dot
 _FRACTION_BITS = 4  # of the points that OpenCV fills
-_VOTES = [Trait.dark, Trait.standing, Trait.leftward, Trait.square]
-_RARITY = torch.tensor([1.0, 3, 3, 1.5])[:, None, None]  # by which a yes counts more
+_VOTES = Trait.dark, Trait.standing, Trait.square
+_RARITY = torch.tensor([1.0, 3, 1.5], device=DEVICE)[:, None, None]  # by which a yes counts more
 
 
 class Wanted(NamedTuple):
     """For a crop: at half its size, for each cell, and for each 2 x 2 cells. NaN is unknown."""
 
-    core: np.ndarray
+    core: np.ndarray  # in 255ths
     weight: np.ndarray
     text: np.ndarray
     height: np.ndarray
     traits: np.ndarray
 
 
-class Set(NamedTuple):
-    examples: Sequence[Example]
-    share: float  # of the crops
+Lesson = namedtuple("Lesson", ["cells", "present", *Wanted._fields])
 
 
 class Finding:
-    """Within a set, hard images are drawn more often."""
+    plans, pace = PLANS, Pace(steps=56_000, batch=192, reuse=5)
 
-    plans, rates, rounded_steps = PLANS, _RATES, 1500
+    def __init__(self, paths: Paths) -> None:
+        uses = {name: use for name, use in examples.USES.items() if use.share}
+        self._sets = [paths[name] for name in uses]
+        self._shares = np.array([use.share for use in uses.values()])
 
-    def __init__(self, sets: Sequence[Set]) -> None:
-        self._pictures = [Picture.of(each) for own in sets for each in own.examples]
-        self._starts = np.cumsum([0, *(len(own.examples) for own in sets)])
-        self._shares = np.array([own.share for own in sets]) / sum(own.share for own in sets)
-        areas = np.array([np.prod(each.levels[0].shape[:2]) for each in self._pictures])
-        self._sizes = np.sqrt(areas / CROP**2).clip(0.7, 2)
-        self.hardness = np.ones(len(self._pictures))
+    def samples(self, share: slice, rng: np.random.Generator) -> Iterator[Lesson]:
+        numbers = rng.choice(len(self._sets), _AT_ONCE, p=self._shares / self._shares.sum())
+        drawn = [examples.any_of(self._sets[number], share, rng) for number in numbers]
+        crops = [any_crop(_picture(path), rng) for path in drawn]
+        for crop, cells in zip(crops, cells_of([crop.pixels for crop in crops]), strict=True):
+            cells[crop.outside], wanted = BLANK, wanted_of(crop.segments)
+            present = _any_in(~crop.outside, TILE_CELLS)
+            if rng.random() < _ISLANDS:
+                near = cv2.dilate(np.uint8(wanted.text != 0), np.ones((TILE_CELLS + 1,) * 2))
+                present &= _any_in(near, TILE_CELLS) | (rng.random(present.shape) < _STRAY_TILES)
+            yield Lesson(cells, present, *wanted)
 
-    def losses(self, net: Net, step: int, rng: np.random.Generator) -> torch.Tensor:
-        drawn = [
-            self._any_of(each, rng)
-            for each in rng.choice(len(self._shares), _BATCH, p=self._shares)
-        ]
-        crops = [any_crop(self._pictures[index], step >= _LATE, rng) for index in drawn]
-        cells = cells_of([crop.pixels for crop in crops])
-        cells[np.stack([crop.outside for crop in crops])] = BLANK
-        wanted = zip(*(wanted_of(crop.segments) for crop in crops), strict=True)
-        core, weight, text, height, traits = (torch.from_numpy(np.stack(each)) for each in wanted)
-        said_traits, places = net(torch.from_numpy(cells))
+    def losses(self, net: Net, batch: Lesson) -> tuple[torch.Tensor, torch.Tensor]:
+        traits, places = net(batch.cells, batch.present)
+
+        def shown(wanted: torch.Tensor, otherwise: float) -> torch.Tensor:
+            side = wanted.shape[-1] // batch.present.shape[-1]
+            present = batch.present.repeat_interleave(side, 1).repeat_interleave(side, 2)
+            return wanted.float().where(
+                present if wanted.ndim == 3 else present[:, None], otherwise
+            )
 
         said = functional.pixel_shuffle(places[:, : Place.text], 2)[:, 0]
-        odds = functional.binary_cross_entropy_with_logits(said, core, weight, reduction="none")
+        core, weight = batch.core / 255, shown(batch.weight, 0) / _WEIGHT
+        odds = _odds(said, core, weight, reduction="none")
         chance, core = said.sigmoid() * weight, core * weight
         missed = 1 - (2 * (chance * core).sum((1, 2)) + 40) / ((chance + core).sum((1, 2)) + 40)
-        self.hardness[drawn] += (1 - _MEMORY) * (missed.detach().numpy() - self.hardness[drawn])
-        vectors = said_traits[:, : Trait.dark] * (UNIT / answers.WHOLE_TURN)
-        return torch.stack(
-            [
-                4 * odds.mean(),
-                missed.mean(),
-                0.7 * _where_known(_odds, places[:, Place.text], text),
-                0.6
-                * _where_known(_distance, places[:, Place.height] * UNIT / answers.OCTAVE, height),
-                0.6 * _where_known(functional.mse_loss, vectors, traits[:, : Trait.dark]),
-                0.4 * _where_known(_rare_odds, said_traits[:, _VOTES], traits[:, _VOTES]),
-            ]
+        text, height, wanted = (
+            shown(own, np.nan) for own in (batch.text, batch.height, batch.traits)
         )
+        heights = places[:, Place.height] * (UNIT / answers.OCTAVE)
+        axes = traits[:, : Trait.dark] * (UNIT / answers.WHOLE_TURN)
+        votes = traits[:, Trait.dark : len(Trait)]
+        losses = [
+            4 * odds.mean(),
+            missed.mean(),
+            _where_known(_odds, places[:, Place.text], text),
+            0.8 * _where_known(_distance, heights, height),
+            0.4 * _where_known(functional.mse_loss, axes, wanted[:, : Trait.dark]),
+            0.4 * _where_known(_rare_odds, votes, wanted[:, Trait.dark :]),
+        ]
+        return torch.stack(losses), missed / _HARD
 
-    def _any_of(self, number: int, rng: np.random.Generator) -> int:
-        """Mistakes on images with no text, such as rows of windows, bring those back most."""
-        own = slice(*self._starts[number : number + 2])
-        running = np.cumsum(self._sizes[own] * (0.04 + self.hardness[own].clip(0, 0.4)))
-        return own.start + int(running.searchsorted(rng.random() * running[-1]))
+
+@cache
+def _picture(path: Path) -> Picture:
+    return Picture.of(examples.load(path))
+
+
+def _any_in(flags: np.ndarray, side: int) -> np.ndarray:
+    return flags.reshape(len(flags) // side, side, -1, side).any((1, 3))
 
 
 def cells_of(crops: list[np.ndarray]) -> np.ndarray:
@@ -143,34 +159,34 @@ def wanted_of(segments: Segments) -> Wanted:
         cv2.fillConvexPoly(core, cores[index], 255, shift=_FRACTION_BITS)
     for index in np.lexsort([-height, cored]):
         cv2.fillConvexPoly(owner, bands[index], int(index) + 1, shift=_FRACTION_BITS)
-    core = cv2.resize(core, None, None, 0.5, 0.5, cv2.INTER_AREA) / np.float32(255)
+    core = cv2.resize(core, None, None, 0.5, 0.5, cv2.INTER_AREA)
 
-    def painted(values: np.ndarray, elsewhere: float, step: int) -> np.ndarray:
-        table = np.concatenate([np.full((1, *values.shape[1:]), elsewhere), values])
-        return table.astype(np.float32).take(owner[step // 2 :: step, step // 2 :: step], axis=0)
+    def painted(values: np.ndarray, elsewhere: float, owners: np.ndarray) -> np.ndarray:
+        table = np.concatenate([np.full((1, *values.shape[1:]), elsewhere, values.dtype), values])
+        return table.take(owners, axis=0)
 
+    # A tiny letter may miss the middle of every cell, so any part of a cell counts.
+    of_cells = np.maximum.reduce([owner[y::2, x::2] for y in (0, 1) for x in (0, 1)])
     noticed = ~segments.ignored & (height >= _LEAST_SEEN) & (height <= MOST_HEIGHT * _UNSURE)
     known = dict(
         zip(TRAITS, np.where(segments.traits == UNKNOWN, np.nan, segments.traits).T, strict=True)
     )
     # The shape of a lone character's label does not say how it runs.
-    forward = way * known["forward"]
-    axis = np.where((abs(segments.way) > 1.5 * height) | ~np.isnan(forward), way**2, np.nan * 1j)
-    columns = (
-        axis.real,
-        axis.imag,
-        forward.real,
-        forward.imag,
-        *(known[each.name] for each in _VOTES),
+    aspect = abs(segments.way) / height
+    axis = np.where((aspect > 1.5) | (known["forward"] == 1), way**2, np.nan * 1j)
+    columns = np.column_stack([axis.real, axis.imag, *(known[each.name] for each in _VOTES)])
+    traits = np.where(cored[:, None], columns, np.nan).astype(np.float16)
+    # Small text counts for more, and so does a short line.
+    weights = (20 / height).clip(0.6, 2) * np.where(segments.outer.all(1), 2.5 / aspect, 1).clip(
+        1, 2
     )
-    traits = np.where(cored[:, None], np.column_stack(columns), np.nan)
-    weights = np.where(cored, (20 / height).clip(0.6, 2), ~unsure)  # small text counts for more
+    octaves = np.log2(height / answers.USUAL_HEIGHT)
     return Wanted(
         core,
-        painted(weights, 1, 1),
-        painted(np.where(noticed, 1, np.nan), 0, 2),
-        painted(np.where(noticed, np.log2(height / answers.USUAL_HEIGHT), np.nan), np.nan, 2),
-        painted(traits, np.nan, 4).transpose(2, 0, 1),
+        painted(np.uint8(_WEIGHT * np.where(cored, weights, ~unsure)), _WEIGHT, owner),
+        painted(np.float16(np.where(noticed, 1, np.nan)), 0, of_cells),
+        painted(np.float16(np.where(noticed, octaves, np.nan)), np.nan, of_cells),
+        painted(traits, np.nan, owner[2::4, 2::4]).transpose(2, 0, 1),
     )
 
 

@@ -1,6 +1,6 @@
 """Teaches the glancing network, from short ribbons of labelled lines and of the finder's cores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +20,13 @@ from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import Scene
 from gputext.trees import EVIDENCE
+from training import examples
+from training.examples import Paths
 from training.networks.crops import recoloured
 from training.networks.layers import Net, Plan
+from training.networks.learning import Pace
 from training.networks.rough import rough_lines
+from training.networks.stock import DEVICE
 
 # About 500 multiplications a pixel of a ribbon.
 PLANS = (
@@ -35,49 +39,51 @@ PLANS = (
     Plan(6, 16, size=1, answers=True),
 )
 
-_RATES = {2000: 1, 10_000: 0.01}
-_PAIRS, _CORES = 32, 48  # in a batch
-_RARITY = torch.tensor([1.0, 1, 2, 1])  # by which a yes counts more, for each `Glance`
+# How many upright ribbons are taken from an image of a set, at the most.
+_UPRIGHT = {"drawn": 16, "rendered": 16, "cases": 10, "receipts": 30, "posters": 12}
+_UPRIGHT |= {"born-digital": 8, "scene": 8}
+_RARITY = torch.tensor([1.0, 1, 2, 1], device=DEVICE)  # by which a yes counts more, by `Glance`
 _MOST_CORES = 10  # on lines, and as many others, from one image
 _SUREST = 0.995  # since some labels are wrong
 _LEAST_HEIGHT = 6  # pixels
+_CHANGED = 0.5  # the share of the real images that are scaled and turned
 # A cell's values once it is turned over: its pixels come in the opposite order.
 _TURNED_OVER = np.r_[15:-1:-1, 19:15:-1, 23:19:-1, 24:CELL_VALUES]
 
 
 class Pieces(NamedTuple):
-    """The cells of some ribbons, and each `Glance` that they should give: 1, 0 or NaN."""
+    """The cells of some ribbons or of one, and each `Glance` that they should give: 1, 0 or NaN."""
 
     cells: np.ndarray
     wanted: np.ndarray
 
 
 class Glancing:
-    plans, rates, rounded_steps = PLANS, _RATES, 400
-    hardness = np.zeros(0)
+    plans, pace = PLANS, Pace(steps=10_000, batch=512, reuse=10)
 
-    def __init__(self, lines: Sequence[Pieces], cores: Sequence[Pieces]) -> None:
-        self._lines, self._cores = (
-            Pieces(*map(np.concatenate, zip(*each, strict=True))) for each in (lines, cores)
-        )
+    def __init__(self, paths: Paths, model: Model) -> None:
+        self._paths, self._model = paths, model
+        self._shares = {name: use.share for name, use in examples.USES.items() if use.share}
 
-    def losses(self, net: Net, step: int, rng: np.random.Generator) -> torch.Tensor:
-        lines, cores = _any_of(self._lines, _PAIRS, rng), _any_of(self._cores, _CORES, rng)
-        batch = lines, _turned_over(lines), _turned_over(cores) if step % 2 else cores
-        cells, wanted = (
-            torch.from_numpy(np.concatenate(each)) for each in zip(*batch, strict=True)
-        )
-        said, known = net(cells)[0][:, : len(Glance)].mean((2, 3)), ~wanted.isnan()
-        wanted = wanted.nan_to_num().clamp(1 - _SUREST, _SUREST).float()
+    def samples(self, share: slice, rng: np.random.Generator) -> Iterator[Pieces]:
+        shares = np.divide([*self._shares.values()], sum(self._shares.values()))
+        name = rng.choice([*self._shares], p=shares)
+        example = examples.kept(examples.any_of(self._paths[name], share, rng))
+        lines = pieces_of_lines(example, self._model, _UPRIGHT.get(name, 0), rng)
+        if name in examples.REAL and rng.random() < _CHANGED:
+            example = examples.changed(example, rng)
+        cores = pieces_of_cores(example, self._model, rng)
+        for pieces in lines, _turned_over(lines), _turned_over(cores), cores:
+            yield from map(Pieces, *pieces)
+
+    def losses(self, net: Net, batch: Pieces) -> tuple[torch.Tensor, torch.Tensor]:
+        (said,) = net(batch.cells, batch.cells.new_ones((len(batch.cells), 1, TILES), dtype=bool))
+        said, known = said[:, : len(Glance)].mean((2, 3)), ~batch.wanted.isnan()
+        wanted = batch.wanted.nan_to_num().clamp(1 - _SUREST, _SUREST).float()
         losses = functional.binary_cross_entropy_with_logits(
-            said, wanted, pos_weight=_RARITY, reduction="none"
+            said, wanted, known.float(), pos_weight=_RARITY, reduction="none"
         )
-        return (losses * known).sum(0) / known.sum(0)
-
-
-def _any_of(pieces: Pieces, count: int, rng: np.random.Generator) -> Pieces:
-    rows = rng.integers(len(pieces.cells), size=count)
-    return Pieces(pieces.cells[rows], pieces.wanted[rows])
+        return losses.sum(0) / known.sum(0).clamp(min=1), losses.amax(1) / 2
 
 
 def _turned_over(pieces: Pieces) -> Pieces:

@@ -1,6 +1,8 @@
 """Teaches the inking network, from ribbons along the lines of images that have masks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,8 +15,11 @@ from gputext.layout.angles import TURN
 from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.cut.ribbons import Ribbon, plan_ribbon, sample_ribbons
 from gputext.methods.contrast.model import Model
+from training import examples
+from training.examples import Paths
 from training.networks.crops import recoloured
 from training.networks.layers import Net, Plan
+from training.networks.learning import Pace
 from training.networks.rough import rough_lines
 
 # About 1,300 multiplications a pixel of a ribbon.
@@ -30,53 +35,65 @@ PLANS = (
     Plan(8, CELL * CELL, size=1, answers=True),
 )
 
-_RATES = {7073: 1, 23_040: 0.01}
-_COLUMNS = 3  # of tiles, in a piece of a ribbon
-_BATCH = 64  # rows of tiles
+# How often each set is drawn from. The scans are few, so they are also scaled and turned.
+_SHARES = {"drawn": 76, "rendered": 4, "cases": 4, "print": 5, "handwriting": 11}
+_SCANS = "print", "handwriting"
+_BUSY = "subtitles", "poster", "scene", "watermarked", "giant", "burned_in"  # shown twice as often
+_LINES = 20  # of an image
+_ROWS, _COLUMNS = 2, 3  # of tiles, in a piece of a ribbon
+_PIECES = 3  # of a long ribbon
 _LEAST_HEIGHT = 5  # pixels
 _TIGHT = 0.08  # the share of the lines that are shown as crops with no margin
+_HARD = 0.4  # of a piece's ink is wrong, if it is as hard as can be
 
-Piece = tuple[np.ndarray, np.ndarray]  # some cells, and the cover of their pixels from 0 to 255
+
+class Piece(NamedTuple):
+    cells: np.ndarray
+    present: np.ndarray
+    cover: np.ndarray  # of each pixel, from 0 to 255
 
 
 class Inking:
-    plans, rates, rounded_steps = PLANS, _RATES, 960
-    hardness = np.zeros(0)
+    plans, pace = PLANS, Pace(steps=24_000, batch=512, reuse=24)
 
-    def __init__(self, pieces: Sequence[Piece]) -> None:
-        heights = sorted({len(cover) for _, cover in pieces})
-        self._groups = [[each for each in pieces if len(each[1]) == height] for height in heights]
-
-    def losses(self, net: Net, step: int, rng: np.random.Generator) -> torch.Tensor:
-        sizes = np.array([len(group) for group in self._groups])
-        group = self._groups[rng.choice(len(sizes), p=sizes / sizes.sum())]
-        pieces = [
-            group[at] for at in rng.integers(len(group), size=_BATCH * TILE // len(group[0][1]))
+    def __init__(self, paths: Paths, blank: Model) -> None:
+        self._blank, self._sets = blank, {name: paths[name] for name in _SHARES}
+        self._sets["drawn"] = paths["drawn"] + [
+            path for path in paths["drawn"] if path.name.startswith(_BUSY)
         ]
-        cells, covers = (torch.from_numpy(np.stack(each)) for each in zip(*pieces, strict=True))
-        (said,) = net(cells)
-        said = functional.pixel_shuffle(said, CELL)[:, 0]
-        return 4 * functional.binary_cross_entropy_with_logits(said, covers / 255)[None]
+
+    def samples(self, share: slice, rng: np.random.Generator) -> list[Piece]:
+        name = rng.choice([*_SHARES], p=np.divide([*_SHARES.values()], sum(_SHARES.values())))
+        path = examples.any_of(self._sets[name], share, rng)
+        if name in _SCANS:
+            example = examples.changed(examples.kept(path), rng)
+            example = example._replace(mask=example.mask * np.uint8(255))
+        else:  # in grey, so that the network learns to keep the edges of small letters soft
+            example = examples.kept(path)._replace(mask=examples.cover_of(path))
+        return _pieces_of(example, self._blank, rng)
+
+    def losses(self, net: Net, batch: Piece) -> tuple[torch.Tensor, torch.Tensor]:
+        (said,) = net(batch.cells, batch.present)
+        said, cover = functional.pixel_shuffle(said, CELL)[:, 0], batch.cover / 255
+        shown = functional.interpolate(batch.present[:, None].float(), scale_factor=TILE)[:, 0]
+        odds = functional.binary_cross_entropy_with_logits(said, cover, shown, reduction="sum")
+        wrong = ((said.sigmoid() - cover).abs() * shown).sum((1, 2)) / (cover.sum((1, 2)) + TILE)
+        return (4 * odds / shown.sum())[None], wrong / _HARD
 
 
-def pieces_of(example: Example, blank: Model, most: int, rng: np.random.Generator) -> list[Piece]:
-    """A piece each of some lines, whose bands are a little off, as the finder's are."""
+def _pieces_of(example: Example, blank: Model, rng: np.random.Generator) -> list[Piece]:
+    """Of some lines, whose bands are a little off, as the finder's are."""
     pixels, inverted = recoloured(example.pixels, rng)
     lines = [line for line in example.lines if not line.ignore and line.height >= _LEAST_HEIGHT]
-    chosen, pieces = [lines[index] for index in rng.permutation(len(lines))[:most]], []
+    chosen, pieces = [lines[index] for index in rng.permutation(len(lines))[:_LINES]], []
     for line in chosen:
-        line = (
-            line.words[rng.integers(len(line.words))] if line.words and rng.random() < 0.5 else line
-        )
+        if line.words and rng.random() < 0.5:
+            line = replace(line.words[rng.integers(len(line.words))], traits=line.traits)
         (x0, y0), (x1, y1) = line.top[0].astype(int).clip(0), np.ceil(line.bottom[-1]).astype(int)
         window = np.s_[y0 : max(y1, 0), x0 : max(x1, 0)]
         if rng.random() < _TIGHT and np.ptp(line.top[:, 1]) < 1 and example.mask[window].any():
-            crop = Example(
-                pixels[window].copy(),
-                [line.mapped(np.array([[1, 0, -x0], [0, 1, -y0]]))],
-                True,
-                example.mask[window],
-            )
+            moved = line.mapped(np.array([[1, 0, -x0], [0, 1, -y0]]))
+            crop = Example(pixels[window].copy(), [moved], True, example.mask[window])
             pieces += _cut(crop, inverted, blank, rng)
     return pieces + list(_cut(Example(pixels, chosen, True, example.mask), inverted, blank, rng))
 
@@ -93,14 +110,19 @@ def _cut(
     for ribbon, band, start, end in zip(ribbons, bands, starts, starts[1:], strict=False):
         rows, columns = ribbon[Ribbon.rows], ribbon[Ribbon.columns]
         whole = cells[start:end].reshape(columns, rows * TILE_CELLS, TILE_CELLS, CELL_VALUES)
-        first = rng.integers(max(columns - _COLUMNS, 0) + 1)
-        shown = np.hstack(whole[first : first + _COLUMNS])
-        cover = _cover(example.mask, band, ribbon, first, shown.shape[1] * CELL)
-        missing = _COLUMNS * TILE_CELLS - shown.shape[1]
-        yield (
-            np.pad(shown, [(0, 0), (0, missing), (0, 0)], constant_values=BLANK),
-            np.pad(cover, [(0, 0), (0, missing * CELL)]),
-        )
+        firsts = rng.permutation(max(columns - _COLUMNS, 0) + 1)
+        for first in firsts[: min(columns // _COLUMNS, _PIECES) or 1]:
+            piece = Piece(
+                np.full((_ROWS * TILE_CELLS, _COLUMNS * TILE_CELLS, CELL_VALUES), BLANK, np.int8),
+                np.zeros((_ROWS, _COLUMNS), bool),
+                np.zeros((_ROWS * TILE, _COLUMNS * TILE), np.uint8),
+            )
+            shown = np.hstack(whole[first : first + _COLUMNS])
+            height, width, _ = shown.shape
+            piece.cells[:height, :width], piece.present[:rows, :columns] = shown, True
+            cover = _cover(example.mask, band, ribbon, first, width * CELL)
+            piece.cover[: height * CELL, : width * CELL] = cover
+            yield piece
 
 
 def _cover(
@@ -116,5 +138,5 @@ def _cover(
     start = complex(band[Band.x], band[Band.y]) / PIXEL + corner * step - (0.5 + 0.5j)
     matrix = np.array([[step.real, -step.imag, start.real], [step.imag, step.real, start.imag]])
     how = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    fine = cv2.warpAffine(mask * np.uint8(255), matrix, (width * finer, height * finer), flags=how)
+    fine = cv2.warpAffine(mask, matrix, (width * finer, height * finer), flags=how)
     return cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA)

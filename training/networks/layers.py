@@ -41,20 +41,30 @@ class Net(nn.Module):
             channels.append(plan.outputs)
         self.to(memory_format=torch.channels_last)
 
-    def forward(self, cells: torch.Tensor) -> list[torch.Tensor]:
+    def forward(self, cells: torch.Tensor, present: torch.Tensor) -> list[torch.Tensor]:
+        """Maps are 0 in the tiles that are not `present`, which is (N, rows, columns) bools."""
         kind = torch.float32 if self.rounds else torch.bfloat16
+        masks = {
+            side: functional.interpolate(present[:, None].to(kind), scale_factor=side)
+            for side in (1, 2, 4, TILE_CELLS)
+        }
+
+        def masked(values: torch.Tensor) -> torch.Tensor:
+            return values * masks[values.shape[2] // present.shape[1]]
+
         maps = [(cells.permute(0, 3, 1, 2) - BLANK).to(kind) / UNIT]
-        with torch.autocast("cpu", torch.bfloat16, enabled=not self.rounds):
+        with torch.autocast(cells.device.type, enabled=not self.rounds, dtype=torch.bfloat16):
             for plan, convolution, norm in zip(
                 self.plans, self.convolutions, self.norms, strict=True
             ):
+                source = masked(maps[plan.source]) if plan.size > 1 else maps[plan.source]
                 if self.rounds:
-                    values = _with_rounding(convolution, maps[plan.source])
+                    values = _with_rounding(convolution, source)
                 else:
-                    values = norm(convolution(maps[plan.source]))
+                    values = norm(convolution(source))
                 maps.append(values if plan.answers else functional.hardtanh(values, 0, _MOST))
                 if plan.onto:
-                    added = maps[plan.onto] + functional.interpolate(maps[-1], scale_factor=2)
+                    added = maps[plan.onto] + _doubled(maps[-1])
                     maps[plan.onto] = functional.hardtanh(added, 0, _MOST)
         return [own.float() for plan, own in zip(self.plans, maps[1:], strict=True) if plan.answers]
 
@@ -91,6 +101,11 @@ class Net(nn.Module):
             np.concatenate(biases).astype(np.int32),
             np.concatenate(shifts).astype(np.int32),
         )
+
+
+def _doubled(values: torch.Tensor) -> torch.Tensor:
+    with torch.autocast(values.device.type, enabled=False):  # which would make floats of them
+        return functional.interpolate(values, scale_factor=2)
 
 
 def _shifts(weights: torch.Tensor) -> torch.Tensor:

@@ -1,115 +1,165 @@
 """The loop that trains a network, and goes on from its checkpoint if it was stopped."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 
 from gputext.backends.protocol import Network
 from training.networks.layers import Net, Plan
+from training.networks.stock import DEVICE, Sample, Stock
 
 _MATRIX_RATE, _OTHER_RATE, _ROUNDED_RATE = 0.014, 5e-3, 6e-5
 _DECAY, _MOMENTUM = 0.03, 0.9
-_WARMING = 100  # steps in which the rate rises
-_SAVED_EVERY = 1000
+# The share of the full rate, at some shares of the steps in floats and of those with rounding.
+_PLAIN_RATES = {0: 0.01, 0.004: 1, 0.2: 1, 1: 0.005}
+_ROUNDED_RATES = {0: 0.01, 0.1: 1, 1: 0}
+_ROUNDED = 0.025  # steps with rounding, for each in floats
+_FIRST_STOCK = 20  # takings, before the first step
+_SAVED_EVERY = 2000
 # Five rounds of this odd polynomial take every singular value near to 1 (Jordan et al., Muon).
 _FLATTENING = 3.4445, -4.775, 2.0315
 
 
+class Pace(NamedTuple):
+    steps: int
+    batch: int
+    reuse: int  # steps for each batch of new samples
+
+
 class Course(Protocol):
-    """What a network is taught. `hardness` is what it remembers from step to step."""
+    """What a network is taught."""
 
     plans: Sequence[Plan]
-    rates: dict[int, float]  # the share of the full rate at some steps, up to the last in floats
-    rounded_steps: int
-    hardness: np.ndarray
+    pace: Pace
 
-    def losses(self, net: Net, step: int, rng: np.random.Generator) -> torch.Tensor:
-        """Draw a batch, and give the losses whose sum is to be lowered."""
+    def samples(self, share: slice, rng: np.random.Generator) -> Iterable[Sample]:
+        """Some new ones, from a share of the images."""
+
+    def losses(self, net: Net, batch: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        """The losses whose sum is to be lowered, and how hard each sample was, from 0 to 1."""
 
 
 def train(course: Course, seed: int, checkpoint: Path) -> Network:
     torch.manual_seed(seed)
-    torch.set_num_threads(1)  # so that the sums, and the result, do not depend on the cores
-    net, plain, rounded = Net(course.plans), max(course.rates), course.rounded_steps
-    steps = plain + rounded
+    torch.set_num_threads(1)  # the other cores make samples
+    torch.backends.cudnn.benchmark = True
+    steps = course.pace.steps
+    stock, net = Stock(course.samples, course.pace.batch, seed), Net(course.plans).to(DEVICE)
+    for _ in range(_FIRST_STOCK):
+        stock.take_in()
+
     matrices = [each for each in net.parameters() if each.ndim == 4 and each.shape[-1] > 1]
     others = [each for each in net.parameters() if each.ndim < 4 or each.shape[-1] == 1]
-    optimisers = [_Muon(matrices), torch.optim.Adam(others, _OTHER_RATE, fused=True)]
+    optimisers = {_Muon(matrices): _MATRIX_RATE, _adam(others): _OTHER_RATE}
+    shares = _spread(_PLAIN_RATES, steps)
+    _descend(net, course, stock, optimisers, shares, checkpoint.with_suffix(".plain"))
 
-    def rate(step: int) -> float:
-        return min(
-            (step + 1) / _WARMING, np.interp(step, [*course.rates], [*course.rates.values()])
-        )
-
-    _descend(net, course, optimisers, rate, range(plain), seed, checkpoint.with_suffix(".plain"))
     net.start_rounding()
-    optimisers = [torch.optim.Adam(net.parameters(), _ROUNDED_RATE)]
+    optimisers = {_adam(net.parameters()): _ROUNDED_RATE}
+    shares = _spread(_ROUNDED_RATES, int(_ROUNDED * steps))
+    _descend(net, course, stock, optimisers, shares, checkpoint.with_suffix(".rounded"))
+    return net.cpu().in_integers()
 
-    def last_rate(step: int) -> float:
-        return min((step - plain + 1) / _WARMING, (steps - step) / rounded)
 
-    last = checkpoint.with_suffix(".rounded")
-    _descend(net, course, optimisers, last_rate, range(plain, steps), seed, last)
-    return net.in_integers()
+def _spread(rates: dict[float, float], steps: int) -> np.ndarray:
+    return np.interp(np.linspace(0, 1, steps), [*rates], [*rates.values()])
+
+
+def _adam(parameters: Iterable[torch.Tensor]) -> torch.optim.Optimizer:
+    rate = torch.zeros((), device=DEVICE)
+    return torch.optim.Adam(parameters, rate, fused=True, capturable=DEVICE == "cuda")
 
 
 def _descend(
     net: Net,
     course: Course,
-    optimisers: Sequence[torch.optim.Optimizer],
-    rate: Callable[[int], float],
-    steps: range,
-    seed: int,
+    stock: Stock,
+    optimisers: dict[torch.optim.Optimizer, float],
+    shares: np.ndarray,
     checkpoint: Path,
 ) -> None:
-    first, losses, started = steps.start, [], time.monotonic()
+    """A step for each of the `shares` of the optimisers' full rates."""
+    first, started = 0, time.monotonic()
     if checkpoint.exists():
-        first, hardness, *states = torch.load(checkpoint)
-        course.hardness = hardness.numpy()
+        first, *states = torch.load(checkpoint, DEVICE)
         for owner, state in zip((net, *optimisers), states, strict=True):
             owner.load_state_dict(state)
-    for step in range(first, steps.stop):
-        loss = course.losses(net, step, np.random.default_rng([seed, step]))
+
+    def learn() -> torch.Tensor:
+        rows, batch = stock.draw(course.pace.batch)
+        losses, hardness = course.losses(net, batch)
+        stock.note(rows, hardness.detach())
         net.zero_grad()
-        loss.sum().backward()
+        losses.sum().backward()
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * float(rate(step))
             optimiser.step()
-        losses.append(loss.detach())
-        if (step + 1) % _SAVED_EVERY == 0 or step + 1 == steps.stop:
-            states = [owner.state_dict() for owner in (net, *optimisers)]
+        return losses.detach()
+
+    learn, total = _recorded(learn) if DEVICE == "cuda" else learn, 0
+    for step, share in enumerate(shares[first:].tolist(), first + 1):
+        if step % course.pace.reuse == 0:
+            stock.take_in()
+        for optimiser, rate in optimisers.items():
+            optimiser.param_groups[0]["lr"].fill_(rate * share)
+        total = total + learn()
+        if step % _SAVED_EVERY == 0 or step == len(shares):
             partial = checkpoint.with_suffix(".partial")
-            torch.save([step + 1, torch.from_numpy(course.hardness), *states], partial)
+            torch.save([step, *(owner.state_dict() for owner in (net, *optimisers))], partial)
             partial.replace(checkpoint)
-            means, seconds = (
-                torch.stack(losses).mean(0).numpy().round(3),
-                time.monotonic() - started,
-            )
-            print(f"{checkpoint.name}, step {step + 1}: {means} ({seconds:.0f} s)", flush=True)
-            losses.clear()
+            means = (total / (step - first)).cpu().numpy().round(3)
+            seconds, first, total = time.monotonic() - started, step, 0
+            print(f"{checkpoint.name}, step {step}: {means} ({seconds:.0f} s)", flush=True)
+
+
+def _recorded(learn: Callable[[], torch.Tensor]) -> Callable[[], torch.Tensor]:
+    """As a CUDA graph, since launching a step's small kernels takes longer than running them."""
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        for _ in range(3):  # what is set up at first use cannot be recorded
+            learn()
+    # The loader's thread goes on pinning memory meanwhile.
+    with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+        losses = learn()
+
+    def replay() -> torch.Tensor:
+        graph.replay()
+        return losses
+
+    return replay
 
 
 class _Muon(torch.optim.Optimizer):
     """Steps along the momentum with all its singular values made alike, which learns faster."""
 
     def __init__(self, matrices: list[torch.Tensor]) -> None:
-        super().__init__(matrices, {"lr": _MATRIX_RATE})
+        super().__init__(matrices, {"lr": torch.zeros((), device=DEVICE)})
 
     @torch.no_grad()
     def step(self) -> None:
         (group,) = self.param_groups
-        linear, cubic, quintic = _FLATTENING
-        for matrix in group["params"]:
-            speed = self.state[matrix].setdefault("speed", torch.zeros(matrix.shape))
-            speed.mul_(_MOMENTUM).add_(matrix.grad)
-            way = (_MOMENTUM * speed + matrix.grad).flatten(1)
-            way = (way / (way.norm() + 1e-7)).bfloat16()
-            for _ in range(5):
-                square = way @ way.T
-                factor = torch.addmm(square, square, square, beta=cubic, alpha=quintic)
-                way = torch.addmm(way, factor, way, beta=linear)
-            matrix.mul_(1 - group["lr"] * _DECAY).sub_(way.view(matrix.shape), alpha=group["lr"])
+        matrices, (linear, cubic, quintic) = group["params"], _FLATTENING
+        # Zeros around a matrix stay zeros, so all are flattened in one stack.
+        rows = max(len(matrix) for matrix in matrices)
+        columns = max(matrix[0].numel() for matrix in matrices)
+        slopes = torch.zeros((len(matrices), rows, columns), device=DEVICE)
+        for slope, matrix in zip(slopes, matrices, strict=True):
+            _corner(slope, matrix).copy_(matrix.grad)
+        speeds = self.state[matrices[0]].setdefault("speeds", torch.zeros_like(slopes))
+        ways = _MOMENTUM * speeds.mul_(_MOMENTUM).add_(slopes) + slopes
+        ways = (ways / (ways.norm(dim=(1, 2), keepdim=True) + 1e-7)).bfloat16()
+        for _ in range(5):
+            squares = ways @ ways.mT
+            factors = torch.baddbmm(squares, squares, squares, beta=cubic, alpha=quintic)
+            ways = torch.baddbmm(ways, factors, ways, beta=linear)
+        kept = 1 - group["lr"] * _DECAY
+        for way, matrix in zip(ways.float() * group["lr"], matrices, strict=True):
+            matrix.mul_(kept).sub_(_corner(way, matrix))
+
+
+def _corner(padded: torch.Tensor, matrix: torch.Tensor) -> torch.Tensor:
+    return padded[: len(matrix), : matrix[0].numel()].unflatten(1, matrix.shape[1:])

@@ -26,7 +26,6 @@ class CoreMeasure(Columns):
     cut_off = "how much it touches what was not looked at"
     of_image = "its height beside the image's"
     along = "how well the writing runs along it"
-    upright = "how surely it has a top and a bottom"
     polarity = "how surely it is dark on light, or light on dark"
     square = "how Chinese it looks"
     echoes = "how much of it was found at other sizes"

@@ -26,9 +26,6 @@ class Trait(Columns):
 
     axis_x = "the cosine of twice its angle"
     axis_y = "the sine of twice its angle"
-    forward_x = "the cosine of the direction in which it is written, as its glyphs stand"
-    forward_y = "the sine of that"
     dark = "evidence that it is darker than its paper"
     standing = "evidence that its characters stand upright in a column"
-    leftward = "evidence that it is read from the right"
     square = "evidence that its characters fill squares"

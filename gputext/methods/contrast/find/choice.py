@@ -131,16 +131,12 @@ def _count_votes(
         sums[row, Sums.weight],
     )
     angle, whole = bands[row, Band.angle], weight * WHOLE_TURN
-    forward, _ = turned(trait[Trait.forward_x], trait[Trait.forward_y], -angle)
     along, _ = turned(trait[Trait.axis_x], trait[Trait.axis_y], -2 * angle)
     proposal[Proposal.surety] = own[CoreMeasure.surety]
     proposal[Proposal.dark] = trait[Trait.dark] * (EVIDENCE // UNIT) // weight
     proposal[Proposal.standing] = trait[Trait.standing] * (EVIDENCE // UNIT) // weight
     proposal[Proposal.square] = trait[Trait.square] * (EVIDENCE // UNIT) // weight
-    own[CoreMeasure.along], own[CoreMeasure.upright] = (
-        percent(along, whole),
-        abs(percent(forward, whole)),
-    )
+    own[CoreMeasure.along] = percent(along, whole)
     own[CoreMeasure.polarity] = abs(proposal[Proposal.dark])
     own[CoreMeasure.square] = proposal[Proposal.square]
 

@@ -19,7 +19,6 @@ _SMALLEST = 24  # pixels in the longer side of the last level
 _NOTICED, _SEEN = -5 * UNIT, 0
 # For each level closer, the `Place.height` under which a cell asks for it: 10.4 and 4.2 pixels.
 _ONE_CLOSER, _TWO_CLOSER = -OCTAVE * 5 // 8, -OCTAVE * 31 // 16
-_FEW = 4  # tiles in a side
 _AROUND = 16  # pixels of the closer level around an asking cell that are seen too
 
 
@@ -58,17 +57,11 @@ def plan_grids(shapes: Sequence[tuple[int, int]]) -> Array:
                 max(width, height) < _SMALLEST or min(width, height) < LEAST_HEIGHT
             ):
                 break
-            across, down = _tiles_for(width), _tiles_for(height)
+            across, down = -(-width // TILE), -(-height // TILE)
             closer = max(start - level, 0)
             grids.append((image, level, start - CLOSER, closer, width, height, across, down, first))
             first += across * down
     return np.array(grids, np.int64)
-
-
-def _tiles_for(side: int) -> int:
-    """A few tiles get a blank one after them, as small images have in training."""
-    tiles = -(-side // TILE)
-    return tiles + (tiles <= _FEW)
 
 
 def number_of(grid: Row[Grid], column: Whole, row: Whole) -> Whole:
