@@ -22,6 +22,8 @@ Arguments = TypeVarTuple("Arguments")  # of a step, after its row
 HUGE = 1 << 60
 NONE = -1  # in place of a row
 
+_ROW_BITS = 30
+
 
 class Columns(IntEnum):
     """The columns of a table, in order. Each is declared with its `meaning` and unit, in words."""
@@ -111,6 +113,15 @@ def owner(starts: Wholes, row: Whole) -> Whole:
         else:
             high = middle
     return low
+
+
+def ranked(rank: Whole, row: Whole) -> Whole:
+    """A number that sorts by a `rank` from 0 up, and that `row_of` gives the row back from."""
+    return (min(rank, (1 << _ROW_BITS) - 2) << _ROW_BITS) | row
+
+
+def row_of(key: Whole) -> Whole:
+    return key & ((1 << _ROW_BITS) - 1)
 
 
 def copy_row(source: Array, target: Array) -> None:

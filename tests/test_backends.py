@@ -137,7 +137,7 @@ def test_touching_and_paint(engine, maps, rng):
         for row, (plane, r) in enumerate(regions)
     ]
     chosen = engine.xp.asarray(chosen)
-    assert engine.classic.touching(labels, len(table))(chosen).tolist() == wanted
+    assert engine.touching(labels, len(table))(chosen).tolist() == wanted
     assert_all_equal(
         split(engine.classic.paint(labels, chosen), [mask.shape for mask in masks]), masks
     )

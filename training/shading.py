@@ -48,6 +48,6 @@ def _pixel_f(model: Model, example: Example) -> float:
     cuts = work.cuts
     sure = work.proposals.table[cuts.regions[:, Region.plane], Proposal.evidence] >= EVEN
     mask = work.scene.backend.contrast.paint_mask(
-        cuts.strips, cuts.labels, sure & (work.parts.evidence >= 0)
+        cuts.strips, cuts.labels, sure & (work.parts.evidence[work.pieces.of_slices] >= 0)
     )
     return match_pixels(mask[: example.mask.size].reshape(example.mask.shape), example.mask).f

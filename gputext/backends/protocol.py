@@ -96,9 +96,6 @@ class ClassicPixels(Protocol):
     def border_pixels(self, labels: Labels, count: int) -> Array:
         """How many pixels each of the `count` regions has on its plane's border."""
 
-    def touching(self, labels: Labels, count: int) -> Callable[[Array], Array]:
-        """A function that unites the chosen regions that touch, as `join` does, for any choice."""
-
     def crowded(self, labels: Labels, chosen: Array, windows: Table[Window]) -> Array:
         """Whether each `Window` holds a pixel of a chosen region other than its own."""
 
@@ -232,6 +229,9 @@ class Backend(Protocol):
 
         The rows are ordered by plane, then by each region's first pixel.
         """
+
+    def touching(self, labels: Labels, count: int) -> Callable[[Array], Array]:
+        """A function that unites the chosen regions that touch, as `join` does, for any choice."""
 
     def region_maps(self, labels: Labels) -> list[Array]:
         """For each plane, an int32 array with each pixel's row in the table, or -1."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gputext.backends.columns import CORE, MARGIN, Region
+from gputext.backends.columns import CORE, MARGIN
 from gputext.fitting.boosting import Lesson
 from gputext.fitting.labels import Example
 from gputext.fitting.truth import Match, Truth
@@ -60,7 +60,7 @@ def joins(work: Work, example: Example) -> Lesson:
 
 def parts(work: Work, example: Example) -> Lesson:
     """Only in strips that follow a line. Where there is a mask, that says what is ink."""
-    table, measures = work.parts.table, work.parts.measures
+    table, measures = work.pieces.table, work.parts.measures
     strip, truth = table[:, Part.band], Truth(example.lines)
     on_line, _ = share_on_lines(work.proposals.bands, example)
     starts, ends = table[:, [Part.u0, Part.v0]].T / PIXEL, table[:, [Part.u1, Part.v1]].T / PIXEL
@@ -125,8 +125,8 @@ def lines(work: Work, example: Example) -> Lesson:
 def _mostly_ink(work: Work, mask: Array) -> Array:
     """Whether most of each line's pixels are in the mask."""
     order, glyphs, spans = work.glyphs.order, work.glyphs.table, work.scores.lines
-    hits = (_share_in_mask(work, mask) * work.cuts.regions[:, Region.area])[order]
-    hits[work.parts.table[order, Part.band] == NONE] = 0
+    hits = (_share_in_mask(work, mask) * work.pieces.table[:, Part.area])[order]
+    hits[work.pieces.table[order, Part.band] == NONE] = 0
     firsts = glyphs[spans[:, Line.first], Glyph.first]
     inked = np.diff(np.append(0, hits.cumsum())[np.append(firsts, -1)])
     return 2 * inked > spans[:, Part.area]
@@ -161,8 +161,8 @@ def _share_in_mask(work: Work, mask: Array) -> Array:
     maps = work.scene.backend.region_maps(cuts.labels)
     for strip, parts_of in zip(on_host(cuts.table), maps, strict=True):
         x, y, part = strip_pixels(strip, cuts.columns, parts_of)
-        hits += np.bincount(part, mask[y, x], len(hits))
-    return hits / cuts.regions[:, Region.area]
+        hits += np.bincount(work.pieces.of_slices[part], mask[y, x], len(hits))
+    return hits / work.pieces.table[:, Part.area].clip(1)
 
 
 def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Array, Match, Match]:

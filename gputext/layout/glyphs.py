@@ -142,12 +142,6 @@ def _overhang(part: Row[Part]) -> Whole:
     return min(width, height) // _OVERHANG
 
 
-def _is_tip(glyph: Row[Part], part: Row[Part]) -> bool:
-    """Whether a glyph so far is just a stem's end, which the band's edge cut from this part."""
-    touches = glyph[Part.v1] == part[Part.v0] or glyph[Part.v0] == part[Part.v1]
-    return touches and glyph[Part.u0] >= part[Part.u0] and glyph[Part.u1] <= part[Part.u1]
-
-
 def _key_part(row: Whole, parts: Table[Part], keys: Wholes) -> None:
     part = parts[row]
     dropped = part[Part.band] == NONE
@@ -166,8 +160,7 @@ def _gather_band(
     end, reached = first, Whole(-HUGE)
     for index in range(first, first_at_least(keys, order, first_key(row + 1))):
         part = parts[order[index]]
-        tip = end > first and _is_tip(glyphs[max(end - 1, 0)], part)
-        if part[Part.u0] + _overhang(part) >= reached and not tip:
+        if part[Part.u0] + _overhang(part) >= reached:
             start_with(glyphs[end], part)
             glyphs[end, Glyph.first], glyphs[end, Glyph.begins] = index, NEW_CHAR
             end += 1

@@ -27,6 +27,8 @@ from gputext.tables import (
     lower_to,
     overlap,
     raise_to,
+    ranked,
+    row_of,
 )
 
 _ALONG, _DOWN = 0, 1
@@ -35,7 +37,6 @@ _ALONG, _DOWN = 0, 1
 _CUTS = (_DOWN, 4), (_ALONG, 0), (_DOWN, 0), (_ALONG, 0), (_DOWN, 0), (_ALONG, 0), (_DOWN, 0)
 _REACH = 5  # heights from one line to the next in a stack: past the space between paragraphs
 _NEIGHBOURS = 12
-_ROW_BITS = 30
 
 
 class Frame(Columns):
@@ -153,7 +154,7 @@ def _note_facing(row: Whole, frames: Table[Frame], neighbours: Links, facing: Ar
 
 
 def _note(seen: Row[_Facing], frame: Row[Frame], row: Whole, step: Whole) -> None:
-    lower_to(seen, _Facing.nearest, (step << _ROW_BITS) | row)
+    lower_to(seen, _Facing.nearest, ranked(step, row))
     raise_to(seen, _Facing.start, frame[Frame.start])
     lower_to(seen, _Facing.end, frame[Frame.end])
 
@@ -162,7 +163,7 @@ def _only_next(seen: Row[_Facing]) -> Whole:
     """The nearest facing line, or NONE if those lines stand side by side, as columns do."""
     if seen[_Facing.nearest] == HUGE or seen[_Facing.start] >= seen[_Facing.end]:
         return Whole(NONE)
-    return seen[_Facing.nearest] & ((1 << _ROW_BITS) - 1)
+    return row_of(seen[_Facing.nearest])
 
 
 def _link_below(row: Whole, frames: Table[Frame], facing: Array, links: Links) -> None:

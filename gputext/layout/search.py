@@ -4,12 +4,23 @@ import numpy as np
 
 from gputext.backends.protocol import Backend
 from gputext.layout.angles import ONE_BITS, cosine, sine
-from gputext.tables import HUGE, NONE, Array, Columns, Row, Span, Table, Whole, Wholes
+from gputext.tables import (
+    HUGE,
+    NONE,
+    Array,
+    Columns,
+    Row,
+    Span,
+    Table,
+    Whole,
+    Wholes,
+    ranked,
+    row_of,
+)
 
 _WHOLE = 256 << 32  # a window's half side, as a distance before it is shifted
 _CELL_BITS = 1  # a cell's side is 1 to 2 times the size of its spots
 _BUCKETS = 8  # for each spot, at the least: most cells that are searched are empty
-_ROW_BITS = 32
 _SCATTER = 2_654_435_761  # spreads the grid's rows over the buckets
 
 
@@ -75,7 +86,7 @@ def _search_window(
     if spots[row, Spot.group] != NONE and spots[row, Spot.most] != 0:
         _search_cells(row, spots, rows, starts, best)
     for slot in range(len(best)):
-        best[slot] = NONE if best[slot] == HUGE else best[slot] & ((1 << _ROW_BITS) - 1)
+        best[slot] = NONE if best[slot] == HUGE else row_of(best[slot])
 
 
 def _search_cells(
@@ -100,7 +111,7 @@ def _search_cells(
                 cell = spots[other, Spot.cell]
                 seen, distance = _compare(own, spots[other], aim)
                 if seen & (cell >= first) & (cell <= last) & (other != row):
-                    _insert(best, (distance << _ROW_BITS) | other)
+                    _insert(best, ranked(distance, other))
 
 
 def _filed_between(starts: Wholes, first: Whole, last: Whole) -> Span:

@@ -36,7 +36,6 @@ class _Classic:
     histograms = staticmethod(levels.histograms)
     look_up = staticmethod(levels.look_up)
     border_pixels = staticmethod(contacts.border_pixels)
-    touching = staticmethod(contacts.touching)
     crowded = staticmethod(contacts.crowded)
     paint = staticmethod(painting.paint)
     paint_halved = staticmethod(painting.paint_halved)
@@ -71,6 +70,7 @@ class CupyBackend:
     group = staticmethod(sets.group)
     join = staticmethod(sets.join)
     label = staticmethod(regions.label)
+    touching = staticmethod(contacts.touching)
     region_maps = staticmethod(regions.region_maps)
 
     def __init__(self) -> None:

@@ -30,7 +30,6 @@ class _Classic:
     histograms = staticmethod(levels.histograms)
     look_up = staticmethod(levels.look_up)
     border_pixels = staticmethod(contacts.border_pixels)
-    touching = staticmethod(contacts.touching)
     crowded = staticmethod(contacts.crowded)
     paint = staticmethod(painting.paint)
     paint_halved = staticmethod(painting.paint_halved)
@@ -64,6 +63,7 @@ class NumpyBackend:
     starts = staticmethod(sets.starts)
     join = staticmethod(sets.join)
     label = staticmethod(regions.label)
+    touching = staticmethod(contacts.touching)
     region_maps = staticmethod(regions.region_maps)
 
     def table(self, count: int, columns: type[Columns]) -> Array:

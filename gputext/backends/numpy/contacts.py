@@ -8,6 +8,8 @@ from gputext.backends.columns import Window
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.regions import Runs
 from gputext.backends.numpy.sets import flatten, starts, unite
+from gputext.backends.numpy.vectors import LANES, bits, load
+from gputext.backends.numpy.words import first_bits
 from gputext.tables import Array
 
 
@@ -21,7 +23,7 @@ def touching(runs: Runs, count: int) -> Callable[[Array], Array]:
     # A run averages at most 4 contacts to its left and above. Memory left untouched costs nothing.
     pairs = np.empty((4 * len(runs.region), 2), np.int32)
     recent = np.full((count, 2), -1, np.int32)
-    pairs = pairs[: _find_contacts(runs.layers.frames, *runs[1:], recent, pairs)].copy()
+    pairs = pairs[: _find_contacts(*runs.layers, *runs[1:], recent, pairs)].copy()
 
     def join_chosen(chosen: Array) -> Array:
         parent = np.arange(count)
@@ -66,16 +68,40 @@ def _note(a: int, b: int, recent: Array, pairs: Array, count: int) -> int:
     return count + 1
 
 
+@inner
+def _has_contact(pixels: Array, origin: int, stride: int, width: int) -> bool:
+    """Whether two layers meet in a row, or between it and the row above."""
+    for x in range(0, width, LANES):
+        own, met = load(pixels, origin + x, LANES), 0
+        for step in (1, stride - 1, stride, stride + 1):
+            other = load(pixels, origin + x - step, LANES)
+            met |= bits((own != 0) & (other != 0) & (other != own))
+        if met & first_bits(width - x):
+            return True
+    return False
+
+
 @kernel
 def _find_contacts(
-    frames: Array, rows: Array, x0: Array, x1: Array, region: Array, recent: Array, pairs: Array
+    pixels: Array,
+    frames: Array,
+    rows: Array,
+    x0: Array,
+    x1: Array,
+    region: Array,
+    recent: Array,
+    pairs: Array,
 ) -> np.int64:
     row, count = 0, np.int64(0)
     for plane in range(len(frames)):
-        for y in range(frames[plane, 3]):
+        start, stride, width, height = frames[plane]
+        for y in range(height):
             first = rows[row]
             above = rows[row - 1] if y else first
-            for run in range(first, rows[row + 1]):
+            end = (
+                rows[row + 1] if _has_contact(pixels, start + y * stride, stride, width) else first
+            )
+            for run in range(first, end):
                 own = region[run]
                 if run > first and x1[run - 1] == x0[run]:
                     count = _note(own, region[run - 1], recent, pairs, count)

@@ -22,12 +22,13 @@ from gputext.tables import (
     lower_to,
     overlap,
     raise_to,
+    ranked,
+    row_of,
 )
 
 _NEIGHBOURS = 12
 _SMALLEST_MARK = 16  # times smaller than the letter that it belongs to
 _LONGEST_STROKE = 20  # times its thickness: a longer one is a ruled line
-_ROW_BITS = 30
 
 
 class _Unit(OfParts):
@@ -207,7 +208,7 @@ def _link_words(
             raise_to(units[guest], _Unit.peers, 1)
         elif _is_mark(units[host], units[guest]):
             distance = _distance(units[host], units[guest])
-            lower_to(units[guest], _Unit.host, (distance << _ROW_BITS) | host)
+            lower_to(units[guest], _Unit.host, ranked(distance, host))
 
 
 def _in_row(tall: Row[_Unit | Part], low: Row[_Unit | Part]) -> bool:
@@ -238,6 +239,6 @@ def _link_mark(row: Whole, units: Table[_Unit | Part], links: Links) -> None:
     unit = units[row]
     if unit[_Unit.host] == HUGE:
         return
-    host = unit[_Unit.host] & ((1 << _ROW_BITS) - 1)
+    host = row_of(unit[_Unit.host])
     if unit[_Unit.peers] == 0 or _along(units[host], unit) > 0:
         links[row, _NEIGHBOURS] = host

@@ -113,7 +113,7 @@ class Regions:
 
     @cached_property
     def _join_touching(self) -> Callable[[Array], Array]:
-        return self.backend.classic.touching(self.labels, len(self.table))
+        return self.backend.touching(self.labels, len(self.table))
 
     @cached_property
     def _border_votes(self) -> Table[Ballot]:

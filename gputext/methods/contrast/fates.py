@@ -96,4 +96,4 @@ def _of_parts(work: Work, lines: Array, min_contrast: int) -> Array:
     last = glyphs[spans[:, Line.end] - 1]
     counts = last[:, Glyph.first] + last[:, Glyph.parts] - glyphs[spans[:, Line.first], Glyph.first]
     fates[on_host(work.glyphs.order)[: counts.sum()]] = lines.repeat(counts, axis=0)
-    return fates
+    return fates[on_host(work.pieces.of_slices)]

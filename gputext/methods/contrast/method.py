@@ -18,6 +18,7 @@ from gputext.methods.contrast.cut.glances import glance
 from gputext.methods.contrast.cut.orientation import orient
 from gputext.methods.contrast.cut.painting import paint
 from gputext.methods.contrast.cut.parts import judge_parts
+from gputext.methods.contrast.cut.pieces import join_slices
 from gputext.methods.contrast.cut.scoring import score_lines
 from gputext.methods.contrast.cut.strips import cut_strips
 from gputext.methods.contrast.cut.tones import measure_tones
@@ -130,10 +131,11 @@ class Contrast:
         work.proposals = lines = orient(scene, proposals, bands, tones, work.glances)
         yield "hard"
         work.cuts = cut_strips(scene, lines.bands, tones, self.ink_threshold)
-        work.parts = parts = judge_parts(scene, lines, tones, work.cuts, self.min_contrast)
+        work.pieces = pieces = join_slices(scene, work.cuts)
+        work.parts = parts = judge_parts(scene, lines, tones, work.cuts, pieces, self.min_contrast)
         yield "part"
-        work.claims = settle_claims(scene, lines, parts)
-        work.glyphs = gather(scene.backend, parts.table, len(lines.bands))
+        work.claims = settle_claims(scene, lines, pieces.table, parts)
+        work.glyphs = gather(scene.backend, pieces.table, len(lines.bands))
         work.gaps = judge_gaps(scene, lines, tones, parts.totals, work.glyphs, self.max_gap)
         yield from ("space", "end")
         work.scores = score_lines(work, self.min_score)

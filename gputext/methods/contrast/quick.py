@@ -24,7 +24,7 @@ def lay_out(
     """Lines and blocks, with no words or characters. A page has its best line's score."""
     backend, count = scene.backend, len(bands)
     # Nothing votes on which way is up, so each page is taken to be as upright as it can be.
-    no_tones = Tones(backend.table(0, Tone), None, backend.table(count, ToneMeasure))
+    no_tones = Tones(backend.table(count, Tone), None, backend.table(count, ToneMeasure))
     turned = orient(scene, proposals, bands, no_tones, backend.table(count, Glance))
     lines: Table[Line | Part] = backend.table(count, Line)
     kept = backend.xp.empty(count, bool)

@@ -9,6 +9,7 @@ from gputext.layout.lines import Line
 from gputext.methods.contrast.cut.claims import Claims
 from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.parts import Parts
+from gputext.methods.contrast.cut.pieces import Pieces
 from gputext.methods.contrast.cut.strips import Cuts
 from gputext.methods.contrast.cut.tones import Tones
 from gputext.methods.contrast.find.choice import Choice
@@ -46,6 +47,7 @@ class Work:
     glances: Table[Glance]
     proposals: Proposals
     cuts: Cuts
+    pieces: Pieces
     parts: Parts
     claims: Claims
     glyphs: Glyphs

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from gputext.backends.columns import MARGIN
 from gputext.layout.bands import PIXEL, Band, crop
 from gputext.layout.glyphs import Part
 from gputext.layout.search import Spot, nearest
@@ -18,6 +17,7 @@ _HOME = 3 * EVIDENCE  # what a claim gains if the part lies within the line, not
 _SURE = EVEN + 2 * EVIDENCE  # a surer line has no better claim
 _DOUBT = 2 * _HOME  # what an unlikely line loses, lest it take ink and then be dropped with it
 _MARK = 25  # hundredths of its line's height: a smaller part is likelier the letter of a lower line
+_ASIDE = 55  # the same, from the middle of the line to that of a part beside it
 _SMALLEST = 12  # a part looks for others down to this fraction of its size
 _LONG = 16  # heights, past which a line's length adds nothing to its claims
 
@@ -41,18 +41,18 @@ class Claims(NamedTuple):
     shares: Table[Share]
 
 
-def settle_claims(scene: Scene, lines: Proposals, parts: Parts) -> Claims:
+def settle_claims(scene: Scene, lines: Proposals, pieces: Table[Part], parts: Parts) -> Claims:
     """Set the `band` of each part that does not belong, or that another line took, to NONE."""
-    backend, count = scene.backend, len(parts.table)
+    backend, count = scene.backend, len(pieces)
     spots, shapes = backend.table(count, Spot), backend.table(count, Band)
     claims = backend.table(count, Claim)
     backend.run(
-        _claim, count, parts.table, parts.measures, parts.evidence, lines.table, lines.bands, claims
+        _claim, count, pieces, parts.measures, parts.evidence, lines.table, lines.bands, claims
     )
-    backend.run(_look_around, count, parts.table, parts.evidence, lines.bands, spots, shapes)
-    backend.run(_contest, count, nearest(backend, spots, _RIVALS), parts.table, shapes, claims)
+    backend.run(_look_around, count, pieces, parts.evidence, lines.bands, spots, shapes)
+    backend.run(_contest, count, nearest(backend, spots, _RIVALS), pieces, shapes, claims)
     shares = backend.table(len(lines.bands), Share)
-    backend.run(_give_up, count, parts.evidence, claims, parts.table, shares)
+    backend.run(_give_up, count, parts.evidence, claims, pieces, shares)
     return Claims(claims, shares)
 
 
@@ -96,7 +96,8 @@ def _claim(
         merit -= _DOUBT
     if max(measures[row, PartMeasure.width], measures[row, PartMeasure.height]) < _MARK:
         merit -= _HOME
-    if measures[row, PartMeasure.layer] == MARGIN or measures[row, PartMeasure.beyond] > 0:
+    aside = abs(measures[row, PartMeasure.top] + measures[row, PartMeasure.bottom]) > 2 * _ASIDE
+    if aside or measures[row, PartMeasure.beyond] > 0:
         merit += min(evidence[row], _HOME) - 2 * _HOME
     claims[row, Claim.merit] = merit
 

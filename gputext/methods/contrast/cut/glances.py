@@ -13,7 +13,7 @@ from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.cut.ribbons import LOW_LINE, Ribbon, sample_ribbons
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import EVEN, UNIT, Scene
-from gputext.tables import Array, Columns, Row, Table, Whole, Wholes, raise_to
+from gputext.tables import Array, Columns, Row, Table, Whole, Wholes, raise_to, ranked
 from gputext.trees import EVIDENCE
 
 TILES = 3  # of the ribbon, which lies in the middle of its line
@@ -21,7 +21,6 @@ TILES = 3  # of the ribbon, which lies in the middle of its line
 _SURE = EVEN + 3 * EVIDENCE // 2
 _GROUPS = 13  # of a page's flat lines, and twice as many of its steep ones. Each sends its longest
 _STEEP = 45 * DEGREE
-_ROW_BITS = 30
 
 
 class Glance(Columns):
@@ -64,7 +63,7 @@ def _group_of(band: Row[Band]) -> Whole:
 
 
 def _key_of(band: Row[Band], row: Whole) -> Whole:
-    return (min(TILE * band[Band.length] // band[Band.height], 1 << _ROW_BITS) << _ROW_BITS) | row
+    return ranked(TILE * band[Band.length] // band[Band.height], row)
 
 
 def _offer_line(row: Whole, proposals: Table[Proposal], bands: Table[Band], longest: Array) -> None:
@@ -95,3 +94,4 @@ def _note_answers(
         for tile in range(TILES * at, TILES * (at + 1)):
             own[column] += Whole(answers[tile, 0, 0, column]) * EVIDENCE // (UNIT * TILES)
     proposals[rows[at], Proposal.evidence] += min(own[Glance.text], 0) // 2
+    proposals[rows[at], Proposal.square] = own[Glance.square]  # seen better from so near

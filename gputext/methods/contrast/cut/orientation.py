@@ -9,7 +9,7 @@ from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, RADIAN, cosine, ti
 from gputext.layout.bands import PIXEL, Band, align, extents, reverse
 from gputext.layout.lines import Page, Script
 from gputext.methods.contrast.cut.glances import Glance
-from gputext.methods.contrast.cut.tones import Tones
+from gputext.methods.contrast.cut.tones import Tone, Tones
 from gputext.methods.contrast.measures import ToneMeasure
 from gputext.methods.contrast.proposals import WEIGHT, Proposal, Proposals, Style, weight_of
 from gputext.methods.contrast.scene import Scene
@@ -17,6 +17,10 @@ from gputext.tables import Array, Columns, Row, Table, Whole, add_to, clamp, per
 from gputext.trees import EVIDENCE
 
 _WORD = 3  # heights of text that give a page a direction
+_LABEL = 8  # heights, under which a line on a picture may be a slanted watermark or sticker
+# In hundredths of a line's height: its length if it is one character, and its leeway if it is long.
+_LONE, _LEAST_LEEWAY = 150, 25
+_WORD_LEEWAY, _WORD_FALL = 50, 20  # that of a word, which falls by 1 for so much of its length
 _MOST_PRECISE = 32  # heights, past which a longer line says no more of its angle
 _BINS = 36  # in half a turn
 # Evidence that a page is upright, and that a line is written as its page is, before any vote.
@@ -52,7 +56,7 @@ def orient(
         backend.xp.zeros((images, _BINS, len(_Bin)), np.int64),
     )
     backend.run(_add_style, count, table, bands, tones.measures, glances, styles)
-    backend.run(_vote, count, table, bands, glances, bins)
+    backend.run(_vote, count, table, bands, tones.table, glances, bins)
     backend.run(_settle_page, images, bins, styles, pages)
     backend.run(_turn_line, count, table, glances, pages, bands)
     backend.run(_settle_script, count, glances, bands, pages, styles, table, scripts)
@@ -62,9 +66,11 @@ def orient(
 def _is_column(proposal: Row[Proposal], band: Row[Band]) -> bool:
     upright = 2 * abs(cosine(band[Band.angle])) < ONE
     benefit = _SQUARE_STANDS if upright and proposal[Proposal.square] > 0 else 0
-    return (
-        proposal[Proposal.standing] + benefit > 0 and 2 * band[Band.length] > 3 * band[Band.height]
-    )
+    return proposal[Proposal.standing] + benefit > 0 and not _is_lone(band)
+
+
+def _is_lone(band: Row[Band]) -> bool:
+    return percent(band[Band.length], band[Band.height]) < _LONE
 
 
 def _add_style(
@@ -83,14 +89,20 @@ def _add_style(
     add_to(style, Style.step, weight * tone_measures[row, ToneMeasure.step])
     add_to(style, Style.leftward, weight * glances[row, Glance.leftward])
     add_to(style, Style.square, weight * glances[row, Glance.square])
-    if glances[row, Glance.square]:  # from so near, it is seen better than the map saw it
-        proposal[Proposal.square] = glances[row, Glance.square]
 
 
 def _vote(
-    row: Whole, proposals: Table[Proposal], bands: Table[Band], glances: Table[Glance], bins: Array
+    row: Whole,
+    proposals: Table[Proposal],
+    bands: Table[Band],
+    tones: Table[Tone],
+    glances: Table[Glance],
+    bins: Array,
 ) -> None:
     proposal, band, weight = proposals[row], bands[row], weight_of(proposals[row], bands[row])
+    slanted = abs(tilt(2 * band[Band.angle])) > 4 * HALF // _BINS
+    if slanted and tones[row, Tone.hard] and band[Band.length] < _LABEL * band[Band.height]:
+        return
     angle = band[Band.angle] - (QUARTER if _is_column(proposal, band) else 0)
     index = ((angle * _BINS + HALF // 2) // HALF) % _BINS
     own, off = bins[band[Band.image], index], angle - index * HALF // _BINS
@@ -155,10 +167,8 @@ def _turn_line(
 ) -> None:
     proposal, band = proposals[row], bands[row]
     page = pages[band[Band.image]]
-    # The shorter a core is, the less it says of its direction.
-    height, length = band[Band.height], band[Band.length]
-    leeway = max(max(height // 4, height // 2 - length // 20), height - length // 3)
-    if 2 * length < 3 * height and band[Band.radius] == 0:
+    leeway = _leeway(band)
+    if _is_lone(band) and band[Band.radius] == 0:
         # A lone character has no direction of its own, and stands as its page does.
         band[Band.length], band[Band.height] = extents(band, page[Page.rotation])
         band[Band.angle] = page[Page.rotation]
@@ -170,6 +180,13 @@ def _turn_line(
     expected = cosine(band[Band.angle] - page[Page.rotation] - QUARTER) if standing else upright
     if glances[row, Glance.forward] + _AS_ITS_PAGE * expected // ONE < 0:
         reverse(band)
+
+
+def _leeway(band: Row[Band]) -> Whole:
+    """How far its ends may be moved across, to level it. A short core says little of its angle."""
+    aspect = percent(band[Band.length], band[Band.height])
+    share = max(_WORD_LEEWAY - aspect // _WORD_FALL, 100 - aspect // _WORD)
+    return band[Band.height] * max(share, _LEAST_LEEWAY) // 100
 
 
 def _stands(proposal: Row[Proposal], band: Row[Band], page: Row[Page]) -> bool:

@@ -25,6 +25,7 @@ def paint(
     backend, cuts, mask, ink = work.scene.backend, work.cuts, None, None
     kept = backend.xp.zeros(len(cuts.regions), bool)
     backend.run(_keep_parts, len(lines), lines, work.glyphs.table, work.glyphs.order, kept)
+    kept = kept.take(work.pieces.of_slices)
     if "mask" in keep:
         mask = backend.contrast.paint_mask(cuts.strips, cuts.labels, kept)
     if "ink" in keep:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import CORE, MARGIN, Ink, Region, Strip
+from gputext.backends.columns import CORE, MARGIN
 from gputext.layout.bands import PIXEL, Band
 from gputext.layout.glyphs import Part
-from gputext.methods.contrast.cut.strips import Cuts, Lattice, in_band
+from gputext.methods.contrast.cut.pieces import Piece, Pieces
+from gputext.methods.contrast.cut.strips import Cuts, Lattice, in_strip
 from gputext.methods.contrast.cut.tones import Tone, Tones
 from gputext.methods.contrast.measures import PartMeasure, ToneMeasure
 from gputext.methods.contrast.proposals import Proposal, Proposals
@@ -33,212 +34,170 @@ class Totals(Columns):
 
 
 class Parts(NamedTuple):
-    """A part belongs if its `evidence` is not below 0. Its `band` in `table` is still its strip."""
+    """A piece belongs to its line, and is a part of it, if its `evidence` is not below 0."""
 
-    table: Table[Part]
     measures: Table[PartMeasure]
     evidence: Array
     totals: Table[Totals]
 
 
 def judge_parts(
-    scene: Scene, lines: Proposals, tones: Tones, cuts: Cuts, min_contrast: int
+    scene: Scene, lines: Proposals, tones: Tones, cuts: Cuts, pieces: Pieces, min_contrast: int
 ) -> Parts:
-    backend, count, run = scene.backend, len(cuts.regions), scene.backend.run
-    table, measures = backend.table(count, Part), backend.table(count, PartMeasure)
-    totals, asked = backend.table(len(cuts.table), Totals), backend.xp.empty(count, bool)
-    run(_make_part, count, cuts.regions, cuts.inks, cuts.lattices, table, totals)
+    backend, run, table, count = scene.backend, scene.backend.run, pieces.table, len(pieces.table)
+    measures, totals = backend.table(count, PartMeasure), backend.table(len(cuts.table), Totals)
+    asked = backend.xp.empty(count, bool)
+    run(_screen_piece, count, table, cuts.lattices, tones.measures, min_contrast, totals, asked)
+    run(_measure_look, count, table, lines.table, tones.table, tones.measures, measures)
     run(
-        _screen_part,
+        _measure_piece,
         count,
-        cuts.regions,
-        cuts.inks,
-        cuts.table,
-        tones.measures,
-        min_contrast,
-        measures,
         asked,
+        table,
+        lines.bands,
+        cuts.lattices,
+        cuts.contrasts,
+        totals,
+        measures,
     )
     if scene.mode == "char":
         evidence = backend.xp.empty(count, np.int64)
-        run(
-            _judge_piece_of_char,
-            count,
-            cuts.regions,
-            cuts.inks,
-            cuts.contrasts,
-            totals,
-            asked,
-            evidence,
-        )
+        run(_judge_piece_of_char, count, table, cuts.contrasts, totals, asked, evidence)
     else:
-        run(
-            _measure_ink,
-            count,
-            asked,
-            cuts.regions,
-            cuts.inks,
-            cuts.lattices,
-            cuts.contrasts,
-            totals,
-            measures,
-        )
-        run(
-            _measure_place,
-            count,
-            asked,
-            table,
-            lines.table,
-            lines.bands,
-            tones.table,
-            tones.measures,
-            measures,
-        )
         evidence = backend.weigh(scene.fitted.trees["part"], measures, asked)
-    return Parts(table, measures, evidence, totals)
+    return Parts(measures, evidence, totals)
 
 
-def _make_part(
+def _screen_piece(
     row: Whole,
-    regions: Table[Region],
-    inks: Table[Ink],
+    pieces: Table[Piece | Part],
     lattices: Table[Lattice],
-    parts: Table[Part],
-    totals: Table[Totals],
-) -> None:
-    region, ink, part = regions[row], inks[row], parts[row]
-    strip, area = region[Region.plane], region[Region.area]
-    u0, v0 = in_band(lattices[strip], region[Region.x0], region[Region.y0])
-    u1, v1 = in_band(lattices[strip], region[Region.x1], region[Region.y1])
-    part[Part.band], part[Part.area], part[Part.tops] = strip, area, ink[Ink.tops]
-    part[Part.u0], part[Part.u1], part[Part.v0], part[Part.v1] = u0, u1, v0, v1
-    part[Part.x0], part[Part.y0] = ink[Ink.x0], ink[Ink.y0]
-    part[Part.x1], part[Part.y1] = ink[Ink.x1], ink[Ink.y1]
-    sums, size = totals[strip], lattices[strip, Lattice.size]
-    if region[Region.layer] == CORE:
-        raise_to(sums, Totals.peak, ink[Ink.peak])
-        add_to(sums, Totals.core, area)
-        add_to(sums, Totals.pieces, 1)
-        add_to(sums, Totals.tops, ink[Ink.tops])
-        add_to(sums, Totals.runs, region[Region.runs])
-    else:
-        add_to(sums, Totals.margin, area)
-    if _SPECKS_A_SQUARE * area < size * size and ink[Ink.under_ink] + ink[Ink.over_ink] == 0:
-        add_to(sums, Totals.specks, 1)
-
-
-def _screen_part(
-    row: Whole,
-    regions: Table[Region],
-    inks: Table[Ink],
-    strips: Table[Strip],
     tone_measures: Table[ToneMeasure],
     min_contrast: Whole,
-    measures: Table[PartMeasure],
+    totals: Table[Totals],
     asked: Array,
 ) -> None:
-    """Nothing is asked about a part of too faint a line, or one that plainly lies in the next."""
-    region, ink, own = regions[row], inks[row], measures[row]
-    strip = strips[region[Region.plane]]
-    own[PartMeasure.runs_out] = Whole(
-        region[Region.y0] == 0 or region[Region.y1] == strip[Strip.height]
-    )
-    own[PartMeasure.runs_on] = Whole(
-        region[Region.x0] == 0 or region[Region.x1] == strip[Strip.width]
-    )
-    own[PartMeasure.contrast] = tone_measures[region[Region.plane], ToneMeasure.contrast]
-    own[PartMeasure.length] = strip[Strip.end] - strip[Strip.start]
-    apart = ink[Ink.under_ink] + ink[Ink.over_ink] == 0
-    in_next = region[Region.layer] == MARGIN and own[PartMeasure.runs_out] != 0 and apart
-    asked[row] = own[PartMeasure.contrast] >= min_contrast and not in_next
+    """Nothing is asked about a piece of too faint a line, or one that plainly lies in the next."""
+    piece, strip, area = pieces[row], pieces[row, Piece.strip], pieces[row, Part.area]
+    apart = piece[Piece.under_ink] + piece[Piece.over_ink] <= 0
+    in_next = piece[Piece.layer] == MARGIN and piece[Piece.runs_out] != 0 and apart
+    seen = tone_measures[strip, ToneMeasure.contrast] >= min_contrast
+    asked[row] = area > 0 and seen and not in_next
+    if area == 0:
+        return
+    sums, size = totals[strip], lattices[strip, Lattice.size]
+    if piece[Piece.layer] == CORE:
+        raise_to(sums, Totals.peak, piece[Piece.peak])
+        add_to(sums, Totals.core, area)
+        add_to(sums, Totals.pieces, 1)
+        add_to(sums, Totals.tops, piece[Part.tops])
+        add_to(sums, Totals.runs, piece[Piece.runs])
+    else:
+        add_to(sums, Totals.margin, area)
+    if _SPECKS_A_SQUARE * area < size * size and apart:
+        add_to(sums, Totals.specks, 1)
 
 
 def _judge_piece_of_char(
     row: Whole,
-    regions: Table[Region],
-    inks: Table[Ink],
+    pieces: Table[Piece | Part],
     contrasts: Array,
     totals: Table[Totals],
     asked: Array,
     evidence: Array,
 ) -> None:
     """In a crop of one character, all ink is its own but for specks and stains."""
-    strip = regions[row, Region.plane]
-    large = _LEAST_OF_CHAR * regions[row, Region.area] >= totals[strip, Totals.core]
-    dark = 2 * inks[row, Ink.peak] >= contrasts[strip]
+    piece, strip = pieces[row], pieces[row, Piece.strip]
+    large = _LEAST_OF_CHAR * piece[Part.area] >= totals[strip, Totals.core]
+    dark = 2 * piece[Piece.peak] >= contrasts[strip]
     evidence[row] = _CROP_EVIDENCE if asked[row] and large and dark else -_CROP_EVIDENCE
 
 
-def _measure_ink(
+def _measure_look(
+    row: Whole,
+    pieces: Table[Piece | Part],
+    proposals: Table[Proposal],
+    tones: Table[Tone],
+    tone_measures: Table[ToneMeasure],
+    measures: Table[PartMeasure],
+) -> None:
+    own, strip = measures[row], pieces[row, Piece.strip]
+    own[PartMeasure.line] = proposals[strip, Proposal.evidence]
+    own[PartMeasure.square] = proposals[strip, Proposal.square]
+    own[PartMeasure.leftward] = proposals[strip, Proposal.leftward]
+    own[PartMeasure.hard] = tones[strip, Tone.hard]
+    own[PartMeasure.contrast] = tone_measures[strip, ToneMeasure.contrast]
+    own[PartMeasure.ink_spread] = tone_measures[strip, ToneMeasure.ink_spread]
+    own[PartMeasure.roughness] = tone_measures[strip, ToneMeasure.roughness]
+
+
+def _measure_piece(
     row: Whole,
     asked: Array,
-    regions: Table[Region],
-    inks: Table[Ink],
+    pieces: Table[Piece | Part],
+    bands: Table[Band],
     lattices: Table[Lattice],
     contrasts: Array,
     totals: Table[Totals],
     measures: Table[PartMeasure],
 ) -> None:
-    if not asked[row]:
-        return
-    region, ink, own = regions[row], inks[row], measures[row]
-    strip, area = region[Region.plane], region[Region.area]
-    sums, size, length = totals[strip], lattices[strip, Lattice.size], own[PartMeasure.length]
-    _measure_shape(own, region, ink, size, sums)
-    own[PartMeasure.peak] = percent(ink[Ink.peak], contrasts[strip])
-    own[PartMeasure.depth] = percent(ink[Ink.depth], area * contrasts[strip])
-    own[PartMeasure.evenness] = percent(ink[Ink.depth], area * ink[Ink.peak])
-    own[PartMeasure.among_ink] = percent(ink[Ink.peak], max(sums[Totals.peak], ink[Ink.peak]))
-    own[PartMeasure.specks] = percent(sums[Totals.specks] * size, length + 2 * size)
-    own[PartMeasure.spill] = percent(sums[Totals.margin], sums[Totals.core])
-    own[PartMeasure.pieces] = percent(sums[Totals.pieces] * size, length)
-    own[PartMeasure.length] = percent(length, size)
+    if asked[row]:
+        own, piece, strip = measures[row], pieces[row], pieces[row, Piece.strip]
+        _measure_shape(own, piece, lattices[strip], totals[strip])
+        _measure_ink(own, piece, contrasts[strip], totals[strip])
+        _measure_place(own, piece, bands[strip], totals[strip])
 
 
 def _measure_shape(
-    own: Row[PartMeasure], region: Row[Region], ink: Row[Ink], size: Whole, totals: Row[Totals]
+    own: Row[PartMeasure], piece: Row[Piece | Part], lattice: Row[Lattice], totals: Row[Totals]
 ) -> None:
-    width, height = region[Region.x1] - region[Region.x0], region[Region.y1] - region[Region.y0]
-    area = region[Region.area]
-    own[PartMeasure.layer], own[PartMeasure.pixels] = region[Region.layer], area
+    width = in_strip(lattice, piece[Part.u1] - piece[Part.u0])
+    height = in_strip(lattice, piece[Part.v1] - piece[Part.v0])
+    area, size = piece[Part.area], lattice[Lattice.size]
+    own[PartMeasure.layer], own[PartMeasure.pixels] = piece[Piece.layer], area
     own[PartMeasure.width], own[PartMeasure.height] = percent(width, size), percent(height, size)
     own[PartMeasure.area] = ratio(area, size * size, 10_000)
     own[PartMeasure.among_parts] = percent(area * totals[Totals.pieces], totals[Totals.core])
     own[PartMeasure.fill] = percent(area, width * height)
     own[PartMeasure.thickness] = percent(
-        ratio(area, region[Region.runs] + ink[Ink.tops], PIXEL),
+        ratio(area, piece[Piece.runs] + piece[Part.tops], PIXEL),
         ratio(totals[Totals.core], totals[Totals.runs] + totals[Totals.tops], PIXEL),
     )
-    own[PartMeasure.crossings] = percent(region[Region.runs], height)
-    own[PartMeasure.stacking] = percent(ink[Ink.tops], width)
-    own[PartMeasure.under_ink] = percent(ink[Ink.under_ink], width)
-    own[PartMeasure.over_ink] = percent(ink[Ink.over_ink], width)
+    own[PartMeasure.crossings] = percent(piece[Piece.runs], height)
+    own[PartMeasure.stacking] = percent(piece[Part.tops], width)
+    own[PartMeasure.under_ink] = percent(piece[Piece.under_ink], width)
+    own[PartMeasure.over_ink] = percent(piece[Piece.over_ink], width)
+
+
+def _measure_ink(
+    own: Row[PartMeasure], piece: Row[Piece | Part], contrast: Whole, totals: Row[Totals]
+) -> None:
+    area, peak, depth = piece[Part.area], piece[Piece.peak], piece[Piece.depth]
+    own[PartMeasure.peak] = percent(peak, contrast)
+    own[PartMeasure.depth] = percent(depth, area * contrast)
+    own[PartMeasure.evenness] = percent(depth, area * peak)
+    own[PartMeasure.among_ink] = percent(peak, max(totals[Totals.peak], peak))
+    own[PartMeasure.spill] = percent(totals[Totals.margin], totals[Totals.core])
 
 
 def _measure_place(
-    row: Whole,
-    asked: Array,
-    parts: Table[Part],
-    proposals: Table[Proposal],
-    bands: Table[Band],
-    tones: Table[Tone],
-    tone_measures: Table[ToneMeasure],
-    measures: Table[PartMeasure],
+    own: Row[PartMeasure], piece: Row[Piece | Part], band: Row[Band], totals: Row[Totals]
 ) -> None:
-    if not asked[row]:
-        return
-    part, own, strip = parts[row], measures[row], parts[row, Part.band]
-    height, half = bands[strip, Band.height], bands[strip, Band.length] // 2
-    own[PartMeasure.top] = percent(part[Part.v0], height)
-    own[PartMeasure.bottom] = percent(part[Part.v1], height)
-    own[PartMeasure.beyond] = percent(max(max(part[Part.u0], -part[Part.u1]) - half, 0), height)
-    own[PartMeasure.past_end] = percent(
-        max(max(part[Part.u1], -part[Part.u0]) - half, -height), height
+    height, length, start, end = (
+        band[Band.height],
+        band[Band.length],
+        piece[Part.u0],
+        piece[Part.u1],
     )
-    own[PartMeasure.share_of_line] = percent(part[Part.u1] - part[Part.u0], 2 * half)
-    own[PartMeasure.line] = proposals[strip, Proposal.evidence]
-    own[PartMeasure.square] = proposals[strip, Proposal.square]
-    own[PartMeasure.leftward] = proposals[strip, Proposal.leftward]
-    own[PartMeasure.size], own[PartMeasure.hard] = height // PIXEL, tones[strip, Tone.hard]
-    own[PartMeasure.ink_spread] = tone_measures[strip, ToneMeasure.ink_spread]
-    own[PartMeasure.roughness] = tone_measures[strip, ToneMeasure.roughness]
+    own[PartMeasure.top] = percent(piece[Part.v0], height)
+    own[PartMeasure.bottom] = percent(piece[Part.v1], height)
+    own[PartMeasure.beyond] = percent(max(max(start, -end) - length // 2, 0), height)
+    own[PartMeasure.past_end] = percent(max(max(end, -start) - length // 2, -height), height)
+    own[PartMeasure.share_of_line] = percent(end - start, length)
+    own[PartMeasure.runs_out], own[PartMeasure.runs_on] = (
+        piece[Piece.runs_out],
+        piece[Piece.runs_on],
+    )
+    own[PartMeasure.size], own[PartMeasure.length] = height // PIXEL, percent(length, height)
+    own[PartMeasure.specks] = percent(totals[Totals.specks] * height, length + 2 * height)
+    own[PartMeasure.pieces] = percent(totals[Totals.pieces] * height, length)

@@ -98,9 +98,13 @@ def cut_strips(scene: Scene, bands: Table[Band], tones: Tones, ink_threshold: in
 def in_band(lattice: Row[Lattice], column: Whole, row: Whole) -> tuple[Whole, Whole]:
     """The band's u and v of a strip's pixel's corner."""
     pitch = lattice[Lattice.pitch]
-    return lattice[Lattice.u] + ((column * pitch) >> _FINER), lattice[Lattice.v] + (
-        (row * pitch) >> _FINER
-    )
+    along, down = (column * pitch) >> _FINER, (row * pitch) >> _FINER
+    return lattice[Lattice.u] + along, lattice[Lattice.v] + down
+
+
+def in_strip(lattice: Row[Lattice], length: Whole) -> Whole:
+    """A length in the band, in the strip's pixels."""
+    return ((length << _FINER) + lattice[Lattice.pitch] // 2) // lattice[Lattice.pitch]
 
 
 def _pitch(band: Row[Band]) -> Whole:

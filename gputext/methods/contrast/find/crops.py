@@ -8,11 +8,22 @@ from gputext.layout.bands import PIXEL, Band, area_of
 from gputext.methods.contrast.find.joins import Joins
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import EVEN, Scene
-from gputext.tables import NONE, Array, Row, Table, Whole, Wholes, clamp, copy_row, raise_to
+from gputext.tables import (
+    NONE,
+    Array,
+    Row,
+    Table,
+    Whole,
+    Wholes,
+    clamp,
+    copy_row,
+    raise_to,
+    ranked,
+    row_of,
+)
 from gputext.trees import EVIDENCE
 
 _SURE = EVEN + 3 * EVIDENCE
-_ROW_BITS = 30
 
 
 def fill_crops(scene: Scene, joins: Joins) -> tuple[Array, Table[Proposal], Table[Band]]:
@@ -34,7 +45,7 @@ def _offer_line(
         merit = area_of(bands[row]) * (
             clamp(proposals[row, Proposal.evidence], 0, _SURE) + EVIDENCE
         )
-        key = (min(merit // EVIDENCE + 1, 1 << _ROW_BITS) << _ROW_BITS) | row
+        key = ranked(merit // EVIDENCE + 1, row)
         raise_to(best[bands[row, Band.image]], 0, key)
 
 
@@ -49,7 +60,7 @@ def _take_best(
 ) -> None:
     rows[image] = NONE
     if best[image, 0]:
-        rows[image] = best[image, 0] & ((1 << _ROW_BITS) - 1)
+        rows[image] = row_of(best[image, 0])
         copy_row(all_proposals[rows[image]], proposals[image])
         copy_row(all_bands[rows[image]], bands[image])
     proposals[image, Proposal.evidence] = max(proposals[image, Proposal.evidence], _SURE)
