@@ -8,7 +8,7 @@ from gputext.backends import Backend
 from gputext.devices import device_of
 from gputext.found import Request
 from gputext.images import resampling
-from gputext.images.document import Document, PagePixels
+from gputext.images.document import Document
 from gputext.images.reading import naming, read_page
 from gputext.ocr.lines import Map, read_lines
 from gputext.results import rescaling
@@ -26,31 +26,20 @@ class LoadedPage(NamedTuple):
     shape: tuple[int, int]  # of the input; `pixels` may have been resized
     dpi: tuple[float, float] | None
     pixels: Array
-    legible: Array  # what its lines are read from: `pixels`, unless a quick look has shrunk those
 
 
 def load(document: Document, index: int, source: Any, settings: Settings) -> LoadedPage:
     number, of = document.numbering(index)
-    side = settings.longest_side(*document.sizes[index])
+    enough = settings.side_to_decode(*document.sizes[index])
     with naming(source, number):
-        picture = legible = _resized(document, index, settings.max_pixels, side)
-        if settings.engine and side != settings.max_side:
-            legible = _resized(document, index, settings.max_pixels, settings.max_side)
-    assert picture.shape
-    return LoadedPage(
-        source, number, of, picture.shape, picture.dpi, picture.pixels, legible.pixels
-    )
-
-
-def _resized(document: Document, index: int, max_pixels: int, max_side: int | None) -> PagePixels:
-    pixels, dpi, shape = read_page(document, index, max_pixels, max_side)
+        pixels, dpi, shape = read_page(document, index, settings.max_pixels, enough)
     shape = shape or pixels.shape[:2]
     if dpi:
-        pixels = resampling.squared(pixels, dpi, max_pixels)
-    if max_side:
+        pixels = resampling.squared(pixels, dpi, settings.max_pixels)
+    if settings.max_side:
         with device_of(pixels):
-            pixels = resampling.shrink(pixels, max_side)
-    return PagePixels(pixels, dpi, shape)
+            pixels = resampling.shrink(pixels, settings.max_side)
+    return LoadedPage(source, number, of, shape, dpi, pixels)
 
 
 def examine(
@@ -64,9 +53,7 @@ def examine(
     detections = pipeline.find(images, settings.method, backend, request)
     found = [_contents(*each, settings.quick) for each in zip(pages, detections, strict=True)]
     if engine:
-        legible = [page.legible for page in pages]
-        found = list(map(rescaling.rescaled, found, (image.shape[:2] for image in legible)))
-        read_lines(found, legible, engine, spread)
+        read_lines(found, images, engine, spread)
     results = []
     for page, contents in zip(pages, found, strict=True):
         contents.ink = contents.ink if "ink" in kept else None

@@ -12,14 +12,12 @@ from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.methods.classic import Classic
 from gputext.methods.contrast import Contrast
+from gputext.methods.contrast.find.tiles import quick_level
 from gputext.ocr.engines import Engine, Read, engine_of
 from gputext.results.contents import RASTERS, WHY_NO_INK
 
 METHODS = {"contrast": Contrast(), "classic": Classic()}
 MODES, ORDERS = get_args(Mode), get_args(Order)
-
-# A quick look divides the sides of an image that has more than so many pixels by so much.
-_QUICK_SHRINKING = (5_000_000, 4), (250_000, 2)
 
 
 @dataclass
@@ -61,12 +59,10 @@ class Settings:
         if self.quick:
             self._check_quick()
 
-    def longest_side(self, width: int, height: int) -> int | None:
-        """That of the copy of an image in which its text is looked for, if there is a limit."""
-        if not self.quick:
-            return self.max_side
-        factor = next((by for pixels, by in _QUICK_SHRINKING if width * height > pixels), 1)
-        side = math.ceil(max(width, height) / factor) if factor > 1 else None
+    def side_to_decode(self, width: int, height: int) -> int | None:
+        """The longer side down to which a decoder may shrink an image, if any."""
+        level = quick_level(width * height) if self.quick and not self.engine else 0
+        side = math.ceil(max(width, height) / 2**level) if level > 0 else None
         return min(filter(None, (side, self.max_side)), default=None)
 
     def describe(self) -> dict[str, Any]:

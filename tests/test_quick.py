@@ -59,7 +59,7 @@ def test_a_result_on_the_device_is_the_same(result, cupy):
     assert gputext.detect(cupy.asarray(poster()), quick=True, backend="cupy") == result
 
 
-@pytest.mark.parametrize(("max_side", "decoded"), [(None, (302, 451)), (200, (151, 226))])
+@pytest.mark.parametrize(("max_side", "decoded"), [(None, (451, 651)), (200, (226, 326))])
 def test_a_jpeg_is_decoded_small(max_side, decoded):
     shapes, decode = [], simplejpeg.decode_jpeg
 
@@ -67,9 +67,10 @@ def test_a_jpeg_is_decoded_small(max_side, decoded):
         shapes.append((pixels := decode(*arguments, **options)).shape[:2])
         return pixels
 
+    file = encoded(poster((1301, 901)), "JPEG")
     with mock.patch.object(simplejpeg, "decode_jpeg", spy):
-        result = gputext.detect(encoded(poster(), "JPEG"), quick=True, max_side=max_side)
-    assert (shapes, result.shape) == ([decoded], (603, 901))
+        result = gputext.detect(file, quick=True, max_side=max_side)
+    assert (shapes, result.shape) == ([decoded], (901, 1301))
 
 
 def test_lines_are_cropped_and_read_at_full_size(result):

@@ -99,16 +99,18 @@ class Contrast:
         """Fill in `work`, and name each fitted decision once it is made, so fitting can stop."""
         fitted = (self.model or shipped()).on(backend)
         work.scene = Scene(backend, images, backend.contrast.pyramids(images), fitted, request.mode)
-        proposals, bands = yield from self._find_lines(work)
+        proposals, bands = yield from self._find_lines(work, request.quick)
         if request.quick:
             work.layout = lay_out(work.scene, proposals, bands, self.min_score, request.order)
         else:
             yield from self._cut_ink(work, proposals, bands)
 
-    def _find_lines(self, work: Work) -> Generator[str, None, tuple[Table[Proposal], Table[Band]]]:
+    def _find_lines(
+        self, work: Work, quick: bool
+    ) -> Generator[str, None, tuple[Table[Proposal], Table[Band]]]:
         """Gives a `Proposal` and a `Band` for each line."""
         scene = work.scene
-        work.map = look(scene, self.min_contrast)
+        work.map = look(scene, self.min_contrast, quick)
         yield "map"
         work.cores = label_cores(scene, work.map)
         work.bands = fit_bands(scene, work.map, work.cores)

@@ -34,9 +34,9 @@ class Map(NamedTuple):
     places: Array
 
 
-def look(scene: Scene, min_contrast: int) -> Map:
+def look(scene: Scene, min_contrast: int, quick: bool) -> Map:
     """One sync."""
-    backend, xp, plan = scene.backend, scene.backend.xp, plan_grids(scene.images.shapes)
+    backend, xp, plan = scene.backend, scene.backend.xp, plan_grids(scene.images.shapes, quick)
     counts = plan[:, Grid.across] * plan[:, Grid.down]
     grids, firsts = xp.asarray(plan), xp.asarray(np.append(0, counts.cumsum()))
     squeezed, row_of_number = xp.asarray(squeezing(min_contrast)), xp.full(int(counts.sum()), NONE)

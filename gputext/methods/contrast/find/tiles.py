@@ -1,5 +1,6 @@
 """Which tiles of the pyramid the network looks at: all small ones, and then those it asks for."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ ENLARGED = -1  # the level at which the image has twice its size
 CLOSER = 2  # levels below the first look, which are seen only where that asks for them
 
 _LARGE = 5_000_000  # pixels, from which the first look is at a quarter of the size and not half
+_QUICK = 600_000  # pixels, at the most, in the finest level of a quick look
 _SMALLEST = 24  # pixels in the longer side of the last level
 # The evidence for text from which a cell asks for one level closer, and for two. The first is at
 # long odds, since from afar a lone letter hardly shows.
@@ -46,12 +48,21 @@ class Tile(Columns):
     row = "in tiles"
 
 
-def plan_grids(shapes: Sequence[tuple[int, int]]) -> Array:
+def quick_level(pixels: int) -> int:
+    """The finest level of an image at which a quick look may look."""
+    return math.ceil(math.log2(pixels / _QUICK) / 2)
+
+
+def plan_grids(shapes: Sequence[tuple[int, int]], quick: bool) -> Array:
     """On the host. Levels that are too low to hold a line are left out, but for the closer ones."""
     grids, first = [], 0
     for image, (full_height, full_width) in enumerate(shapes):
         start = 1 + (full_height * full_width >= _LARGE)
-        for level in range(start - CLOSER, max(full_height, full_width).bit_length() + start + 1):
+        finest = start - CLOSER
+        if quick:
+            finest = max(finest, quick_level(full_height * full_width))
+            start = max(start, finest + 1)
+        for level in range(finest, max(full_height, full_width).bit_length() + start + 1):
             width, height = (-(-2 * side >> (level + 1)) for side in (full_width, full_height))
             if level > start and (
                 max(width, height) < _SMALLEST or min(width, height) < LEAST_HEIGHT
@@ -59,7 +70,7 @@ def plan_grids(shapes: Sequence[tuple[int, int]]) -> Array:
                 break
             across, down = -(-width // TILE), -(-height // TILE)
             closer = max(start - level, 0)
-            grids.append((image, level, start - CLOSER, closer, width, height, across, down, first))
+            grids.append((image, level, finest, closer, width, height, across, down, first))
             first += across * down
     return np.array(grids, np.int64)
 
@@ -103,13 +114,14 @@ def ask_closer(
     index = tile[Tile.grid]
     if grids[index - 1, Grid.closer] != 1:
         return
+    closest = index - (tile[Tile.level] - grids[index, Grid.finest])
     for x in range(TILE_CELLS):
         place = places[row // TILE_CELLS, y, x]
         left, top = tile[Tile.column] * TILE + x * CELL, tile[Tile.row] * TILE + y * CELL
         if place[Place.text] >= _NOTICED and place[Place.height] < _ONE_CLOSER:
             _ask_around(grids[index - 1], left, top, asked)
         if place[Place.text] >= _SEEN and place[Place.height] < _TWO_CLOSER:
-            _ask_around(grids[index - 2], left, top, asked)
+            _ask_around(grids[closest], left, top, asked)
 
 
 def _ask_around(grid: Row[Grid], left: Whole, top: Whole, asked: Array) -> None:
