@@ -15,6 +15,7 @@ from gputext.backends.columns import (
     FINE_BITS,
     MARGIN,
     MOST_ACTIVE,
+    MOST_HALF,
     RULED,
     TILE_CELLS,
     Column,
@@ -98,8 +99,11 @@ def any_network(rng, xp):
         layer.side, layer.inputs, layer.outputs = side, inputs, outputs
         layer.weights, layer.biases = sum(map(len, weights)), first
         layer.factors = rng.integers(-127, 128, (outputs, size, size, inputs))
+        halves = layer.factors.reshape(-1, 4, 2, 2)
+        heavy = abs(halves).sum((1, 3), keepdims=True).clip(MOST_HALF)
+        halves[...] = np.trunc(halves * MOST_HALF / heavy)
         layer.offsets, layer.shifts = rng.integers(
-            [[-9000], [7 + size // 2]], [[9000], [11]], (2, outputs)
+            [[-9000], [6 + size // 2]], [[9000], [10]], (2, outputs)
         )
         layers.append(layer)
         weights.append(layer.factors.reshape(outputs, -1, 4).transpose(1, 0, 2).ravel())

@@ -1,13 +1,13 @@
 """The networks' inner loop gives the same sums in every instruction set."""
 
 import ctypes
-import itertools
 
 import llvmlite.binding as llvm
 import numpy as np
 import pytest
 from llvmlite import ir
 
+from gputext.backends.columns import MOST_HALF, half_sums
 from gputext.backends.numpy.dots import dots
 
 SETS = {
@@ -20,18 +20,21 @@ SETS = {
 
 
 def compiled(features, count, triple):
-    """A function that adds to some sums, from four values and their weights; and its target."""
+    """A function that adds to some sums, from 16 values and their weights; and its target."""
     module, pointer = ir.Module(), ir.IntType(8).as_pointer()
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), [pointer] * 3), "add")
     builder = ir.IRBuilder(function.append_basic_block())
-    places = [
+    sums, values, weights = (
         builder.bitcast(argument, ir.VectorType(ir.IntType(bits), lanes).as_pointer())
         for argument, bits, lanes in zip(
             function.args, (32, 8, 8), (count, 4, 4 * count), strict=True
         )
-    ]
-    sums = dots(builder, features, *(builder.load(place, align=1) for place in places))
-    builder.store(sums, places[0], align=1)
+    )
+    fours = (
+        [builder.load(builder.gep(first, [ir.IntType(32)(at)]), align=1) for at in range(4)]
+        for first in (values, weights)
+    )
+    builder.store(dots(builder, features, builder.load(sums, align=1), *fours), sums, align=1)
     builder.ret_void()
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
@@ -47,16 +50,20 @@ def test_an_instruction_set_gives_the_plain_sums(name):
     engine = llvm.create_mcjit_compiler(*compiled(features, count, llvm.get_process_triple()))
     engine.finalize_object()
     add = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3)(engine.get_function_address("add"))
-    weights = np.random.default_rng(0).integers(-127, 128, (count, 4), np.int8)
-    weights[:2] = [[127], [-128]]
-    for values in map(np.int8, itertools.product([0, 55, 127], repeat=4)):
+    rng = np.random.default_rng(0)
+    weights = rng.integers(-32, 33, (4, count, 4), np.int8)
+    weights[:, :2] = 0
+    weights[:2, 0], weights[2:, 1] = [127, 2, 127, 2], [-127, -2, -127, -2]
+    assert half_sums(weights.astype(int)).max() == MOST_HALF
+    for values in [*rng.integers(0, 128, (50, 4, 4), np.int8), np.full((4, 4), 127, np.int8)]:
         sums = np.arange(count, dtype=np.int32)
         add(sums.ctypes.data, values.ctypes.data, weights.ctypes.data)
-        assert sums.tolist() == (np.arange(count) + weights.astype(int) @ values).tolist()
+        wanted = np.arange(count) + np.einsum("fok,fk->o", weights, values, dtype=int)
+        assert sums.tolist() == wanted.tolist()
 
 
 def test_arm_gets_its_dot_products():
     module, machine = compiled(["+neon", "+dotprod"], 8, "aarch64-unknown-linux-gnu")
     assembly = machine.emit_assembly(module)
-    assert assembly.count("sdot") == 2
+    assert assembly.count("sdot") == 8
     assert "mul" not in assembly

@@ -14,8 +14,9 @@ CELL = 4  # pixels in the side of a cell, which a network takes in as one place
 TILE_CELLS = 8  # cells in the side of a tile
 TILE = CELL * TILE_CELLS
 CELL_VALUES = 32
-# Values have 7 bits, so that AVX2's sum of two products fits its 16 bits, and all CPUs agree.
+# Values have 7 bits and weights have small `half_sums`, so that AVX2's sums fit their 16 bits.
 MOST_ACTIVE = 127
+MOST_HALF = ((1 << 15) - 1) // MOST_ACTIVE
 BLANK = 64  # a cell's value where it shows no change, and all of them where there is no cell
 AROUND = 9  # a tile and its neighbours, row by row
 
@@ -157,6 +158,16 @@ class Ink(Columns):
     tops = "pixels with none of its layer above them"
     under_ink = "of those, the pixels with another layer above them"
     over_ink = "pixels with another layer, and not 0, below them"
+
+
+def half_sums(weights: Array) -> Array:
+    """(sixteens, outputs, 2): what the weights of one sign add up to, which is at most MOST_HALF.
+
+    `weights` is (fours, outputs, 4). One half of 16 inputs has the first two of each of their
+    fours, and the other half the last two.
+    """
+    halves = weights.reshape(-1, 4, weights.shape[1], 2, 2)
+    return (abs(halves).sum((1, 4)) + abs(halves.sum((1, 4)))) / 2
 
 
 def plan_pyramids(shapes: Sequence[tuple[int, int]], coloured: Sequence[bool]) -> tuple[Array, ...]:

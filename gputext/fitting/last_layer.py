@@ -4,7 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from gputext.backends.columns import CELL, TILE, TILE_CELLS, Layer
+from gputext.backends.columns import (
+    CELL,
+    MOST_ACTIVE,
+    MOST_HALF,
+    TILE,
+    TILE_CELLS,
+    Layer,
+    half_sums,
+)
+from gputext.backends.protocol import Network
 from gputext.fitting.labels import Example, Label
 from gputext.fitting.teaching import work_until
 from gputext.fitting.truth import Truth
@@ -31,12 +40,15 @@ def adjusted(model: Model, examples: list[Example], seed: int) -> Model:
     in_fours = weights[last[Layer.weights] :].reshape(-1, last[Layer.outputs], 4)
     for output, answers in zip(_DOTS, wanted.T, strict=True):
         at, known = last[Layer.biases] + output, ~np.isnan(answers)
-        one = 2.0 ** shifts[at]
-        start = np.append(in_fours[:, output].ravel(), biases[at] / UNIT) / one
-        *factors, bias = _regress(features[known], answers[known], start) * one
-        in_fours[:, output] = np.rint(factors).clip(-127, 127).reshape(-1, 4)
-        biases[at] = round(bias * UNIT)
-    return replace(model, finder=model.finder._replace(weights=weights, biases=biases))
+        start = np.append(in_fours[:, output].ravel(), biases[at] / UNIT) / 2.0 ** shifts[at]
+        *factors, bias = _regress(features[known], answers[known], start)
+        while True:
+            whole = np.rint(np.reshape(factors, (-1, 1, 4)) * 2.0 ** shifts[at])
+            if abs(whole).max() <= MOST_ACTIVE and half_sums(whole).max() <= MOST_HALF:
+                break
+            shifts[at] -= 1
+        in_fours[:, [output]], biases[at] = whole, round(bias * UNIT * 2.0 ** shifts[at])
+    return replace(model, finder=Network(layers, weights, biases, shifts))
 
 
 def _lesson(

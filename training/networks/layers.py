@@ -8,12 +8,20 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from gputext.backends.columns import BLANK, CELL_VALUES, MOST_ACTIVE, TILE_CELLS
+from gputext.backends.columns import (
+    BLANK,
+    CELL_VALUES,
+    MOST_ACTIVE,
+    MOST_HALF,
+    TILE_CELLS,
+    half_sums,
+)
 from gputext.backends.protocol import Network
 from gputext.methods.contrast.scene import UNIT
 
 _MOST = MOST_ACTIVE / UNIT
 _LONGEST_SHIFT = 14
+_ROUNDING = 4  # may add so much to the eight weights of a half
 
 
 class Plan(NamedTuple):
@@ -90,8 +98,7 @@ class Net(nn.Module):
             firsts = sum(map(len, weights)), sum(map(len, biases))
             least = -MOST_ACTIVE * plan.answers
             layers.append((plan.source, plan.onto, *shape, plan.outputs, least, *firsts))
-            in_fours = whole.permute(0, 2, 3, 1).reshape(plan.outputs, -1, 4)
-            weights.append(in_fours.permute(1, 0, 2).flatten().numpy())
+            weights.append(_in_fours(whole).flatten().numpy())
             biases.append(bias.numpy())
             shifts.append(shift.numpy())
             sides.append(sides[plan.source] // plan.stride)
@@ -109,9 +116,17 @@ def _doubled(values: torch.Tensor) -> torch.Tensor:
 
 
 def _shifts(weights: torch.Tensor) -> torch.Tensor:
-    """For each output, the power of two that takes its largest weight nearest to 8 bits."""
-    largest = weights.detach().abs().amax((1, 2, 3))
-    return (MOST_ACTIVE / largest).log2().floor().clamp(1, _LONGEST_SHIFT)
+    """For each output, the greatest power of two by which its weights may be multiplied."""
+    fours = _in_fours(weights.detach())
+    room = torch.minimum(
+        MOST_ACTIVE / fours.abs().amax((0, 2)),
+        (MOST_HALF - _ROUNDING) / half_sums(fours).amax((0, 2)),
+    )
+    return room.log2().floor().clamp(1, _LONGEST_SHIFT)
+
+
+def _in_fours(weights: torch.Tensor) -> torch.Tensor:
+    return weights.permute(0, 2, 3, 1).reshape(len(weights), -1, 4).permute(1, 0, 2)
 
 
 def _with_rounding(convolution: nn.Conv2d, values: torch.Tensor) -> torch.Tensor:

@@ -1,5 +1,6 @@
-"""Sums of four products of bytes, in the instruction that this CPU has for them."""
+"""Sums of products of bytes, in the instruction that this CPU has for them."""
 
+import functools
 from typing import Any
 
 from llvmlite import ir
@@ -14,27 +15,48 @@ OUTPUTS = 16 if "+avx512bw" in _FEATURES else 8  # sums that are worked out at o
 
 @intrinsic
 def add_dots(_: Any, sums: Any, values: Any, weights: Any) -> Any:
-    """Add to each of `OUTPUTS` sums its four weights times four `values`, which have 7 bits."""
+    """Add to each of `OUTPUTS` sums its weights times 16 `values`, which have 7 bits.
+
+    Both come as four vectors, each of which is for four of the values.
+    """
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return dots(builder, _FEATURES, *args)
+        fours = (cgutils.unpack_tuple(builder, each) for each in args[1:])
+        return dots(builder, _FEATURES, args[0], *fours)
 
     return sums(sums, values, weights), build
 
 
-def dots(builder: Any, features: list[str], sums: Any, values: Any, weights: Any) -> Any:
+def dots(builder: Any, features: list[str], sums: Any, values: list, weights: list) -> Any:
     count = sums.type.count
-    word = builder.bitcast(values, _vector(32, 1))
-    values = builder.bitcast(_lanes(builder, word, [0] * count), weights.type)
-    if "+avx512vnni" in features or ("+avxvnni" in features and count == 8):
-        return _call(builder, f"x86.avx512.vpdpbusd.{32 * count}", sums.type, sums, values, weights)
-    if "+avx2" in features:
-        names = "x86.avx2.pmadd.ub.sw", "x86.avx2.pmadd.wd"
-        if count == 16:
-            names = "x86.avx512.pmaddubs.w.512", "x86.avx512.pmaddw.d.512"
-        pairs = _call(builder, names[0], _vector(16, 2 * count), values, weights)
-        ones = pairs.type([1] * 2 * count)
-        return builder.add(sums, _call(builder, names[1], sums.type, pairs, ones))
+    words = (builder.bitcast(four, _vector(32, 1)) for four in values)
+    spread = [
+        builder.bitcast(_lanes(builder, word, [0] * count), weights[0].type) for word in words
+    ]
+    has_vnni = "+avx512vnni" in features or ("+avxvnni" in features and count == 8)
+    if "+avx2" in features and not has_vnni:
+        return builder.add(sums, _through_halves(builder, count, spread, weights))
+    for four, own in zip(spread, weights, strict=True):
+        if has_vnni:
+            sums = _call(builder, f"x86.avx512.vpdpbusd.{32 * count}", sums.type, sums, four, own)
+        else:
+            sums = _add_four(builder, features, sums, four, own)
+    return sums
+
+
+def _through_halves(builder: Any, count: int, values: list, weights: list) -> Any:
+    """Each half of a sum is added up in 16 bits, which `MOST_HALF` makes safe."""
+    names = "x86.avx2.pmadd.ub.sw", "x86.avx2.pmadd.wd"
+    if count == 16:
+        names = "x86.avx512.pmaddubs.w.512", "x86.avx512.pmaddw.d.512"
+    kind = _vector(16, 2 * count)
+    pairs = (_call(builder, names[0], kind, *each) for each in zip(values, weights, strict=True))
+    halves = functools.reduce(builder.add, pairs)
+    return _call(builder, names[1], _vector(32, count), halves, kind([1] * 2 * count))
+
+
+def _add_four(builder: Any, features: list[str], sums: Any, values: Any, weights: Any) -> Any:
+    count = sums.type.count
     if "+dotprod" in features:
         halves = [
             _call(

@@ -105,18 +105,29 @@ def _sum_eight(layer: Array, tables: tuple, output: int, values: Array, reads: A
     weight, step = layer[Layer.weights] + 4 * output, 4 * layer[Layer.outputs]
     row_length = (layer[Layer.side] + size - 1) * inputs
     for y in range(size):
-        for at in range(y * row_length, y * row_length + size * inputs, 4):
-            own = load(weights, weight, _WEIGHTS)
-            a = add_dots(a, load(values, reads[0] + at, 4), own)
-            b = add_dots(b, load(values, reads[1] + at, 4), own)
-            c = add_dots(c, load(values, reads[2] + at, 4), own)
-            d = add_dots(d, load(values, reads[3] + at, 4), own)
-            e = add_dots(e, load(values, reads[4] + at, 4), own)
-            f = add_dots(f, load(values, reads[5] + at, 4), own)
-            g = add_dots(g, load(values, reads[6] + at, 4), own)
-            h = add_dots(h, load(values, reads[7] + at, 4), own)
-            weight += step
+        for at in range(y * row_length, y * row_length + size * inputs, _CHUNK):
+            own = (
+                load(weights, weight, _WEIGHTS),
+                load(weights, weight + step, _WEIGHTS),
+                load(weights, weight + 2 * step, _WEIGHTS),
+                load(weights, weight + 3 * step, _WEIGHTS),
+            )
+            a = add_dots(a, _fours(values, reads[0] + at), own)
+            b = add_dots(b, _fours(values, reads[1] + at), own)
+            c = add_dots(c, _fours(values, reads[2] + at), own)
+            d = add_dots(d, _fours(values, reads[3] + at), own)
+            e = add_dots(e, _fours(values, reads[4] + at), own)
+            f = add_dots(f, _fours(values, reads[5] + at), own)
+            g = add_dots(g, _fours(values, reads[6] + at), own)
+            h = add_dots(h, _fours(values, reads[7] + at), own)
+            weight += 4 * step
     return a, b, c, d, e, f, g, h
+
+
+@inner
+def _fours(values: Array, at: int) -> tuple:
+    first, second = load(values, at, 4), load(values, at + 4, 4)
+    return first, second, load(values, at + 8, 4), load(values, at + 12, 4)
 
 
 @inner

@@ -63,7 +63,10 @@ def _of_proposals(work: Work, lines: Array, min_contrast: int) -> Array:
     ]
     rising = lines[:, Fate.measured].argsort(kind="stable")
     fates[on_host(work.scores.lines)[rising, Part.band]] = lines[rising]
-    return fates
+    evidence = on_host(work.glanced)
+    glanced = _fates(Verdict.unlike_text, evidence)
+    glanced[evidence >= 0] = fates
+    return glanced
 
 
 def _of_cores(work: Work, proposals: Array) -> Array:

@@ -128,9 +128,13 @@ class Contrast:
     def _cut_ink(self, work: Work, proposals: Table[Proposal], bands: Table[Band]) -> Iterator[str]:
         """It knows nothing of the first half but these two tables."""
         scene = work.scene
-        work.tones = tones = measure_tones(scene, proposals, bands)
-        work.glances = glance(scene, proposals, bands, tones.channels)
-        work.proposals = lines = orient(scene, proposals, bands, tones, work.glances)
+        tones = measure_tones(scene, proposals, bands)
+        glances = glance(scene, proposals, bands, tones.channels)
+        work.glanced = proposals[:, Proposal.evidence]
+        rows = scene.backend.chosen(work.glanced >= 0)
+        proposals, bands = proposals.take(rows, axis=0), bands.take(rows, axis=0)
+        work.tones, work.glances = tones, glances = tones.take(rows), glances.take(rows, axis=0)
+        work.proposals = lines = orient(scene, proposals, bands, tones, glances)
         yield "hard"
         work.cuts = cut_strips(scene, lines.bands, tones, self.ink_threshold)
         work.pieces = pieces = join_slices(scene, work.cuts)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from gputext.backends.columns import MOST_HALF, Layer, half_sums
 from gputext.errors import FormatError
 from gputext.methods.contrast.measures import DECISIONS, InkShare
 from gputext.methods.contrast.model import FORMAT, NETWORKS, Model, shipped
@@ -87,6 +88,10 @@ def _check(model: Model, like: Model) -> None:
             raise ValueError("its network has other layers")
         if network.shifts.min() < 0 or network.shifts.max() > _LONGEST_SHIFT:
             raise ValueError("its network shifts its sums too far")
+        of_layers = np.split(network.weights.astype(int), network.layers[1:, Layer.weights])
+        for weights, outputs in zip(of_layers, network.layers[:, Layer.outputs], strict=True):
+            if half_sums(weights.reshape(-1, outputs, 4)).max() > MOST_HALF:
+                raise ValueError("its network's weights are too heavy")
     shares = model.ink_shares
     if shares.shape != (len(InkShare),) or shares.min() < 0 or shares.max() > 256:
         raise ValueError("its shares of ink are not from 0 to 256")

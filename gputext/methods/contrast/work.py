@@ -43,6 +43,7 @@ class Work:
     joins: Joins
     leaders: Array  # each proposal's first core, or NONE
     layout: Layout  # of a quick look, which ends here
+    glanced: Array  # their evidence after a glance. All that follows has only those not below 0
     tones: Tones
     glances: Table[Glance]
     proposals: Proposals

@@ -53,6 +53,10 @@ class Tones(NamedTuple):
     channels: Array
     measures: Table[ToneMeasure]
 
+    def take(self, rows: Array) -> "Tones":
+        table, measures = self.table.take(rows, axis=0), self.measures.take(rows, axis=0)
+        return Tones(table, self.channels.take(rows, axis=0), measures)
+
 
 def measure_tones(scene: Scene, proposals: Table[Proposal], bands: Table[Band]) -> Tones:
     backend, count, pyramids = scene.backend, len(proposals), scene.pyramids
