@@ -73,21 +73,10 @@ def assemble(backend: Backend, text: Text, order: Order) -> Layout:
         xp.empty(total, bool),
         xp.empty((images, 2), np.float32),
     )
-    backend.run(
-        _publish_box,
-        total,
-        boxes,
-        text.bands,
-        text.scripts,
-        backend.table(total, Band),
-        layout.xyxy,
-        layout.parent,
-        layout.score,
-        layout.angle,
-        layout.band,
-        layout.block,
-        layout.standing,
-    )
+    cropped = backend.table(total, Band)
+    backend.run(_publish_box, total, boxes, layout.xyxy, layout.parent, layout.block, layout.score)
+    backend.run(_crop_band, total, boxes, text.bands, text.scripts, cropped, layout.standing)
+    backend.run(_publish_band, total, cropped, layout.angle, layout.band)
     backend.run(_publish_page, images, text.pages, layout.pages)
     return layout
 
@@ -199,30 +188,34 @@ def _degrees(angle: Whole) -> float:
 
 
 def _publish_box(
+    row: Whole, boxes: Table[_Box | Part], xyxy: Array, parents: Array, blocks: Array, scores: Array
+) -> None:
+    box = boxes[row]
+    xyxy[row, 0], xyxy[row, 1] = box[Part.x0], box[Part.y0]
+    xyxy[row, 2], xyxy[row, 3] = box[Part.x1], box[Part.y1]
+    parents[row], blocks[row] = box[_Box.parent], box[_Box.block]
+    scores[row] = box[_Box.score] / 1000
+
+
+def _crop_band(
     row: Whole,
     boxes: Table[_Box | Part],
     bands: Table[Band],
     scripts: Table[Script],
     cropped: Table[Band],
-    xyxy: Array,
-    parents: Array,
-    scores: Array,
-    angles: Array,
-    shapes: Array,
-    blocks: Array,
     standing: Array,
 ) -> None:
-    box, band = boxes[row], cropped[row]
-    crop(bands[box[Part.band]], box[Part.u0], box[Part.u1], box[Part.v0], box[Part.v1], band)
-    xyxy[row, 0], xyxy[row, 1] = box[Part.x0], box[Part.y0]
-    xyxy[row, 2], xyxy[row, 3] = box[Part.x1], box[Part.y1]
-    parents[row], blocks[row] = box[_Box.parent], box[_Box.block]
-    scores[row], angles[row] = box[_Box.score] / 1000, _degrees(band[Band.angle])
-    shape = shapes[row]
+    box, band = boxes[row], bands[boxes[row, Part.band]]
+    crop(band, box[Part.u0], box[Part.u1], box[Part.v0], box[Part.v1], cropped[row])
+    standing[row] = scripts[box[Part.band], Script.standing] != 0
+
+
+def _publish_band(row: Whole, bands: Table[Band], angles: Array, shapes: Array) -> None:
+    band, shape = bands[row], shapes[row]
+    angles[row] = _degrees(band[Band.angle])
     shape[0], shape[1] = band[Band.x] / PIXEL, band[Band.y] / PIXEL
     shape[2], shape[3] = band[Band.length] / PIXEL, band[Band.height] / PIXEL
     shape[4] = _degrees(bend(band, band[Band.length]))
-    standing[row] = scripts[box[Part.band], Script.standing] != 0
 
 
 def _publish_page(row: Whole, pages: Table[Page], out: Array) -> None:

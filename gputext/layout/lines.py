@@ -64,8 +64,7 @@ def cut(backend: Backend, glyphs: Glyphs, scripts: Table[Script]) -> Table[Line 
     """The table of `Line`, by band and along it. One sync."""
     firsts = backend.chosen(glyphs.table[:, Glyph.begins] == NEW_LINE)
     lines: Table[Line | Part] = backend.table(len(firsts), Line)
-    backend.run(_span_line, len(lines), firsts, glyphs.table, glyphs.spacings, lines)
-    backend.run(_count_chars, len(lines), lines, scripts, glyphs.table)
+    backend.run(_span_line, len(lines), firsts, glyphs.table, glyphs.spacings, scripts, lines)
     return lines
 
 
@@ -80,6 +79,7 @@ def _span_line(
     firsts: Wholes,
     glyphs: Table[Glyph | Part],
     spacings: Table[Spacing],
+    scripts: Table[Script],
     lines: Table[Line | Part],
 ) -> None:
     line, first = lines[row], firsts[row]
@@ -90,12 +90,6 @@ def _span_line(
     for index in range(first + 1, end):
         take_in(line, glyphs[index])
     line[Line.first], line[Line.end] = first, end
-
-
-def _count_chars(
-    row: Whole, lines: Table[Line | Part], scripts: Table[Script], glyphs: Table[Glyph | Part]
-) -> None:
-    line = lines[row]
     if scripts[line[Part.band], Script.square]:
         _join_halves(line, glyphs)
     for index in range(line[Line.first], line[Line.end]):

@@ -12,7 +12,7 @@ from gputext.layout.assembly import assemble
 from gputext.layout.bands import Band
 from gputext.layout.glyphs import gather
 from gputext.layout.lines import Text
-from gputext.methods.contrast.cut.claims import settle_claims
+from gputext.methods.contrast.cut.claims import make_claims, settle, withdraw
 from gputext.methods.contrast.cut.gaps import judge_gaps
 from gputext.methods.contrast.cut.glances import glance
 from gputext.methods.contrast.cut.orientation import orient
@@ -88,7 +88,7 @@ class Contrast:
         text = Text(proposed.pages, proposed.bands, proposed.scripts, work.glyphs.table, lines)
         layout, (mask, ink) = (
             assemble(backend, text, request.order),
-            paint(work, lines, request.keep),
+            paint(work, request.keep),
         )
         why = explain(work, model, self.min_contrast, self.min_score) if request.explain else None
         return Found(layout, mask, ink, why)
@@ -140,9 +140,16 @@ class Contrast:
         work.pieces = pieces = join_slices(scene, work.cuts)
         work.parts = parts = judge_parts(scene, lines, tones, work.cuts, pieces, self.min_contrast)
         yield "part"
-        work.claims = settle_claims(scene, lines, pieces.table, parts)
-        work.glyphs = gather(scene.backend, pieces.table, len(lines.bands))
-        work.gaps = judge_gaps(scene, lines, tones, parts.totals, work.glyphs, self.max_gap)
-        yield from ("space", "end")
+        work.claims = make_claims(scene, lines, pieces.table, parts)
+        self._make_lines(work)
+        yield from ("space", "end", "line")
+        if withdraw(scene, work.claims, lines, pieces.table, work.scores.inked):
+            self._make_lines(work)
+        yield "page"
+
+    def _make_lines(self, work: Work) -> None:
+        scene, lines, pieces, parts = work.scene, work.proposals, work.pieces.table, work.parts
+        work.shares = settle(scene, work.claims, pieces, parts)
+        work.glyphs = gather(scene.backend, pieces, len(lines.bands))
+        work.gaps = judge_gaps(scene, lines, work.tones, parts.totals, work.glyphs, self.max_gap)
         work.scores = score_lines(work, self.min_score)
-        yield from ("line", "page")

@@ -6,7 +6,7 @@ from gputext.found import Layout
 from gputext.layout.bands import Band
 from gputext.layout.glyphs import Glyphs, Part
 from gputext.layout.lines import Line
-from gputext.methods.contrast.cut.claims import Claims
+from gputext.methods.contrast.cut.claims import Claims, Share
 from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.parts import Parts
 from gputext.methods.contrast.cut.pieces import Pieces
@@ -29,6 +29,7 @@ class Scores(NamedTuple):
     bands: Table[Band]
     measures: Table[LineMeasure]
     kept: Array
+    inked: Array  # whether each piece is in a line that is kept
     page_measures: Table[PageMeasure]
 
 
@@ -51,6 +52,7 @@ class Work:
     pieces: Pieces
     parts: Parts
     claims: Claims
+    shares: Table[Share]
     glyphs: Glyphs
     gaps: Table[GapMeasure]
     scores: Scores

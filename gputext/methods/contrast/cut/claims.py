@@ -6,10 +6,11 @@ from gputext.layout.bands import PIXEL, Band, crop
 from gputext.layout.glyphs import Part
 from gputext.layout.search import Spot, nearest
 from gputext.methods.contrast.cut.parts import Parts
+from gputext.methods.contrast.cut.pieces import Piece
 from gputext.methods.contrast.measures import PartMeasure
 from gputext.methods.contrast.proposals import Proposal, Proposals
 from gputext.methods.contrast.scene import EVEN, Scene
-from gputext.tables import NONE, Array, Columns, Links, Row, Table, Whole, add_to, raise_to
+from gputext.tables import HUGE, NONE, Array, Columns, Links, Row, Table, Whole, add_to, raise_to
 from gputext.trees import EVIDENCE
 
 _RIVALS = 6
@@ -37,23 +38,58 @@ class Share(Columns):
 
 
 class Claims(NamedTuple):
+    """For each piece: its `Claim`, its box as a band, and the pieces whose middles lie in that."""
+
     table: Table[Claim]
-    shares: Table[Share]
+    shapes: Table[Band]
+    rivals: Links
 
 
-def settle_claims(scene: Scene, lines: Proposals, pieces: Table[Part], parts: Parts) -> Claims:
-    """Set the `band` of each part that does not belong, or that another line took, to NONE."""
-    backend, count = scene.backend, len(pieces)
+def make_claims(scene: Scene, lines: Proposals, pieces: Table[Part], parts: Parts) -> Claims:
+    backend, count, evidence = scene.backend, len(pieces), parts.evidence
     spots, shapes = backend.table(count, Spot), backend.table(count, Band)
     claims = backend.table(count, Claim)
-    backend.run(
-        _claim, count, pieces, parts.measures, parts.evidence, lines.table, lines.bands, claims
-    )
-    backend.run(_look_around, count, pieces, parts.evidence, lines.bands, spots, shapes)
-    backend.run(_contest, count, nearest(backend, spots, _RIVALS), pieces, shapes, claims)
-    shares = backend.table(len(lines.bands), Share)
-    backend.run(_give_up, count, parts.evidence, claims, pieces, shares)
-    return Claims(claims, shares)
+    backend.run(_claim, count, pieces, parts.measures, evidence, lines.table, lines.bands, claims)
+    backend.run(_look_around, count, pieces, evidence, lines.bands, spots, shapes)
+    return Claims(claims, shapes, nearest(backend, spots, _RIVALS))
+
+
+def settle(scene: Scene, claims: Claims, pieces: Table[Piece | Part], parts: Parts) -> Table[Share]:
+    """Give each piece the `band` of its strip, or NONE if it is no part or another line took it."""
+    backend, count = scene.backend, len(pieces)
+    shares = backend.table(len(parts.totals), Share)
+    backend.run(_contest, count, claims.rivals, pieces, claims.shapes, claims.table)
+    backend.run(_give_up, count, parts.evidence, claims.table, pieces, shares)
+    return shares
+
+
+def withdraw(
+    scene: Scene, claims: Claims, lines: Proposals, pieces: Table[Piece], kept: Array
+) -> bool:
+    """Pieces that took ink from a likely line, and then were not `kept`, give up their claims.
+
+    If any did, all must be settled again. One sync.
+    """
+    backend, any_did = scene.backend, scene.backend.xp.zeros(1, bool)
+    backend.run(_withdraw, len(kept), kept, pieces, lines.table, claims.table, any_did)
+    if again := bool(backend.download([any_did])[0][0]):
+        claims.table[:, Claim.lost_to] = 0
+    return again
+
+
+def _withdraw(
+    row: Whole,
+    kept: Array,
+    pieces: Table[Piece],
+    proposals: Table[Proposal],
+    claims: Table[Claim],
+    any_did: Array,
+) -> None:
+    """Several rows may lower one claim, but all write the same."""
+    victor = claims[row, Claim.lost_to] - 1
+    likely = proposals[pieces[row, Piece.strip], Proposal.evidence] >= EVEN
+    if victor != NONE and likely and not kept[max(victor, 0)]:
+        claims[victor, Claim.merit], any_did[0] = -HUGE, True
 
 
 def _look_around(
@@ -103,16 +139,16 @@ def _claim(
 
 
 def _contest(
-    row: Whole, rivals: Links, parts: Table[Part], shapes: Table[Band], claims: Table[Claim]
+    row: Whole, rivals: Links, parts: Table[Piece | Part], shapes: Table[Band], claims: Table[Claim]
 ) -> None:
-    strip, merit = parts[row, Part.band], claims[row, Claim.merit]
+    strip, merit = parts[row, Piece.strip], claims[row, Claim.merit]
     for slot in range(_RIVALS):
         other = rivals[row, slot]
         if other == NONE:
             return
         theirs = claims[other, Claim.merit]
-        better = merit > theirs or (merit == theirs and strip < parts[other, Part.band])
-        if better and strip != parts[other, Part.band] and _holds(shapes[row], shapes[other]):
+        better = merit > theirs or (merit == theirs and strip < parts[other, Piece.strip])
+        if better and strip != parts[other, Piece.strip] and _holds(shapes[row], shapes[other]):
             raise_to(claims[other], Claim.lost_to, row + 1)
 
 
@@ -125,14 +161,17 @@ def _holds(shape: Row[Band], other: Row[Band]) -> bool:
 
 
 def _give_up(
-    row: Whole, evidence: Array, claims: Table[Claim], parts: Table[Part], shares: Table[Share]
+    row: Whole,
+    evidence: Array,
+    claims: Table[Claim],
+    pieces: Table[Piece | Part],
+    shares: Table[Share],
 ) -> None:
-    part = parts[row]
+    piece, lost = pieces[row], min(claims[row, Claim.lost_to], 1)
+    piece[Part.band] = NONE if evidence[row] < 0 or lost else piece[Piece.strip]
     if evidence[row] >= 0:
-        add_to(shares[part[Part.band]], Share.claimed, part[Part.area])
-        add_to(shares[part[Part.band]], Share.parts, 1)
-        add_to(shares[part[Part.band]], Share.lost, min(claims[row, Claim.lost_to], 1))
-    if evidence[row] < 0 or claims[row, Claim.lost_to]:
-        part[Part.band] = NONE
-    else:
-        add_to(shares[part[Part.band]], Share.won, part[Part.area])
+        share = shares[piece[Piece.strip]]
+        add_to(share, Share.claimed, piece[Part.area])
+        add_to(share, Share.won, (1 - lost) * piece[Part.area])
+        add_to(share, Share.parts, 1)
+        add_to(share, Share.lost, lost)

@@ -3,12 +3,10 @@
 from collections.abc import Collection
 
 from gputext.backends.columns import Strip
-from gputext.layout.glyphs import Glyph, Part
-from gputext.layout.lines import Line
 from gputext.methods.contrast.cut.parts import Totals
 from gputext.methods.contrast.cut.strips import Lattice
 from gputext.methods.contrast.work import Work
-from gputext.tables import Array, Table, Whole, Wholes, percent
+from gputext.tables import Array, Table, Whole, percent
 
 # Fine strokes of large type, as from a till, break up in OCR unless they are darkened.
 _LARGE = 18  # pixels of height
@@ -16,30 +14,18 @@ _FINE = 12  # hundredths of that, in a stroke's width
 _GAIN, _FINE_GAIN = 16, 23  # sixteenths
 
 
-def paint(
-    work: Work, lines: Table[Line | Part], keep: Collection[str]
-) -> tuple[Array | None, Array | None]:
+def paint(work: Work, keep: Collection[str]) -> tuple[Array | None, Array | None]:
     """The mask and the ink, as far as they are to be kept."""
     if not keep:
         return None, None
     backend, cuts, mask, ink = work.scene.backend, work.cuts, None, None
-    kept = backend.xp.zeros(len(cuts.regions), bool)
-    backend.run(_keep_parts, len(lines), lines, work.glyphs.table, work.glyphs.order, kept)
-    kept = kept.take(work.pieces.of_slices)
+    kept = work.scores.inked.take(work.pieces.of_slices)
     if "mask" in keep:
         mask = backend.contrast.paint_mask(cuts.strips, cuts.labels, kept)
     if "ink" in keep:
         backend.run(_choose_tones, len(cuts.table), cuts.lattices, work.parts.totals, cuts.table)
         ink = backend.contrast.paint_ink(cuts.strips, cuts.labels, kept)
     return mask, ink
-
-
-def _keep_parts(
-    row: Whole, lines: Table[Line | Part], glyphs: Table[Glyph | Part], order: Wholes, kept: Array
-) -> None:
-    first, last = glyphs[lines[row, Line.first]], glyphs[lines[row, Line.end] - 1]
-    for at in range(first[Glyph.first], last[Glyph.first] + last[Glyph.parts]):
-        kept[order[at]] = True
 
 
 def _choose_tones(

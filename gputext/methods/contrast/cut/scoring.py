@@ -76,7 +76,7 @@ def score_lines(work: Work, min_score: int) -> Scores:
         count,
         lines,
         parts.totals,
-        work.claims.shares,
+        work.shares,
         work.cuts.contrasts,
         measures,
     )
@@ -105,7 +105,9 @@ def score_lines(work: Work, min_score: int) -> Scores:
     evidence = backend.weigh(fitted.trees["line"], measures, backend.xp.ones(count, bool))
     run(_score_line, count, evidence, bands, fitted.chances, least, lines, kept, page_measures)
     run(_score_page, images, page_measures, fitted.trees["page"], fitted.chances, proposed.pages)
-    return Scores(lines, bands, measures, kept, page_measures)
+    inked = backend.xp.zeros(len(glyphs.order), bool)
+    run(_keep_parts, count, kept, lines, glyphs.table, glyphs.order, inked)
+    return Scores(lines, bands, measures, kept, inked, page_measures)
 
 
 def _measure_shape(
@@ -254,6 +256,19 @@ def _score_line(
     add_to(page, PageMeasure.total, score)
 
 
+def _keep_parts(
+    row: Whole,
+    kept: Array,
+    lines: Table[Line | Part],
+    glyphs: Table[Glyph | Part],
+    order: Wholes,
+    inked: Array,
+) -> None:
+    first, last = glyphs[lines[row, Line.first]], glyphs[lines[row, Line.end] - 1]
+    for at in range(first[Glyph.first], last[Glyph.first] + last[Glyph.parts]):
+        inked[order[at]] = kept[row]
+
+
 def _measure_neighbours(
     row: Whole,
     neighbours: Links,
@@ -284,5 +299,5 @@ def _lies_in(band: Row[Band], other: Row[Band]) -> bool:
 def _score_page(
     image: Whole, measures: Table[PageMeasure], trees: Array, chances: Array, pages: Table[Page]
 ) -> None:
-    if measures[image, PageMeasure.best]:
-        pages[image, Page.score] = chance(chances, weigh(trees, measures[image]))
+    own = measures[image]
+    pages[image, Page.score] = chance(chances, weigh(trees, own)) if own[PageMeasure.best] else 0

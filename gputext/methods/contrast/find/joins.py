@@ -56,15 +56,7 @@ def join_cores(scene: Scene, choice: Choice, bands: Table[Band], max_gap: int) -
         measures, line_of, backend.table(count, Proposal), backend.table(count, Band), is_line
     )
     backend.run(_span_cores, count, members.rows, members.starts, bands, joins.bands, is_line)
-    backend.run(
-        _pool_votes,
-        count,
-        members.rows,
-        members.starts,
-        bands,
-        choice.table,
-        joins.table,
-    )
+    backend.run(_pool_votes, count, members.rows, members.starts, bands, choice.table, joins.table)
     return joins
 
 
