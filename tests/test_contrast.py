@@ -236,6 +236,18 @@ def test_a_tall_picture_does_not_make_one_line_of_the_two_beside_it():
     assert np.ptp(lines[lines[:, 2] > 250][:, 1::2]) < 70
 
 
+@pytest.mark.parametrize("reach", [9, 12, 15])
+def test_a_tail_that_leaves_its_line_stays_with_its_letter(reach):
+    image = written(((20, 40), "TRIM MINUTE NUT", 0), font_size=40)
+    letters = np.asarray(image) < 128
+    foot = np.flatnonzero(letters.any(axis=1))[-1]
+    x = np.flatnonzero(letters[foot])[0] + 1
+    ImageDraw.Draw(image).line([(x, foot), (x, foot + reach), (x - 8, foot + reach)], 0, 3)
+    result = detect(image)
+    assert result.mask[np.asarray(image) < 60].all()
+    assert len(result.chars) == len("TRIMMINUTENUT")
+
+
 def test_fine_strokes_of_large_type_are_darkened_for_ocr():
     fine = Image.new("L", (1680, 240), 255)
     for x in range(40, 1600, 90):

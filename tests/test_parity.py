@@ -15,6 +15,7 @@ from gputext.backends import choose
 from gputext.backends.columns import Layer
 from gputext.found import Request
 from gputext.methods import classic, contrast
+from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.find.answers import Trait
 from gputext.methods.contrast.model import shipped
 from gputext.trees import LEAVES
@@ -57,12 +58,13 @@ def biased(**evidence):
     return Contrast(model=replace(model, trees=model.trees | trees), min_score=1)
 
 
-def seeing(*traits):
-    """The network says this of all text."""
+def seeing(name, layer, *answers):
+    """A network gives these answers of all text."""
     model = shipped()
-    biases = model.finder.biases.copy()
-    biases[model.finder.layers[-2, Layer.biases] + np.array(traits)] = 1 << 24
-    return Contrast(model=replace(model, finder=model.finder._replace(biases=biases)), min_score=1)
+    network = getattr(model, name)
+    biases = network.biases.copy()
+    biases[network.layers[layer, Layer.biases] + np.array(answers)] = 1 << 24
+    return Contrast(model=replace(model, **{name: network._replace(biases=biases)}), min_score=1)
 
 
 TRIALS = {
@@ -78,8 +80,10 @@ TRIALS["contrast"]["quick"] = Trial(Contrast(), [*sampler.PAGES, sampler.BLANK],
 TRIALS["contrast"]["hard"] = Trial(biased(hard=0), [*sampler.CROPS[:3], sampler.large()])
 TRIALS["contrast"]["faint"] = Trial(Contrast(min_contrast=170), [sampler.PAGES[2] // 2])
 TRIALS["contrast"]["no ink"] = Trial(biased(core=0, part=-1), sampler.CROPS[:1])
-TRIALS["contrast"]["standing"] = Trial(seeing(Trait.standing, Trait.square), [sampler.COLUMNS])
-TRIALS["contrast"]["leftward"] = Trial(seeing(Trait.leftward), [sampler.ARABIC])
+TRIALS["contrast"]["standing"] = Trial(
+    seeing("finder", -2, Trait.standing, Trait.square), [sampler.COLUMNS]
+)
+TRIALS["contrast"]["leftward"] = Trial(seeing("glancer", -1, Glance.leftward), [sampler.ARABIC])
 TRIALS["classic"]["shapes"] = Trial(
     Classic(min_resistance=0, min_votes=4), [sampler.shapes(), sampler.clutter(3)]
 )
