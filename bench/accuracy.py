@@ -49,8 +49,14 @@ def with_gputext(image: np.ndarray, method: str = "contrast") -> Found:
     return Found(result.mask, result.words.xyxy, result.lines.xyxy, result.ink(), polygons=polygons)
 
 
+def with_quick_look(image: np.ndarray) -> Found:
+    lines = gputext.detect(image, quick=True).to_numpy().lines
+    return Found(lines=lines.xyxy, polygons={"lines": lines.polygons()})
+
+
 FINDERS: dict[str, Finder] = {
     "gputext": with_gputext,
+    "quick": with_quick_look,
     "classic": partial(with_gputext, method="classic"),
     **PEERS,
 }

@@ -10,7 +10,7 @@ import typer
 from PIL import Image
 
 from bench import stream
-from bench.speed import chart, files, gil, growth, hard, rivals, stages
+from bench.speed import files, gil, growth, hard, pages, rivals, stages
 from bench.speed.measuring import hardware, megapixels, pin
 from gputext.backends import choose
 from gputext.sources.folders import search
@@ -26,7 +26,6 @@ def main(
     hard_pictures: Annotated[bool, typer.Option("--hard", help="Also noise and the like.")] = False,
     gil_share: Annotated[bool, typer.Option("--gil", help="Also sample the GIL.")] = False,
     starts: Annotated[bool, typer.Option(help="Time a cold and a warm start.")] = True,
-    picture: Annotated[Path | None, typer.Option("--chart", help="A PNG or SVG to draw.")] = None,
 ) -> None:
     print(hardware())
     cores = sorted(os.sched_getaffinity(0))
@@ -41,15 +40,16 @@ def main(
         size = megapixels(images)
         print(f"{len(images)} images, {size:.1f} Mpx; the {backend} backend.")
 
-        rates = rivals.finders(images, backend, [*filter(None, peers.split(","))], rounds)
-        if picture:
-            chart.draw(rates, f"Decoded images, one core, {backend} backend", picture)
+        rivals.finders(images, backend, [*filter(None, peers.split(","))], rounds)
         rivals.rules(images, rounds)
         stages.times([[image] for image in images], backend)
         peak = stages.peak_bytes([max(images, key=lambda image: image.size)], backend)
         print(f"\nAt its peak, the largest image takes {peak:.1f} bytes a pixel.")
+        peak = stages.peak_bytes([pages.dense(2000, 1500)], backend)
+        print(f"A page of dense print takes {peak:.1f}.")
         files.streams(paths, size, backend, cores, rounds)
         growth.with_size(backend, largest, rounds)
+        growth.with_resolution(images, backend, rounds)
         growth.with_batch(backend, rounds)
         if hard_pictures:
             hard.growth(backend, rounds)

@@ -1,8 +1,10 @@
 """How the default's time grows with the image and with the batch."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from PIL import Image
 
 import gputext
 from bench.speed import pages
@@ -11,6 +13,7 @@ from bench.speed.stages import find, peak_bytes
 from gputext.backends import choose
 
 SMALL = 200, 300
+LARGE = 12  # megapixels
 BATCHES = 1, 4, 16, 64
 
 
@@ -27,6 +30,22 @@ def with_size(backend: str, largest: float, rounds: int) -> None:
         name = f"{image.shape[1]} x {image.shape[0]}"
         rows.append((name, cost, cost / costs[-1], peak_bytes([image], backend)))
     print_table(["Image", "ms/Mpx", "Times the largest's", "Peak bytes a pixel"], rows)
+
+
+def with_resolution(images: Sequence[np.ndarray], backend: str, rounds: int) -> None:
+    """Some of the images at 12 megapixels, and the same at a third of their sides."""
+    detect, seconds = partial(gputext.detect, backend=backend, keep=("mask",)), []
+    for image in images[:: max(len(images) // 8, 1)]:
+        size = np.multiply(image.shape[1::-1], (LARGE / megapixels([image])) ** 0.5) // 3
+        large = Image.fromarray(image).resize(
+            (3 * size).astype(int).tolist(), Image.Resampling.BICUBIC
+        )
+        seconds.append(
+            best([partial(detect, np.asarray(each)) for each in (large, large.reduce(3))], rounds)
+        )
+    costs = 1e3 * np.mean(seconds, axis=0) / [LARGE, LARGE / 9]
+    rows = zip((LARGE, LARGE / 9), costs, costs / costs[1], strict=True)
+    print_table(["The same pictures, in Mpx", "ms/Mpx", "Times the smaller's"], rows)
 
 
 def with_batch(backend: str, rounds: int) -> None:

@@ -15,16 +15,14 @@ from gputext import classic
 OURS = "gputext"
 
 
-def finders(
-    images: Sequence[np.ndarray], backend: str, peers: Sequence[str], rounds: int
-) -> dict[str, float]:
-    """Print and return the Mpx/s of each finder."""
+def finders(images: Sequence[np.ndarray], backend: str, peers: Sequence[str], rounds: int) -> None:
     cv2.setNumThreads(1)
     greys = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images]
     detect = partial(gputext.detect, backend=backend)
     work = {
         OURS: (partial(detect, keep=("mask",)), images),
         "OpenCV MSER": (cv2.MSER_create().detectRegions, greys),
+        f"{OURS}, quick": (partial(detect, quick=True), images),
         f"{OURS}, with ink": (detect, images),
         f"{OURS}, classic": (partial(detect, method="classic", keep=("mask",)), images),
         **{name: (PEERS[name], images) for name in peers},
@@ -32,7 +30,6 @@ def finders(
     rates = dict(zip(work, _rates(list(work.values()), rounds), strict=True))
     rows = [(name, rate, 1e3 / rate, rates[OURS] / rate) for name, rate in rates.items()]
     print_table(["Finder", "Mpx/s", "ms/Mpx", f"Times the time of {OURS}"], rows)
-    return rates
 
 
 def rules(images: Sequence[np.ndarray], rounds: int) -> None:
