@@ -58,6 +58,7 @@ def showings(paths: dict[str, list[Path]], seed: int) -> list[Showing]:
     """The networks are too sure of images that they know, so half the real ones are changed."""
     rng, listed = np.random.default_rng(seed), []
     for name, own in paths.items():
+        own = examples.with_more_of(examples.RARE, own)
         use, order = examples.USES[name], rng.permutation(len(own))
         unchanged = min(use.shown // 2, len(own)) if name in examples.REAL else use.shown
         listed += [

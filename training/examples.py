@@ -42,12 +42,13 @@ REAL = {
     "backgrounds": Use(3, 200, 1),
 }
 MADE = {
-    "drawn": Use(44, 1200, 1.5),
+    "drawn": Use(44, 1900, 1.5),
     "rendered": Use(5, 150, 1.5),
     "cases": Use(4, 0, 0),
     "fresh": Use(0, 850, 3),
 }
 USES = REAL | MADE
+RARE = "fine_print", "sparse", "watermarked"  # kinds of drawing that no real set has
 
 _MOST_PIXELS = 1_500_000  # of a changed copy
 _FEW = 100
@@ -57,6 +58,11 @@ Paths = dict[str, list[Path]]  # the images of each set
 
 def fitted_on(data: Path, name: str) -> list[Path]:
     return [path for path in images_of(data, name) if not held_out(path)]
+
+
+def with_more_of(kinds: tuple[str, ...], paths: list[Path]) -> list[Path]:
+    """Drawings of these kinds come three times."""
+    return paths + 2 * [path for path in paths if path.name.startswith(kinds)]
 
 
 def any_of(paths: list[Path], share: slice, rng: np.random.Generator) -> Path:

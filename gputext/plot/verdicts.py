@@ -32,6 +32,7 @@ VERDICTS = {
     "too few votes": Look(AFTER, "#8c564b"),
     "weak core": Look(BEFORE, "#e03131"),
     "repeated": Look(POOLING, "#9a9fa8"),
+    "unlike text": Look(AFTER, "#f28e2b"),
     "faint": Look(AFTER, "#f5df7a"),
     "no ink": Look(AFTER, "#8c564b"),
     "next line": Look(AFTER, "#b5a642"),

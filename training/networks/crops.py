@@ -64,7 +64,7 @@ class Picture(NamedTuple):
             np.array([row[2].ignore for row in rows], bool),
             np.reshape([row[2].traits for row in rows], (-1, len(TRAITS))).astype(int),
         )
-        aims = np.cumsum(~segments.ignored * np.sqrt(abs(segments.way)))
+        aims = np.cumsum(~segments.ignored * np.sqrt(abs(segments.way) * segments.height))
         return cls(_halvings(example.pixels), segments, aims)
 
     def tight(self, rng: np.random.Generator) -> "Picture":

@@ -76,7 +76,7 @@ class Finding:
 
     def __init__(self, paths: Paths) -> None:
         uses = {name: use for name, use in examples.USES.items() if use.share}
-        self._sets = [paths[name] for name in uses]
+        self._sets = [examples.with_more_of(examples.RARE, paths[name]) for name in uses]
         self._shares = np.array([use.share for use in uses.values()])
 
     def samples(self, share: slice, rng: np.random.Generator) -> Iterator[Lesson]:
@@ -177,8 +177,8 @@ def wanted_of(segments: Segments) -> Wanted:
     columns = np.column_stack([axis.real, axis.imag, *(known[each.name] for each in _VOTES)])
     traits = np.where(cored[:, None], columns, np.nan).astype(np.float16)
     # Small text counts for more, and so does a short line.
-    weights = (20 / height).clip(0.6, 2) * np.where(segments.outer.all(1), 2.5 / aspect, 1).clip(
-        1, 2
+    weights = (20 / height).clip(0.6, 2) * np.where(segments.outer.all(1), 4 / aspect, 1).clip(
+        1, 3.5
     )
     octaves = np.log2(height / answers.USUAL_HEIGHT)
     return Wanted(

@@ -38,7 +38,7 @@ PLANS = (
 # How often each set is drawn from. The scans are few, so they are also scaled and turned.
 _SHARES = {"drawn": 76, "rendered": 4, "cases": 4, "print": 5, "handwriting": 11}
 _SCANS = "print", "handwriting"
-_BUSY = "subtitles", "poster", "scene", "watermarked", "giant", "burned_in"  # shown twice as often
+_BUSY = "subtitles", "poster", "scene", "watermarked", "giant", "burned_in", "crop"  # drawings
 _LINES = 20  # of an image
 _ROWS, _COLUMNS = 2, 3  # of tiles, in a piece of a ribbon
 _PIECES = 3  # of a long ribbon
@@ -57,10 +57,8 @@ class Inking:
     plans, pace = PLANS, Pace(steps=24_000, batch=512, reuse=24)
 
     def __init__(self, paths: Paths, blank: Model) -> None:
-        self._blank, self._sets = blank, {name: paths[name] for name in _SHARES}
-        self._sets["drawn"] = paths["drawn"] + [
-            path for path in paths["drawn"] if path.name.startswith(_BUSY)
-        ]
+        self._blank = blank
+        self._sets = {name: examples.with_more_of(_BUSY, paths[name]) for name in _SHARES}
 
     def samples(self, share: slice, rng: np.random.Generator) -> list[Piece]:
         name = rng.choice([*_SHARES], p=np.divide([*_SHARES.values()], sum(_SHARES.values())))
