@@ -104,8 +104,9 @@ class Finding:
         said = functional.pixel_shuffle(places[:, : Place.text], 2)[:, 0]
         core, weight = batch.core / 255, shown(batch.weight, 0) / _WEIGHT
         odds = _odds(said, core, weight, reduction="none")
-        chance, core = said.sigmoid() * weight, core * weight
-        missed = 1 - (2 * (chance * core).sum((1, 2)) + 40) / ((chance + core).sum((1, 2)) + 40)
+        chance = said.sigmoid()
+        shared, both = (weight * chance * core).sum((1, 2)), (weight * (chance + core)).sum((1, 2))
+        missed = 1 - (2 * shared + 40) / (both + 40)
         text, height, wanted = (
             shown(own, np.nan) for own in (batch.text, batch.height, batch.traits)
         )
