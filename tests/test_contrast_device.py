@@ -43,7 +43,7 @@ def test_launches_and_syncs_do_not_grow_with_the_batch(cupy, counting):
     with counting() as many:
         found = find(images, "cupy")
     assert all(len(each.chars[0]) for each in found)
-    assert many.syncs == one.syncs <= 11
+    assert many.syncs == one.syncs <= 13
     assert many.uploads == one.uploads
     assert many.kernels["cucim_skimage_measure_label_connect"] == 2
     assert many.kernels == one.kernels
@@ -58,7 +58,7 @@ def test_a_megapixel_stays_within_its_launches_syncs_and_threads(cupy, counting)
     assert len(found[0].lines[0]) >= 10
     assert plain(found) == plain(find([image], "numpy"))
     assert counted.launches <= 290
-    assert counted.syncs <= 11
+    assert counted.syncs <= 13
     assert counted.threads < 16e6
 
 

@@ -150,7 +150,7 @@ def test_the_command_writes_what_another_process_draws(tmp_path):
         (path,) = tmp_path.glob(f"images/{name}.*")
         assert np.allclose(np.int16(read(path)), page.pixels, atol=3)
         with Image.open(tmp_path / "masks" / f"{name}.png") as mask:
-            assert (np.asarray(mask) == page.mask).all()
+            assert (np.asarray(mask) == page.cover).all()
         assert json.loads((tmp_path / "boxes" / f"{name}.json").read_text("utf-8")) == page.truth()
 
 

@@ -26,7 +26,7 @@ from training.split import MORE, images_of
 
 SHIPPED = Path(models.__file__).with_name("model.npz")
 
-_DRAWN, _RENDERED = 12_000, 500
+_DRAWN, _RENDERED = 3360, 500
 _VARIATIONS = {"cases": 8, "reported": 8, "hazards": 20}
 _FRESH = {"cases": 10, "reported": 24, "hazards": 20}  # for the trees alone
 _FIRST_SEED = 1000  # for the cases: the tests and the benchmarks draw theirs with lower ones
@@ -90,7 +90,7 @@ def stages(paths: Paths, work: Path, seed: int) -> dict[str, Callable[[Model], M
         )
 
     def fit_shares(model: Model) -> Model:
-        sets = paths["print"], paths["handwriting"], paths["drawn"][::301], paths["cases"][::17]
+        sets = paths["print"], paths["handwriting"], paths["drawn"][::85], paths["cases"][::17]
         return shading.fit_shares(model, [[*map(examples.load, own)] for own in sets])
 
     return {

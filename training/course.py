@@ -55,12 +55,12 @@ class Showing(NamedTuple):
 
 
 def showings(paths: dict[str, list[Path]], seed: int) -> list[Showing]:
-    """The networks are too sure of images that they know, so half the real ones are changed."""
+    """The networks are too sure of images that they know, so many of those are changed."""
     rng, listed = np.random.default_rng(seed), []
     for name, own in paths.items():
         own = examples.with_more_of(examples.RARE, own)
         use, order = examples.USES[name], rng.permutation(len(own))
-        unchanged = min(use.shown // 2, len(own)) if name in examples.REAL else use.shown
+        unchanged = min(use.shown // 2, len(own)) if name in examples.REAL else use.shown * 3 // 4
         listed += [
             (own[order[at % len(own)]], use.weight, at >= unchanged) for at in range(use.shown)
         ]

@@ -24,7 +24,6 @@ from training.examples import Paths
 from training.networks.crops import CROP, Picture, Segments, any_crop
 from training.networks.layers import Net, Plan
 from training.networks.learning import Pace
-from training.networks.stock import DEVICE
 
 # About 1,000 multiplications a pixel: down to a tile's size and up again.
 PLANS = (
@@ -55,7 +54,7 @@ _HARD = 0.35  # of a crop's cores are missed, if it is as hard as can be
 _WEIGHT = 32  # of a usual dot
 _FRACTION_BITS = 4  # of the points that OpenCV fills
 _VOTES = Trait.dark, Trait.standing, Trait.square
-_RARITY = torch.tensor([1.0, 3, 1.5], device=DEVICE)[:, None, None]  # by which a yes counts more
+_RARITY = torch.tensor([1.0, 3, 1.5])[:, None, None]  # by which a yes counts more
 
 
 class Wanted(NamedTuple):
@@ -72,7 +71,7 @@ Lesson = namedtuple("Lesson", ["cells", "present", *Wanted._fields])
 
 
 class Finding:
-    plans, pace = PLANS, Pace(steps=56_000, batch=192, reuse=5)
+    plans, pace = PLANS, Pace(steps=148_000, batch=16, reuse=3)
 
     def __init__(self, paths: Paths) -> None:
         uses = {name: use for name, use in examples.USES.items() if use.share}

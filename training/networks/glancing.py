@@ -26,7 +26,6 @@ from training.networks.crops import recoloured
 from training.networks.layers import Net, Plan
 from training.networks.learning import Pace
 from training.networks.rough import rough_lines
-from training.networks.stock import DEVICE
 
 # About 500 multiplications a pixel of a ribbon.
 PLANS = (
@@ -42,7 +41,7 @@ PLANS = (
 # How many upright ribbons are taken from an image of a set, at the most.
 _UPRIGHT = {"drawn": 16, "rendered": 16, "cases": 10, "receipts": 30, "posters": 12}
 _UPRIGHT |= {"born-digital": 8, "scene": 8}
-_RARITY = torch.tensor([1.0, 1, 2, 1], device=DEVICE)  # by which a yes counts more, by `Glance`
+_RARITY = torch.tensor([1.0, 1, 2, 1])  # by which a yes counts more, by `Glance`
 _MOST_CORES = 10  # on lines, and as many others, from one image
 _SUREST = 0.995  # since some labels are wrong
 _LEAST_HEIGHT = 6  # pixels
@@ -59,7 +58,7 @@ class Pieces(NamedTuple):
 
 
 class Glancing:
-    plans, pace = PLANS, Pace(steps=10_000, batch=512, reuse=10)
+    plans, pace = PLANS, Pace(steps=24_000, batch=128, reuse=6)
 
     def __init__(self, paths: Paths, model: Model) -> None:
         self._paths, self._model = paths, model

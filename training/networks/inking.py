@@ -43,7 +43,7 @@ _LINES = 20  # of an image
 _ROWS, _COLUMNS = 2, 3  # of tiles, in a piece of a ribbon
 _PIECES = 3  # of a long ribbon
 _LEAST_HEIGHT = 5  # pixels
-_TIGHT = 0.08  # the share of the lines that are shown as crops with no margin
+_TIGHT = 0.15  # the share of the lines that are shown as crops with no margin
 _HARD = 0.4  # of a piece's ink is wrong, if it is as hard as can be
 
 
@@ -54,7 +54,7 @@ class Piece(NamedTuple):
 
 
 class Inking:
-    plans, pace = PLANS, Pace(steps=24_000, batch=512, reuse=24)
+    plans, pace = PLANS, Pace(steps=88_000, batch=32, reuse=8)
 
     def __init__(self, paths: Paths, blank: Model) -> None:
         self._blank = blank

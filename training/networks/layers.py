@@ -61,7 +61,7 @@ class Net(nn.Module):
             return values * masks[values.shape[2] // present.shape[1]]
 
         maps = [(cells.permute(0, 3, 1, 2) - BLANK).to(kind) / UNIT]
-        with torch.autocast(cells.device.type, enabled=not self.rounds, dtype=torch.bfloat16):
+        with torch.autocast("cpu", enabled=not self.rounds, dtype=torch.bfloat16):
             for plan, convolution, norm in zip(
                 self.plans, self.convolutions, self.norms, strict=True
             ):
@@ -72,7 +72,7 @@ class Net(nn.Module):
                     values = norm(convolution(source))
                 maps.append(values if plan.answers else functional.hardtanh(values, 0, _MOST))
                 if plan.onto:
-                    added = maps[plan.onto] + _doubled(maps[-1])
+                    added = maps[plan.onto] + functional.interpolate(maps[-1], scale_factor=2)
                     maps[plan.onto] = functional.hardtanh(added, 0, _MOST)
         return [own.float() for plan, own in zip(self.plans, maps[1:], strict=True) if plan.answers]
 
@@ -108,11 +108,6 @@ class Net(nn.Module):
             np.concatenate(biases).astype(np.int32),
             np.concatenate(shifts).astype(np.int32),
         )
-
-
-def _doubled(values: torch.Tensor) -> torch.Tensor:
-    with torch.autocast(values.device.type, enabled=False):  # which would make floats of them
-        return functional.interpolate(values, scale_factor=2)
 
 
 def _shifts(weights: torch.Tensor) -> torch.Tensor:

@@ -1,7 +1,7 @@
 """The loop that trains a network, and goes on from its checkpoint if it was stopped."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -10,7 +10,7 @@ import torch
 
 from gputext.backends.protocol import Network
 from training.networks.layers import Net, Plan
-from training.networks.stock import DEVICE, Sample, Stock
+from training.networks.stock import Sample, Stock
 
 _MATRIX_RATE, _OTHER_RATE, _ROUNDED_RATE = 0.014, 5e-3, 6e-5
 _DECAY, _MOMENTUM = 0.03, 0.9
@@ -46,98 +46,68 @@ class Course(Protocol):
 def train(course: Course, seed: int, checkpoint: Path) -> Network:
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # the other cores make samples
-    torch.backends.cudnn.benchmark = True
     steps = course.pace.steps
-    stock, net = Stock(course.samples, course.pace.batch, seed), Net(course.plans).to(DEVICE)
+    stock, net = Stock(course.samples, course.pace.batch, seed), Net(course.plans)
     for _ in range(_FIRST_STOCK):
         stock.take_in()
 
     matrices = [each for each in net.parameters() if each.ndim == 4 and each.shape[-1] > 1]
     others = [each for each in net.parameters() if each.ndim < 4 or each.shape[-1] == 1]
-    optimisers = {_Muon(matrices): _MATRIX_RATE, _adam(others): _OTHER_RATE}
+    optimisers = [_Muon(matrices), torch.optim.Adam(others, _OTHER_RATE, fused=True)]
     shares = _spread(_PLAIN_RATES, steps)
     _descend(net, course, stock, optimisers, shares, checkpoint.with_suffix(".plain"))
 
     net.start_rounding()
-    optimisers = {_adam(net.parameters()): _ROUNDED_RATE}
+    optimisers = [torch.optim.Adam(net.parameters(), _ROUNDED_RATE)]
     shares = _spread(_ROUNDED_RATES, int(_ROUNDED * steps))
     _descend(net, course, stock, optimisers, shares, checkpoint.with_suffix(".rounded"))
-    return net.cpu().in_integers()
+    return net.in_integers()
 
 
 def _spread(rates: dict[float, float], steps: int) -> np.ndarray:
     return np.interp(np.linspace(0, 1, steps), [*rates], [*rates.values()])
 
 
-def _adam(parameters: Iterable[torch.Tensor]) -> torch.optim.Optimizer:
-    rate = torch.zeros((), device=DEVICE)
-    return torch.optim.Adam(parameters, rate, fused=True, capturable=DEVICE == "cuda")
-
-
 def _descend(
     net: Net,
     course: Course,
     stock: Stock,
-    optimisers: dict[torch.optim.Optimizer, float],
+    optimisers: Sequence[torch.optim.Optimizer],
     shares: np.ndarray,
     checkpoint: Path,
 ) -> None:
     """A step for each of the `shares` of the optimisers' full rates."""
-    first, started = 0, time.monotonic()
+    first, recent, started = 0, [], time.monotonic()
     if checkpoint.exists():
-        first, *states = torch.load(checkpoint, DEVICE)
+        first, *states = torch.load(checkpoint)
         for owner, state in zip((net, *optimisers), states, strict=True):
             owner.load_state_dict(state)
-
-    def learn() -> torch.Tensor:
+    for step, share in enumerate(shares[first:].tolist(), first + 1):
+        if step % course.pace.reuse == 0:
+            stock.take_in()
         rows, batch = stock.draw(course.pace.batch)
         losses, hardness = course.losses(net, batch)
         stock.note(rows, hardness.detach())
         net.zero_grad()
         losses.sum().backward()
         for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * share
             optimiser.step()
-        return losses.detach()
-
-    learn, total = _recorded(learn) if DEVICE == "cuda" else learn, 0
-    for step, share in enumerate(shares[first:].tolist(), first + 1):
-        if step % course.pace.reuse == 0:
-            stock.take_in()
-        for optimiser, rate in optimisers.items():
-            optimiser.param_groups[0]["lr"].fill_(rate * share)
-        total = total + learn()
+        recent.append(losses.detach())
         if step % _SAVED_EVERY == 0 or step == len(shares):
             partial = checkpoint.with_suffix(".partial")
             torch.save([step, *(owner.state_dict() for owner in (net, *optimisers))], partial)
             partial.replace(checkpoint)
-            means = (total / (step - first)).cpu().numpy().round(3)
-            seconds, first, total = time.monotonic() - started, step, 0
-            print(f"{checkpoint.name}, step {step}: {means} ({seconds:.0f} s)", flush=True)
-
-
-def _recorded(learn: Callable[[], torch.Tensor]) -> Callable[[], torch.Tensor]:
-    """As a CUDA graph, since launching a step's small kernels takes longer than running them."""
-    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    torch.cuda.synchronize()
-    with torch.cuda.stream(stream):
-        for _ in range(3):  # what is set up at first use cannot be recorded
-            learn()
-    # The loader's thread goes on pinning memory meanwhile.
-    with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-        losses = learn()
-
-    def replay() -> torch.Tensor:
-        graph.replay()
-        return losses
-
-    return replay
+            means, seconds = torch.stack(recent).mean(0).numpy(), time.monotonic() - started
+            print(f"{checkpoint.name}, step {step}: {means.round(3)} ({seconds:.0f} s)", flush=True)
+            recent.clear()
 
 
 class _Muon(torch.optim.Optimizer):
     """Steps along the momentum with all its singular values made alike, which learns faster."""
 
     def __init__(self, matrices: list[torch.Tensor]) -> None:
-        super().__init__(matrices, {"lr": torch.zeros((), device=DEVICE)})
+        super().__init__(matrices, {"lr": _MATRIX_RATE})
 
     @torch.no_grad()
     def step(self) -> None:
@@ -146,7 +116,7 @@ class _Muon(torch.optim.Optimizer):
         # Zeros around a matrix stay zeros, so all are flattened in one stack.
         rows = max(len(matrix) for matrix in matrices)
         columns = max(matrix[0].numel() for matrix in matrices)
-        slopes = torch.zeros((len(matrices), rows, columns), device=DEVICE)
+        slopes = torch.zeros((len(matrices), rows, columns))
         for slope, matrix in zip(slopes, matrices, strict=True):
             _corner(slope, matrix).copy_(matrix.grad)
         speeds = self.state[matrices[0]].setdefault("speeds", torch.zeros_like(slopes))

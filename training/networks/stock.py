@@ -1,4 +1,4 @@
-"""The samples that a network learns from: made on all cores, and kept where it is trained."""
+"""The samples that a network learns from: made on the other cores, and kept for a while."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
@@ -10,9 +10,7 @@ from torch.utils import data
 
 from gputext.batch.ahead import cores
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-
-_BYTES = {"cuda": 24 << 30, "cpu": 2 << 30}
+_BYTES = 2 << 30
 _EASIEST = 0.25  # how often an easy sample is drawn, beside a hard one
 
 Sample: TypeAlias = tuple[np.ndarray, ...]  # a named tuple, whose arrays have fixed shapes
@@ -24,33 +22,25 @@ class Stock:
     """New samples take the places of the oldest. Each is drawn several times, a hard one more."""
 
     def __init__(self, make: Maker, at_once: int, seed: int) -> None:
-        workers = max(cores() - 2, 1)
+        workers = max(cores() - 1, 1)
         next(_Stream(make, seed).of(slice(None)))  # so that the workers inherit what it compiles
-        self._coming = iter(
-            data.DataLoader(
-                _Stream(make, seed), at_once, num_workers=workers, pin_memory=DEVICE == "cuda"
-            )
-        )
+        self._coming = iter(data.DataLoader(_Stream(make, seed), at_once, num_workers=workers))
         first = next(self._coming)
-        size = at_once * (_BYTES[DEVICE] // sum(column.nbytes for column in first))
-        self._columns = type(first)(
-            *(own.new_empty((size, *own.shape[1:]), device=DEVICE) for own in first)
-        )
-        self._chances = torch.zeros(size, device=DEVICE)
+        size = at_once * (_BYTES // sum(column.nbytes for column in first))
+        self._columns = type(first)(*(own.new_empty((size, *own.shape[1:])) for own in first))
+        self._chances = torch.zeros(size)
         self._starts = itertools.cycle(range(0, size, at_once))
 
     def take_in(self) -> None:
         fresh, start = next(self._coming), next(self._starts)
         rows = slice(start, start + len(fresh[0]))
         for column, own in zip(self._columns, fresh, strict=True):
-            column[rows].copy_(own, non_blocking=True)
+            column[rows] = own
         self._chances[rows] = 1
 
     def draw(self, count: int) -> tuple[torch.Tensor, Sample]:
         """Some rows, and their samples as one."""
-        running = self._chances.cumsum(0, dtype=torch.float64)
-        luck = torch.rand(count, dtype=torch.float64, device=DEVICE)
-        rows = torch.searchsorted(running, luck * running[-1])
+        rows = torch.multinomial(self._chances, count, replacement=True)
         return rows, type(self._columns)(*(own.index_select(0, rows) for own in self._columns))
 
     def note(self, rows: torch.Tensor, hardness: torch.Tensor) -> None:

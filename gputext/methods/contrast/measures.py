@@ -162,6 +162,7 @@ class LineMeasure(Columns):
     glance = "how like text it looks from near"
     cover = "how much of its length looks like text"
     echoes = "how often it was found at other sizes"
+    finer = "how much of it holds much smaller lines"
     hard = "whether the network cut its ink"
     size = "its height"
     fit = "its ink's height beside the expected height"

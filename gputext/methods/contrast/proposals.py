@@ -18,6 +18,7 @@ class Proposal(Columns):
     evidence = "that it is a line, counted from long odds"
     surety = "the network's evidence for its core"
     echoes = "hundredths of it that were found at other sizes too, added up"
+    finer = "how much of it holds the cores of much smaller lines"
     dark = "vote that it is darker than its paper"
     standing = "vote that its characters stand upright in a column"
     leftward = "vote that it is read from the right; the map says too little, so `cut` fills it in"

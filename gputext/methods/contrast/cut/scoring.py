@@ -152,6 +152,7 @@ def _measure_look(
         glances[strip, Glance.text] if glances[strip, Glance.text] else _UNSEEN
     )
     own[LineMeasure.echoes] = proposal[Proposal.echoes]
+    own[LineMeasure.finer] = proposal[Proposal.finer]
     own[LineMeasure.polarity] = abs(proposal[Proposal.dark])
     own[LineMeasure.hard] = tones[strip, Tone.hard]
     own[LineMeasure.contrast] = sampled[ToneMeasure.step]

@@ -252,3 +252,4 @@ def _note_evidence(
 ) -> None:
     proposals[row, Proposal.evidence] = evidence[row]
     proposals[row, Proposal.echoes] = measures[row, CoreMeasure.echoes]
+    proposals[row, Proposal.finer] = measures[row, CoreMeasure.finer]
