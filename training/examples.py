@@ -42,10 +42,10 @@ REAL = {
     "backgrounds": Use(3, 200, 1),
 }
 MADE = {
-    "drawn": Use(44, 1900, 1.5),
+    "drawn": Use(44, 2200, 1.5),
     "rendered": Use(5, 150, 1.5),
     "cases": Use(4, 0, 0),
-    "fresh": Use(0, 850, 3),
+    "fresh": Use(0, 1150, 3),
 }
 USES = REAL | MADE
 RARE = "fine_print", "sparse", "watermarked"  # kinds of drawing that no real set has

@@ -13,7 +13,7 @@ from gputext.methods.contrast.cut.tones import Tone, Tones
 from gputext.methods.contrast.measures import ToneMeasure
 from gputext.methods.contrast.proposals import WEIGHT, Proposal, Proposals, Style, weight_of
 from gputext.methods.contrast.scene import Scene
-from gputext.tables import Array, Columns, Row, Table, Whole, add_to, clamp, percent
+from gputext.tables import Array, Columns, Row, Table, Whole, add_to, clamp, percent, square_root
 from gputext.trees import EVIDENCE
 
 _WORD = 3  # heights of text that give a page a direction
@@ -31,7 +31,7 @@ _PAGE_SCRIPT = 2 * EVIDENCE  # that a line has the same kind of script as its pa
 _OUTWEIGHING = 4  # times the text that is level, which a page needs in another direction
 # A page is level if its skew is so small, and moves the ends of its lines by so little.
 _LEVEL, _DRIFT = DEGREE * 5 // 2, RADIAN // 6
-_LITTLE_DRIFT = RADIAN // 3  # on a page that has hardly any text
+_WORD_DOUBT = RADIAN * 2 // 3  # or if it is under this, over the root of its text's precision
 
 
 class _Bin(Columns):
@@ -151,8 +151,9 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table[Style], pages: Tab
     upright = _UPRIGHT + _around(bins, best, _Bin.voters) * _DOUBT
     if forward + upright * cosine(rotation) // ONE < 0:
         rotation += HALF
-    skew, aspect = tilt(2 * rotation) // 2, _around(bins, best, _Bin.precision) // weight
-    level = max(min(_DRIFT // (aspect + 1), _LEVEL), _LITTLE_DRIFT * WEIGHT // weight)
+    skew, precision = tilt(2 * rotation) // 2, _around(bins, best, _Bin.precision)
+    unsure = _WORD_DOUBT // (square_root(precision // WEIGHT) + 1)
+    level = max(min(_DRIFT // (precision // weight + 1), _LEVEL), unsure)
     page[Page.rotation] = wrapped(rotation - skew if abs(skew) < level else rotation)
     standing = 2 * _around(bins, best, _Bin.standing) > weight
     page[Page.flow] = page[Page.rotation] + (QUARTER if standing else 0)
