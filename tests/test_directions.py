@@ -48,7 +48,6 @@ def check_turned(kind, variation, quarters):
     assert apart(result.rotation, 90 * quarters) <= 1
 
 
-@pytest.mark.xfail(reason="tiny lines come and go, and few vote on which way is up", strict=True)
 @pytest.mark.parametrize(("variation", "quarters"), [(10, 3), (28, 2)])
 def test_so_does_a_page_of_many_sizes(variation, quarters):
     check_turned("size-range", variation, quarters)

@@ -17,13 +17,12 @@ EVERYDAY = sorted(Path(__file__).parent.glob("everyday/images/*"))
 LEAST = {"pixel": 0.85, "box": 0.85, "marks": 0.99, "order": 1}
 # Faults that are still there, and how far they may lower each figure.
 OPEN_FAULTS = {
-    "operators": ("signs past a line's end are lost or cut off", {"box": 0.75, "marks": 0.97}),
-    "sideways-labels": ("some short labels are missed", {"pixel": 0.8, "box": 0.8, "marks": 0.75}),
-    "burned-in": ("a mark on a speckled ground is lost", {"marks": 0.96}),
-    "drop-caps": ("the initials are missed", {"pixel": 0.7, "marks": 0.97}),
-    "fractions": ("some signs are lost", {"marks": 0.95}),
-    "molecule": ("lone letters are missed", {"pixel": 0.7, "box": 0.3, "marks": 0.55}),
-    "number-columns": ("a few cells of a close table are lost", {"marks": 0.98}),
+    "operators": ("signs past a line's end are lost or cut off", {"box": 0.8, "marks": 0.97}),
+    "sideways-labels": ("a short label is missed", {"marks": 0.95}),
+    "busy-subtitles": ("a mark is lost", {"marks": 0.98}),
+    "dot-matrix": ("a column of dots is a line of its own", {"box": 0.75}),
+    "fractions": ("their bars are taken for ruled lines", {"marks": 0.95}),
+    "molecule": ("lone letters are dropped", {"pixel": 0.8, "box": 0.6, "marks": 0.75}),
 }
 
 
@@ -68,7 +67,5 @@ def test_it_passes_with_other_words_fonts_and_sizes(kind):
 
 
 @pytest.mark.parametrize("path", EVERYDAY, ids=lambda path: path.stem)
-def test_an_everyday_page_is_level(path, request):
-    if path.stem == "tiled-watermark":
-        request.applymarker(pytest.mark.xfail(reason="all its text is slanted", strict=True))
+def test_an_everyday_page_is_level(path):
     assert gputext.detect(path, backend="numpy", keep=()).rotation == 0

@@ -77,9 +77,8 @@ CHANGES = {
 
 
 @settings(max_examples=40)
-@given(st.integers(0, 999), st.integers(18, 30), st.sampled_from(list(CHANGES)), st.integers(1, 70))
+@given(st.integers(0, 999), st.integers(14, 30), st.sampled_from(list(CHANGES)), st.integers(1, 70))
 def test_a_harmless_change_keeps_the_words_and_the_rotation(seed, size, change, by):
-    """In smaller type of this font, whose spaces are narrow, two words can still become one."""
     words = np.random.default_rng(seed).choice(ENGLISH, (4, 4))
     rows = [((12, 10 + 1.5 * size * row), " ".join(own), 0) for row, own in enumerate(words)]
     image = np.asarray(written(*rows, size=(20 * size + 40, 6 * size + 40), font_size=size))

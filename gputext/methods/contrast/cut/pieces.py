@@ -1,6 +1,7 @@
 """Makes whole pieces of a strip's ink, which its line's upper and lower edges have cut in slices.
 
-Only ink that runs out of the strip stays cut, since that is where two lines touch.
+Ink stays cut only where it runs out of the strip, as where two lines touch, or where more than a
+letter's width of it lies beside the line, as of a stamp's ring.
 """
 
 from typing import NamedTuple
@@ -69,9 +70,11 @@ def _take_slice(
     runs_on = region[Region.x0] == 0 or region[Region.x1] == strip[Strip.width]
     piece[Piece.runs_out], piece[Piece.runs_on] = Whole(runs_out), Whole(runs_on)
 
-    joinable[row] = layer == CORE or (layer == MARGIN and not runs_out)
+    narrow = region[Region.x1] - region[Region.x0] <= lattice[Lattice.size]
+    is_tip = layer == MARGIN and narrow and not runs_out
+    joinable[row] = layer == CORE or is_tip
     # Both slices count their seam as an edge, so this one takes it off for both.
-    seam = _seam(region, ink, strip) if layer == MARGIN and not runs_out else Whole(0)
+    seam = _seam(region, ink, strip) if is_tip else Whole(0)
     piece[Part.tops] = ink[Ink.tops] - seam
     piece[Piece.under_ink] = ink[Ink.under_ink] - seam
     piece[Piece.over_ink] = ink[Ink.over_ink] - seam

@@ -9,7 +9,7 @@ import numpy as np
 
 from gputext.backends.columns import TILE, Lying, Region
 from gputext.backends.protocol import Canvas, Labels
-from gputext.methods.contrast.find.answers import Place, Trait
+from gputext.methods.contrast.find.answers import LEAST_HEIGHT, Place, Trait
 from gputext.methods.contrast.find.looking import Map
 from gputext.methods.contrast.find.tiles import Grid, Tile, number_of
 from gputext.methods.contrast.scene import UNIT, Scene
@@ -100,7 +100,7 @@ def _paint_dots(
 ) -> None:
     grid, start = grids[tiles[row // DOTS, Tile.grid]], _first_pixel(tiles, frames, row)
     left, y = first_dot(tiles, row)
-    if 2 * y < grid[Grid.height]:
+    if 2 * y < grid[Grid.height] and grid[Grid.height] >= LEAST_HEIGHT:
         for x in range(min((grid[Grid.width] + 1) // 2 - left, DOTS)):
             pixels[start + x] = np.uint8(_evidence_at(places, row, x) > LEAST_CORE)
 
