@@ -51,7 +51,8 @@ def draw(points: dict[str, dict[str, np.ndarray]], path: Path) -> None:
         axes.plot(times, areas, "o-", color=colour, label=family)
         for name, area, spent in zip(own, areas, times, strict=True):
             text = "default" if name == family else name
-            axes.annotate(text, (spent, area), (4, -12), textcoords="offset points", color=colour)
+            offset = (-8, 7) if area == areas.max() else (4, -12)
+            axes.annotate(text, (spent, area), offset, textcoords="offset points", color=colour)
     axes.set(xscale="log", xlabel="Milliseconds a megapixel, on one core", ylabel="Area of text")
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.margins(0.14)
