@@ -56,7 +56,7 @@ class Contrast:
         min_score: The score that a line needs. Lower finds more, true and false.
         ink_threshold: How far from paper to ink a pixel must be to enter the mask.
         max_gap: About the gap that cuts a line in two, as a ratio to its height.
-        model: What `gputext.fit` gave or wrote, in place of the shipped tables. A file is read at
+        model: What `gputext.fit` gave or wrote, in place of the shipped model. A file is read at
             once, so a cluster's workers do not need it.
 
     >>> Contrast(min_score=200).min_contrast

@@ -54,7 +54,7 @@ class Ribbon(Columns):
 
 
 class _Aim(Columns):
-    """Where a *stack* lies, which is a column of cells of a tile."""
+    """Where a column of cells of a tile lies."""
 
     line = "its row"
     image = "its row"
@@ -87,12 +87,12 @@ def sample_ribbons(
     """The cells of all the `count` tiles, and their neighbours."""
     backend, pyramids = scene.backend, scene.pyramids
     cells = backend.xp.empty((count, TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8)
-    neighbours, stacks = backend.xp.empty((count, AROUND), np.int64), count * TILE_CELLS
-    aims, words = backend.table(stacks, _Aim), cells.view(np.int64)
+    neighbours, rows = backend.xp.empty((count, AROUND), np.int64), count * TILE_CELLS
+    aims, words = backend.table(rows, _Aim), cells.view(np.int64)
     pixels, pictures, planes = pyramids.pixels, pyramids.pictures, pyramids.planes
     backend.run(_link_tile, count, starts, ribbons, neighbours)
-    backend.run(_aim_stack, stacks, starts, ribbons, bands, aims, words)
-    backend.run(_fill_stack, stacks, aims, channels, pixels, pictures, planes, words)
+    backend.run(_aim_cells, rows, starts, ribbons, bands, aims, words)
+    backend.run(_fill_cells, rows, aims, channels, pixels, pictures, planes, words)
     return cells, neighbours
 
 
@@ -120,7 +120,7 @@ def _link_tile(row: Whole, starts: Wholes, ribbons: Table[Ribbon], neighbours: L
         neighbours[row, slot] = starts[index] + x * rows + y if inside else NONE
 
 
-def _aim_stack(
+def _aim_cells(
     row: Whole,
     starts: Wholes,
     ribbons: Table[Ribbon],
@@ -152,7 +152,7 @@ def _aim_stack(
         )
 
 
-def _fill_stack(
+def _fill_cells(
     row: Whole,
     aims: Table[_Aim],
     channels: Array,
