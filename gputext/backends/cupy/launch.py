@@ -102,6 +102,6 @@ def words(*values: Any) -> list[int]:
 
 
 def address(array: Any) -> int:
-    if not array._c_contiguous:  # `flags` takes ten times as long
+    if not array._c_contiguous:  # `flags` would build an object at each call
         raise ValueError("a kernel takes only contiguous arrays")
     return array.data.ptr
