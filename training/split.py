@@ -13,6 +13,11 @@ def held_out(path: Path) -> bool:
     return path.parents[1].name in NEVER_FITTED or zlib.crc32(path.stem.encode()) % one_in == 0
 
 
+def held_out_pdf(path: Path) -> bool:
+    """A fifth of the PDFs that `training.rendering` could draw on."""
+    return zlib.crc32(path.name.encode()) % 5 == 0
+
+
 def images_of(data: Path, name: str) -> list[Path]:
     """All of a set, held out or not."""
     folders = data / name, data / MORE / name

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from training.drawing.chance import Chance
+from training.drawing.columns import columns
 from training.drawing.comics import comic
 from training.drawing.documents import document, screen
+from training.drawing.graphs import charts
 from training.drawing.handwriting import manuscript
 from training.drawing.lookalikes import textless
 from training.drawing.overlays import burned_in, crop, giant, watermarked
@@ -26,6 +28,7 @@ _TURNS += (document, poster, scene, document, screen, document, poster, manuscri
 _TURNS += (comic, sparse, watermarked, crop, fine_print, comic, sparse, textless)
 _TURNS += (comic, sparse, watermarked, crop, fine_print, giant)
 _TURNS += (watermarked, sparse, burned_in, subtitles, manuscript, fine_print, watermarked, scene)
+_TURNS += (charts, columns, sparse, crop, charts, columns, fine_print, crop, charts, columns, crop)
 
 
 def name_of(seed: int, number: int) -> str:

@@ -1,4 +1,4 @@
-"""Blocks of screens and instruments: menus, buttons, keypads, charts and displays."""
+"""Blocks of screens and instruments: menus, buttons, keypads, choices and displays."""
 
 import itertools
 from dataclasses import replace
@@ -60,30 +60,20 @@ def keypad(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
         page.write(plain(key, font), x + 0.45 * pitch, baseline, ink, align=0.5)
 
 
-def chart(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
-    """Axes with ticks and a sideways label, around bars, curves or dots."""
-    chance, size, (x0, y0, x1, y1) = writer.chance, writer.size, box
-    left, bottom, paper = x0 + 5.5 * size, y1 - 2 * size, page.colour_at(box)
-    if x1 - left < 6 * size or bottom - y0 < 5 * size:
-        return buttons(page, writer, box, ink)
-    page.write(writer.label(bottom - y0), x0 + size, (y0 + bottom) / 2, ink, align=0.5, angle=90)
-    font, step = any_font(chance, "text", 0.9 * size), chance.choice([1, 5, 10, 0.5, -2])
-    for count, y in enumerate(np.arange(bottom, y0 + size / 2, -size * chance.uniform(1.8, 4))):
-        page.panel((left - 4, y, chance.choice([left, x1]), y + 1), mixed(ink, paper, 0.5))
-        page.write(plain(f"{count * step:g}", font), left - 8, y + size / 3, ink, align=1)
-    xs = np.arange(left + 1.5 * size, x1 - size, size * chance.uniform(3.2, 5))
-    colour, kind = chance.against(paper, 50), chance.choice(["bars", "curve", "dots"])
-    points = [(x, chance.uniform(y0, bottom)) for x in xs]
-    for count, (x, y) in enumerate(points):
-        page.write(plain(str(count + 1), font), x, bottom + 1.4 * size, ink, align=0.5)
-        if kind == "bars":
-            page.panel((x - size, y, x + size, bottom), colour)
-    if kind == "curve":
-        page.stroke(points, colour, chance.randint(1, 3))
-    for _ in range(40 * (kind == "dots")):
-        spot = chance.uniform(left + 5, x1), chance.uniform(y0, bottom - 5)
-        page.stroke(ornaments.ring(*spot, size / 4, 10), colour, 0)
-    page.stroke([(left, y0), (left, bottom), (x1, bottom)], ink)
+def choices(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    """Rows of tick boxes or radio buttons, some of them marked, each before its answer."""
+    chance, size, (x0, _, x1, _) = writer.chance, writer.size, box
+    pitch, radius = size * chance.uniform(6, 11), chance.choice([0, size])
+    for y in rows(box, size, chance.uniform(1.6, 3) * writer.script.height):
+        for x in np.arange(x0, x1 - 4 * size, pitch):
+            frame = np.add((x, y) * 2, np.multiply(size, (0, -0.8, 0.9, 0.1)))
+            page.frame(frame, ink, 1 + size // 20, radius)
+            if chance.maybe(0.2):
+                page.panel(frame + np.multiply(size / 4, (1, 1, -1, -1)), ink, radius)
+            answer = writer.line(min(pitch, x1 - x) - 3.2 * size, 2)
+            if chance.maybe(0.3):
+                answer = plain(str(chance.randrange(12)), writer.font)
+            page.write(answer, x + 1.4 * size, y, ink)
 
 
 def diagram(page: Page, writer: Writer, box: Box, ink: Colour) -> None:

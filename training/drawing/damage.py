@@ -121,6 +121,14 @@ def scanned(page: Page, chance: Chance) -> None:
     jpeg(page, chance.randint(30, 95))
 
 
+def copied(page: Page, chance: Chance) -> None:
+    """A clean sheet through a cheap scanner."""
+    page.pixels = cv2.GaussianBlur(page.pixels, (0, 0), chance.uniform(0.3, 0.8))
+    page.pixels = cv2.convertScaleAbs(page.pixels, None, chance.uniform(0.65, 0.9), 25)
+    noise(page, chance)
+    jpeg(page, chance.randint(40, 85))
+
+
 def photographed(page: Page, chance: Chance) -> None:
     for step, probability in (uneven_light, 0.6), (fade, 0.3):
         if chance.maybe(probability):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from training.drawing import controls, damage, ornaments, prose, tables
+from training.drawing import controls, damage, graphs, ornaments, prose, tables
 from training.drawing.chance import BLACK, WHITE, Chance, mixed
 from training.drawing.page import Page
 from training.drawing.strips import Box
@@ -23,19 +23,22 @@ _PRINTED = {
     tables.form: 7,
     tables.contents: 2,
     tables.receipt: 6,
-    controls.chart: 2,
+    graphs.chart: 2,
+    controls.choices: 1.5,
     controls.diagram: 2,
 }
 _ON_SCREEN = {
     prose.paragraph: 3,
     prose.headed: 3,
+    prose.selected: 2,
     prose.code: 4,
     prose.dot_matrix: 1,
     tables.table: 2,
     controls.menu: 4,
     controls.buttons: 4,
     controls.keypad: 2,
-    controls.chart: 2,
+    graphs.chart: 2,
+    controls.choices: 1.5,
     controls.diagram: 1,
     controls.display: 2.5,
 }

@@ -1,6 +1,7 @@
 """Text laid over pictures: see-through watermarks, and letters that fill the frame."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -8,6 +9,7 @@ import cv2
 from training.drawing import backdrops, damage
 from training.drawing.chance import BLACK, WHITE, Chance, grey
 from training.drawing.documents import any_size
+from training.drawing.fonts import characters, faces
 from training.drawing.lettering import Room, display_writer, effects
 from training.drawing.page import Page
 from training.drawing.sparse import short
@@ -90,13 +92,22 @@ def giant(chance: Chance, photos: Sequence[Path]) -> Page:
     return page
 
 
+def _is_bold(face: str) -> bool:
+    return "Bold" in face
+
+
 def crop(chance: Chance, photos: Sequence[Path]) -> Page:
     """One character, word or line, with next to no margin."""
     script = SCRIPTS["english"] if chance.maybe(0.4) else any_script(chance)
     writer = Writer.of(chance, chance.spread(12, 130), script, chance.choice(["text", "display"]))
+    if script.style == "text" and chance.maybe(0.35):  # so bold that paper and ink are hard to tell
+        font = replace(writer.font, face=chance.choice([*filter(_is_bold, faces("text"))]))
+        words = (word.upper() for word in writer.stock)
+        stock = [*filter(characters(font.face).issuperset, words)]
+        writer = replace(writer, font=font, stock=stock) if stock else writer
     strip = writer.line(writer.size * chance.spread(1, 14), chance.choice([1, 1, 2, 5]))
     x0, y0, x1, y1 = map(int, ink_box(strip.cover))
-    most = chance.randint(0, 3)
+    most = chance.choice([0, 0, 1, 3])
     left, top, right, bottom = (chance.randint(0, most) for _ in range(4))
     paper = chance.choice([WHITE, WHITE, BLACK, chance.colour(), chance.pale()])
     page = Page(left + x1 - x0 + right, top + y1 - y0 + bottom, paper)

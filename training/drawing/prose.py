@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from training.drawing import ornaments
-from training.drawing.chance import Colour, grey
+from training.drawing.chance import BLACK, WHITE, Colour, grey
 from training.drawing.glyphs import Font
 from training.drawing.page import Page
 from training.drawing.strips import Box, Piece, pieces_of, plain, space_of, typeset
@@ -46,19 +46,24 @@ def _fitting(pieces: list[Piece], width: float) -> list[Piece]:
     return pieces[: max((ends <= width).sum(), 1)]
 
 
+def justified(pieces: list[Piece], width: float, widest: float) -> list[Piece]:
+    """The words with their spaces stretched to fill a width, but to no more than `widest`."""
+    slack = width + pieces[0].space - sum(piece.advance for piece in pieces)
+    space = min(pieces[0].space + slack / max(len(pieces) - 1, 1), widest)
+    return [piece._replace(space=space) for piece in pieces]
+
+
 def paragraph(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
     chance, script, (x0, _, x1, _) = writer.chance, writer.script, box
     leading = script.height * chance.choice([1, 1.08, 1.15, 1.2, 1.3, 1.4, 1.5, 1.7, 2.1])
     align = 0.5 if chance.maybe(0.1) else float(script.rtl)
-    justified, paper = chance.maybe(0.3), page.colour_at(box)
+    flush, paper = chance.maybe(0.3), page.colour_at(box)
     extra = chance.pick({"": 14, "strike": 1.5, "underline": 1.5, "highlight": 1, "colours": 2})
     for y in rows(box, writer.size * (1 + script.height) / 2, leading * 2 / (1 + script.height)):
         last = chance.maybe(0.15)
         pieces = writer.pieces((x1 - x0) * (chance.uniform(0.1, 0.8) if last else 1))
-        if justified and not last and script.spaced and len(pieces) > 1:
-            slack = x1 - x0 + pieces[0].space - sum(piece.advance for piece in pieces)
-            space = min(pieces[0].space + slack / (len(pieces) - 1), 0.85 * writer.size)
-            pieces = [piece._replace(space=space) for piece in pieces]
+        if flush and not last and script.spaced:
+            pieces = justified(pieces, x1 - x0, 0.85 * writer.size)
         if extra == "colours":
             pieces = [
                 piece._replace(colour=chance.against(paper)) if chance.maybe(0.25) else piece
@@ -70,6 +75,26 @@ def paragraph(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
         elif extra in ("strike", "underline") and chance.maybe(0.6):
             colour = chance.choice([ink, ink, ink, (215, 30, 30)])
             getattr(ornaments, extra)(page, chance, line, y, colour)
+
+
+def selected(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    """Lines in which some words are light on a dark bar, as a selection shows them."""
+    chance, size, (x0, _, x1, _) = writer.chance, writer.size, box
+    if writer.script.rtl:
+        return paragraph(page, writer, box, ink)
+    paper, leading = page.colour_at(box), chance.uniform(1.3, 1.7) * writer.script.height
+    bar, marked = (chance.vivid(), WHITE) if grey(paper) > 128 else (chance.pale(), BLACK)
+    tall = size * chance.choice([leading, 1.2 * writer.script.height])
+    for y in rows(box, size, leading):
+        pieces = writer.pieces(x1 - x0)
+        first = chance.randrange(len(pieces))
+        end = min(first + chance.choice([0, 1, 2, 2, 3, 5]), len(pieces))
+        pens = x0 - pieces[0].space + np.cumsum([0, *(piece.advance for piece in pieces)])
+        if end > first:
+            middle, left = y - 0.33 * size, pens[first] + pieces[first].space - 1
+            page.panel((left, middle - tall / 2, pens[end] + 1, middle + tall / 2), bar)
+        pieces[first:end] = [piece._replace(colour=marked) for piece in pieces[first:end]]
+        page.write(writer.set(pieces), x0, y, ink)
 
 
 def headed(page: Page, writer: Writer, box: Box, ink: Colour) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from training.drawing import damage, ornaments, tables
+from training.drawing import controls, damage, ornaments, tables
 from training.drawing.chance import BLACK, WHITE, Chance, Colour
 from training.drawing.documents import any_size, divided
 from training.drawing.lettering import Room
@@ -99,6 +99,26 @@ def _plan(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
         page.write(label, *spot, ink, align=0.5, angle=angle)
 
 
+def _callouts(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    """Numbers in rings, discs or squares, as on a drawing of parts, a map or a list of steps."""
+    chance, size, paper = writer.chance, writer.size, page.colour_at(box)
+    radius, corners = size * chance.uniform(0.72, 1.3), chance.choice([32, 32, 32, 4])
+    radius, step = radius * (1.3 if corners == 4 else 1), radius * chance.uniform(3, 8)
+    fill, width = chance.choice([paper, chance.against(paper, 90)]), chance.choice([1, 1, 2, 3])
+    lettering = ink if fill == paper else chance.against(fill, 110)
+    xs, ys = (np.arange(box[i] + radius, box[i + 2] - radius, step) for i in (0, 1))
+    for x, y in product(xs, ys):
+        if chance.maybe(0.7):
+            way = chance.array().normal(size=2)
+            if chance.maybe(0.5):
+                page.stroke([(x, y), (x, y) + way / np.hypot(*way) * (step - radius)], ink)
+            outline = ornaments.ring(x, y, radius, corners, 1 / 8)
+            page.stroke(outline, fill, 0)
+            if fill == paper:
+                page.stroke(outline, ink, width)
+            _centred(page, short(writer, ["#", "#", "##", "##", "@"]), x, y, lettering)
+
+
 def _captioned(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
     """Codes and icons, each with a few words beside it."""
     chance, size, (x, y, x1, y1) = writer.chance, writer.size, box
@@ -123,7 +143,7 @@ def _strewn(page: Page, chance: Chance, ink: Colour) -> None:
             if chinese or chance.maybe(0.1):
                 strip = writer.label(size * chance.spread(1.1, 8))
             else:
-                strip = short(writer, [*_SHORT, "####", "#### #### #### ####"])
+                strip = short(writer, [*_SHORT, "####", "######", "#### #### #### ####"])
             if place := room.find(chance, strip):
                 page.write(strip, *place[:2], ink, align=0.5)
 
@@ -136,7 +156,7 @@ def sparse(chance: Chance, photos: Sequence[Path]) -> Page:
         _strewn(page, chance, ink)
     else:
         blocks = {_cells: 4, _molecule: 3, _dimensions: 2, _captioned: 2, _plan: 2}
-        blocks |= {tables.contents: 1, tables.table: 2}
+        blocks |= {tables.contents: 1, tables.table: 2, _callouts: 4, controls.choices: 1}
         for box in divided(chance, (15, 15, page.width - 15, page.height - 15), 20, 2):
             writer = Writer.of(chance, chance.spread(10, 26), SCRIPTS["english"])
             chance.pick(blocks)(page, writer, box, ink)

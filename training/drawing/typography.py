@@ -1,6 +1,7 @@
-"""Fine print: drop caps, fractions, tightly leaded small type and sub-pixel screen text."""
+"""Fine print: drop caps, fractions, small and tight type, selections and sub-pixel text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -72,6 +73,22 @@ def _small_type(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
         page.write(writer.line(min(box[2] - box[0], 300)), box[0], y, ink).ignore = False
 
 
+def _set_solid(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    """Small type with no space between its lines, whose tails may touch the next."""
+    chance = writer.chance
+    writer = writer.resized(chance.spread(9, 20))
+    capitals = replace(writer, stock=[word.upper() for word in writer.stock], figures=0.3)
+    share, width = chance.choice([0, 0, 0.5, 1]), min(box[2] - box[0], 30 * writer.size)
+    for y in prose.rows(box, writer.size, chance.uniform(0.94, 1.06)):
+        line = (capitals if chance.maybe(share) else writer).line(width * chance.uniform(0.7, 1))
+        page.write(line, box[0], y, ink)
+
+
+def _stacked_marks(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    vietnamese = Writer.of(writer.chance, writer.size, SCRIPTS["vietnamese"])
+    prose.paragraph(page, vietnamese, box, ink)
+
+
 def _fringed(page: Page, chance: Chance) -> None:
     """Sample red and blue a third of a pixel to either side, as a screen's stripes lie."""
     red, green, blue = cv2.split(page.pixels)
@@ -86,6 +103,7 @@ def fine_print(chance: Chance, photos: Sequence[Path]) -> Page:
     writer = Writer.of(chance, chance.spread(11, 24), SCRIPTS["english"])
     blocks = {_drop_caps: 3, _fractions: 2, _small_type: 2.5, _two_sizes: 1.5}
     blocks |= {prose.formulas: 1, prose.code: 1.5, prose.paragraph: 1}
+    blocks |= {_set_solid: 3, _stacked_marks: 1.5, prose.selected: 2.5, prose.dot_matrix: 1}
     for box in divided(chance, (15, 15, page.width - 15, page.height - 15), 20, 2):
         chance.pick(blocks)(page, writer, box, ink)
     if chance.maybe(0.4):

@@ -13,10 +13,10 @@ from training.drawing.chance import Chance
 from training.drawing.fonts import MissingFontsError, require_all
 from training.rendering.browser import open_tab, website
 from training.rendering.charts import chart
-from training.rendering.manuals import MANUALS, manual
+from training.rendering.pdfs import MANUALS, PAPERS, manual, paper
 
 # Kinds take turns in this order, so that any run of numbers has the same mixture.
-_TURNS = ("website", "manual", "chart") * 5 + ("website", "manual") * 2 + ("website",)
+_TURNS = "website", "paper", "chart", "paper", "paper", "manual", "paper", "paper"
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    missing = [package for package, path in MANUALS.items() if not path.exists()]
+    missing = [package for package, path in (MANUALS | PAPERS).items() if not path.exists()]
     if not shutil.which("chromium"):
         missing.append("chromium")
     if missing:
@@ -36,7 +36,12 @@ def main() -> None:
         sys.exit(str(error))
     cv2.setNumThreads(1)
     with open_tab() as tab:
-        sources = {"website": partial(website, tab), "manual": manual, "chart": chart}
+        sources = {
+            "website": partial(website, tab),
+            "manual": manual,
+            "paper": paper,
+            "chart": chart,
+        }
         for number in trange(args.count, disable=None):
             kind = _TURNS[number % len(_TURNS)]
             page = sources[kind](Chance(f"{args.seed}/{number}"))

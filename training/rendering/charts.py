@@ -1,9 +1,7 @@
 """Charts of many kinds and styles, rendered by Matplotlib."""
 
 import re
-from itertools import combinations
 
-import cv2
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +15,8 @@ from training.rendering.truth import Mark, Tracing
 
 _STYLES = ["default"] * 4 + ["ggplot", "bmh", "dark_background", "Solarize_Light2", "grayscale"]
 _STYLES += ["seaborn-v0_8-darkgrid", "seaborn-v0_8-whitegrid", "fivethirtyeight"]
+_KINDS = ["line", "scatter", "bar", "barh", "hist", "pie", "heat", "log", "box"]
+_KINDS += ["groups", "areas", "errors"]
 _FONTS = ["DejaVu Sans"] * 3 + ["Liberation Sans", "Liberation Serif", "STIXGeneral"]
 _FORMULAS = [r"$\alpha=0.5$", r"$x^2+y^2$", r"$\sigma_{max}$", r"$\Delta t$ (s)", r"$R^2=0.93$"]
 
@@ -45,13 +45,21 @@ def _plot(chance: Chance, axes: Axes) -> None:
     names = [_label(chance, 1) for _ in range(count)]
     amounts = random.uniform(1, 9, count) * chance.choice([0.1, 1, 1, 10, 1000])
     walks = random.normal(size=(chance.randint(10, 60), 3)).cumsum(0) * chance.spread(0.1, 100)
-    kind = chance.choice(["line", "scatter", "bar", "barh", "hist", "pie", "heat", "log", "box"])
+    kind = chance.choice(_KINDS)
     axes.set_title(_label(chance, 4), weight=chance.choice(["normal", "bold"]))
     if kind == "pie":
         axes.pie(amounts + amounts.mean(), labels=names, autopct="%.0f%%")
         return
     axes.set(xlabel=_label(chance), ylabel=_label(chance))
-    if kind in ("bar", "barh"):
+    if kind == "groups":
+        series = chance.randint(2, 4)
+        for at, heights in enumerate(random.uniform(3, 9, (series, count))):
+            axes.bar(np.arange(count) + 0.8 * at / series, heights, 0.8 / series, tick_label=names)
+    elif kind == "areas":
+        axes.stackplot(range(len(walks)), abs(walks.T))
+    elif kind == "errors":
+        axes.errorbar(range(count), amounts, amounts.mean() / 5, fmt="o", capsize=4)
+    elif kind in ("bar", "barh"):
         bars = getattr(axes, kind)(names, amounts, color=f"C{chance.randrange(6)}")
         axes.bar_label(bars, fmt="%.4g", padding=2)
         axes.tick_params("x", labelrotation=chance.choice([0, 30, 45, 60, 90]) * (kind == "bar"))
@@ -100,7 +108,5 @@ def _traced(canvas: FigureCanvasAgg) -> Page:
             marks.append(Mark(" " + re.sub(r"\\mathdefault|[${}\\]", "", word[0]), box, 0, size))
             left = box[2]
         tracing.add(marks, x, y, angle)
-    for one, other in combinations(tracing.page.lines, 2):
-        if cv2.intersectConvexConvex(np.float32(one.polygon), np.float32(other.polygon))[0] > 1:
-            one.ignore = other.ignore = True
+    tracing.ignore_overlaps()
     return tracing.page

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import cv2
@@ -13,6 +14,7 @@ from training.drawing.strips import EDGE, Box, Strip, ink_box
 
 WIDEST_GAP = 1.5  # in ems; a wider one ends a line
 LEAST_HEIGHT = 5
+_RULE_CONTRAST = 50
 _SQUARE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _RTL = re.compile("[\u0590-\u06ff]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
@@ -26,6 +28,7 @@ class Mark(NamedTuple):
     box: Box
     baseline: float
     size: float
+    level: bool = True
 
 
 class Tracing:
@@ -34,14 +37,39 @@ class Tracing:
     def __init__(self, pixels: np.ndarray, bare: np.ndarray) -> None:
         self.page = Page(pixels.shape[1], pixels.shape[0], pixels)
         inked, paper = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (pixels, bare))
-        self._change = inked.astype(np.float32) - paper
+        self._change, self._paper = inked.astype(np.float32) - paper, paper
 
-    def add(self, marks: Iterable[Mark], x: float = 0, y: float = 0, angle: float = 0) -> None:
+    def add(
+        self,
+        marks: Iterable[Mark],
+        x: float = 0,
+        y: float = 0,
+        angle: float = 0,
+        widest: float = WIDEST_GAP,
+    ) -> None:
         """Add marks in reading order, whose axes start at x, y and are turned anticlockwise."""
         frame = cv2.getRotationMatrix2D((0, 0), angle, 1)
         frame[:, 2] = x, y
-        for line in _lines(marks):
-            self._trace(line, frame)
+        for line in _lines(marks, widest):
+            ruled = [
+                at for at in range(1, len(line)) if self._is_ruled(*line[at - 1 : at + 1], x, y)
+            ]
+            for start, end in pairwise([0, *ruled * (angle == 0), len(line)]):
+                self._trace(line[start:end], frame)
+
+    def ignore_overlaps(self) -> None:
+        """Where lines lie over one another, as in a formula, neither is truth enough."""
+        for one, other in combinations(self.page.lines, 2):
+            polygons = np.float32(one.polygon), np.float32(other.polygon)
+            if cv2.intersectConvexConvex(*polygons)[0] > min(map(cv2.contourArea, polygons)) / 3:
+                one.ignore = other.ignore = True
+
+    def _is_ruled(self, before: Mark, after: Mark, x: float, y: float) -> bool:
+        """Whether an upright rule stands between two marks."""
+        edges = before.box[2] + x, after.baseline - after.size + y, after.box[0] + x
+        left, top, right = (max(round(edge), 0) for edge in edges)
+        between = self._paper[top : top + round(after.size), left:right].astype(int)
+        return between.size > 0 and bool((between.max(0) < between.max() - _RULE_CONTRAST).any())
 
     def ignore(self, box: Box) -> None:
         """Mark an area whose truth is unknown."""
@@ -62,7 +90,8 @@ class Tracing:
         how = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
         level = cv2.warpAffine(self._change, centred, extent, flags=how)
         contrast = float(level.flat[np.abs(level).argmax()])
-        if not contrast:
+        if not contrast:  # it is hidden, or is in a font that the renderer cannot hide
+            self.ignore((*placed((0, 0, *extent)).min(0), *placed((0, 0, *extent)).max(0)))
             return
         cover = (255 * level / contrast).clip(0, 255).astype(np.uint8)
         self._keep_ink(placed((0, 0, *extent)), contrast)
@@ -96,13 +125,15 @@ def _union(boxes: Iterable[Box]) -> Box:
     return min(x0), min(y0), max(x1), max(y1)
 
 
-def _lines(marks: Iterable[Mark]) -> Iterator[list[Mark]]:
+def _lines(marks: Iterable[Mark], widest: float) -> Iterator[list[Mark]]:
+    """Superscripts and subscripts stay in their line, whose baseline is its largest mark's."""
     line: list[Mark] = []
     left = right = 0.0
     for mark in marks:
         if line:
-            size, step = max(mark.size, line[-1].size), abs(mark.baseline - line[-1].baseline)
-            if max(mark.box[0] - right, left - mark.box[2]) > WIDEST_GAP * size or step > size / 2:
+            largest = max(line, key=lambda each: round(each.size))
+            size, step = max(mark.size, largest.size), abs(mark.baseline - largest.baseline)
+            if max(mark.box[0] - right, left - mark.box[2]) > widest * size or step > 0.6 * size:
                 yield line
                 line = []
         if not line:
