@@ -39,6 +39,7 @@ class Layout(NamedTuple):
     band: Array
     block: Array
     standing: Array
+    cell: Array
     pages: Array
 
 

@@ -104,8 +104,8 @@ def likeness(one: Whole, other: Whole) -> Whole:
 
 
 def owner(starts: Wholes, row: Whole) -> Whole:
-    """Of things that lie end to end from `starts`, the one that holds a row."""
-    low, high = Whole(0), Whole(len(starts) - 1)
+    """Of things that lie end to end from `starts`, the last that starts by a row."""
+    low, high = Whole(0), Whole(len(starts))
     while high - low > 1:
         middle = (low + high) >> 1
         if starts[middle] <= row:

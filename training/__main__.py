@@ -26,7 +26,7 @@ from training.split import MORE, images_of
 
 SHIPPED = Path(models.__file__).with_name("model.npz")
 
-_DRAWN, _RENDERED = 3360, 500
+_DRAWN, _RENDERED = 4240, 1600
 _VARIATIONS = {"cases": 8, "reported": 8, "hazards": 20}
 _FRESH = {"cases": 10, "reported": 24, "hazards": 20}  # for the trees alone
 _FIRST_SEED = 1000  # for the cases: the tests and the benchmarks draw theirs with lower ones
@@ -98,13 +98,14 @@ def stages(paths: Paths, work: Path, seed: int) -> dict[str, Callable[[Model], M
         "glancer": train("glancer", partial(glancing.Glancing, paths)),
         "inker": train("inker", partial(inking.Inking, paths)),
         "core": fit("core"),
-        "join": fit("join"),
+        "component": fit("component"),
         "hard": fit("hard"),
         "part": fit("part"),
         "shares": fit_shares,
         "gaps": fit("space", "end"),
         "line": fit("line"),
         "page": fit("page", one_in=3),
+        "join": fit("join"),
     }
 
 

@@ -35,7 +35,7 @@ class Plan(NamedTuple):
 
 PLANS = {
     "core": Plan(160, 0.12, -EVEN, ("surety", "peak", "echo_surety")),
-    "join": Plan(40, 0.15, rising=("heights", "weaker")),
+    "component": Plan(60, 0.15, -EVEN, ("far", "near")),
     "hard": Plan(80, 0.15, -EVIDENCE // 2),
     "part": Plan(64, 0.25),
     "space": Plan(60, 0.25, rising=("gap", "of_narrow")),
@@ -44,6 +44,7 @@ PLANS = {
         240, 0.07, rising=("proposal", "surety", "glance", "echoes", "unshared", "best_neighbour")
     ),
     "page": Plan(30, 0.15, rising=("best", "total")),
+    "join": Plan(150, 0.12, rising=("heights", "blocked")),
 }
 
 

@@ -30,20 +30,20 @@ class Use(NamedTuple):
 
 REAL = {
     "born-digital": Use(5, 260, 1.2),
-    "scene": Use(6, 240, 1.5),
+    "scene": Use(7, 240, 1.5),
     "street": Use(9, 280, 1.5),
     "indic": Use(8, 260, 1),
-    "posters": Use(16, 500, 1),
+    "posters": Use(18, 500, 1),
     "receipts": Use(5, 120, 1.5),
     "slanted": Use(8, 260, 1),
     "print": Use(0.5, 24, 2),
     "handwriting": Use(2, 120, 3),
-    "no-text": Use(7, 530, 3),
+    "no-text": Use(8, 530, 3),
     "backgrounds": Use(3, 200, 1),
 }
 MADE = {
-    "drawn": Use(44, 2200, 1.5),
-    "rendered": Use(5, 150, 1.5),
+    "drawn": Use(44, 2600, 1.5),
+    "rendered": Use(11, 800, 1.5),
     "cases": Use(4, 0, 0),
     "fresh": Use(0, 1150, 3),
 }
@@ -85,6 +85,8 @@ def kept(path: Path) -> Example:
 def load(path: Path) -> Example:
     folder, pixels, cover = path.parents[1], read(path), cover_of(path)
     mask = None if cover is None else cover > 127
+    if pixels.ndim == 3 and not np.ptp(pixels, axis=2).any():  # grey takes a third of the memory
+        pixels = pixels[..., 0].copy()
     if not (file := folder / "boxes" / f"{path.stem}.json").exists():
         return Example(pixels, [] if mask is None else lines_in(mask), False, mask)
     labels = [from_entry(entry) for entry in json.loads(file.read_text("utf-8"))]

@@ -14,13 +14,15 @@ CELL = 4  # pixels in the side of a cell, which a network takes in as one place
 TILE_CELLS = 8  # cells in the side of a tile
 TILE = CELL * TILE_CELLS
 CELL_VALUES = 32
+MEAN_GREY = 30  # the place of that among a cell's values
 # Values have 7 bits and weights have small `half_sums`, so that AVX2's sums fit their 16 bits.
 MOST_ACTIVE = 127
 MOST_HALF = ((1 << 15) - 1) // MOST_ACTIVE
 BLANK = 64  # a cell's value where it shows no change, and all of them where there is no cell
-AROUND = 9  # a tile and its neighbours, row by row
+AROUND, ITSELF = 9, 4  # a tile and its neighbours, row by row; and its own place among those
 
-_FEWEST_LEVELS = 3  # a cell reads the level of its pixels, and the next two
+ENLARGED = -1  # the level at which an image has twice its size
+MEAN_LEVEL = 4  # whose pixels are the local means for `threshold`. Every image has it
 
 
 class Box(Columns):
@@ -87,6 +89,16 @@ class Picture(Columns):
     levels = "how many it has"
     width = "pixels"
     height = "pixels"
+
+
+class Tile(Columns):
+    """A square of `TILE` pixels of one level of an image."""
+
+    grid = "row of its grid"
+    image = "row of its image"
+    level = "how often the image was halved, from ENLARGED on"
+    column = "in tiles"
+    row = "in tiles"
 
 
 class Layer(Columns):
@@ -181,7 +193,7 @@ def plan_pyramids(shapes: Sequence[tuple[int, int]], coloured: Sequence[bool]) -
         first, channels, levels = len(planes), 3 if colour else 1, 1
         planes.append((image, 0, 0, full_width, full_height, 0, 0))
         height, width = (full_height + 1) // 2, (full_width + 1) // 2
-        while levels < _FEWEST_LEVELS or max(height, width) > CELL:
+        while levels <= MEAN_LEVEL or max(height, width) > CELL:
             planes += [(image, levels, channel, width, height, 0, 0) for channel in range(channels)]
             height, width, levels = (height + 1) // 2, (width + 1) // 2, levels + 1
         pictures.append((first, channels, levels, full_width, full_height))

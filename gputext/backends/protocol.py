@@ -17,6 +17,7 @@ from gputext.backends.columns import (
     Plane,
     Region,
     Strip,
+    Tile,
     Window,
 )
 from gputext.tables import Arguments, Array, Columns, Table, Whole
@@ -32,15 +33,12 @@ Declared = TypeVar("Declared", bound=Columns)
 LEVELS = 16 * 255 + 1
 
 
-class Pyramids(Protocol):
+class Pyramids(NamedTuple):
     """Steps may read its flat uint8 `pixels` through its tables."""
 
-    @property
-    def pixels(self) -> Array: ...
-    @property
-    def pictures(self) -> Table[Picture]: ...
-    @property
-    def planes(self) -> Table[Plane]: ...
+    pixels: Array
+    pictures: Table[Picture]
+    planes: Table[Plane]
 
 
 class Groups(NamedTuple):
@@ -122,16 +120,34 @@ class ContrastPixels(Protocol):
         are equal may be planned as a grey one.
         """
 
+    def fill_cells(self, pyramids: Pyramids, tiles: Table[Tile], gain: int) -> tuple[Array, Array]:
+        """Map 0 of the tiles, and each one's contrast: how far its first 24 values get from BLANK.
+
+        A cell's values are its 16 greys and 4 of each colour; for each channel, the cells to its
+        right and below; half its mean grey; and MOST_ACTIVE. The first 30 are differences from its
+        own mean, times `gain` sixteenths, or twice that for colour. One of size `d` adds to BLANK,
+        or takes from it, the least of 3 d // 2, 13 + 5 d // 8, 38 + 5 d // 32 and 63.
+
+        `ENLARGED` pixels have 9, 3, 3 and 1 sixteenths of the nearest four, and no colours.
+        """
+
     def convolve(self, network: Network, cells: Array, neighbours: Array) -> list[Array]:
         """All the maps of a network, from `cells`, which is map 0.
 
-        `neighbours` has the rows of the tiles `AROUND` each, or NONE. A value is (bias + the
-        weighted inputs) >> shift, held to `least`..MOST_ACTIVE, as is its sum with a map that it is
-        added `onto`.
+        `neighbours` has the rows of the tiles `AROUND` each, or NONE. A tile that has NONE for
+        `ITSELF` is skipped, and its maps hold anything. A value is (bias + the weighted inputs) >>
+        shift, held to `least`..MOST_ACTIVE, as is its sum with a map that it is added `onto`.
         """
 
     def canvas(self, sizes: Array) -> Canvas:
         """Planes of zeros, for steps to paint. `sizes` is (W, H), on the host."""
+
+    def threshold(self, pyramids: Pyramids, signs: Array, contrast: int, planes: Planes) -> None:
+        """Set to 1 each pixel whose grey is `contrast` or more from the mean at `MEAN_LEVEL`.
+
+        There is a plane for each image, of its size or less. Its sign is 1 to take the darker
+        pixels, -1 to take the lighter ones, and 0 to take none.
+        """
 
     def region_pixels(self, labels: Labels) -> Array:
         """Laid out as a `Canvas`'s pixels, the int32 row of each one's region, if it has one."""
@@ -209,8 +225,8 @@ class Backend(Protocol):
     def weigh(self, trees: Array, measures: Table[Any], asked: Array) -> Array:
         """What `trees.weigh` gives for each row that is `asked`, a bool; else `NOT_WEIGHED`."""
 
-    def chosen(self, flags: Array) -> Array:
-        """The rows whose flag, a bool, is set. One sync."""
+    def chosen(self, *flags: Array) -> list[Array]:
+        """For each array of bools, the rows that are set. One sync."""
 
     def order(self, keys: Array) -> Array:
         """The rows in the order of their int64 keys, and of equal keys the lower first."""

@@ -24,7 +24,7 @@ FEWEST, MOST = 4, 1000  # images; of more, so many are drawn
 
 # Decisions that are adapted together. A longer line needs both a join and a gap that is no end,
 # and text that was missed must pass every decision on its way.
-_ADAPTED = ("map", "core", "line"), ("join", "end"), ("part",), ("space",), ("line",)
+_ADAPTED = ("map", "core", "line"), ("end", "join"), ("part",), ("space",), ("line",)
 _HELD_OUT = 4  # one image in so many
 _TREES, _RATE, _FEWEST_ROWS = 40, 0.15, 10
 _NOISE = 0.005  # by which one figure may fall, if the other rises by more

@@ -11,6 +11,7 @@ from gputext.backends.columns import (
     TILE,
     TILE_CELLS,
     Layer,
+    Tile,
     half_sums,
 )
 from gputext.backends.protocol import Network
@@ -18,7 +19,7 @@ from gputext.fitting.labels import Example, Label
 from gputext.fitting.teaching import work_until
 from gputext.fitting.truth import Truth
 from gputext.methods.contrast.find.answers import LEAST_HEIGHT, MOST_HEIGHT, SHRINK, Place
-from gputext.methods.contrast.find.tiles import Tile
+from gputext.methods.contrast.find.tiles import FLAT
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.scene import UNIT
 from gputext.tables import Array
@@ -56,7 +57,8 @@ def _lesson(
 ) -> tuple[Array, ...]:
     """Some cells' features with a last one of 1, and whether each of their dots is in a core."""
     found = work_until(model, "map", example).map
-    tiles, features = found.tiles, found.features
+    read = found.contrasts > FLAT
+    tiles, features = found.tiles[read], np.concatenate(found.features)[read]
     cells = rng.permutation(len(tiles) * TILE_CELLS**2)[:most]
     tile, y, x = np.unravel_index(cells, features.shape[:3])
     corners = tiles[:, [Tile.column, Tile.row]][tile] * TILE + np.column_stack([x, y]) * CELL

@@ -8,16 +8,18 @@ from gputext.fitting.labels import Example
 from gputext.fitting.truth import Match, Truth
 from gputext.layout.bands import PIXEL
 from gputext.layout.glyphs import Glyph, Part
-from gputext.layout.lines import Line
+from gputext.layout.segments import Segment
 from gputext.methods.contrast.cut.gaps import NARROWEST_END
 from gputext.methods.contrast.explanation import strip_pixels
 from gputext.methods.contrast.measures import (
+    ComponentMeasure,
     CoreMeasure,
     GapMeasure,
     JoinMeasure,
     LineMeasure,
     PartMeasure,
 )
+from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.work import Work
 from gputext.results.geometry import Bands
 from gputext.tables import NONE, Array, on_host
@@ -45,17 +47,27 @@ def cores(work: Work, example: Example) -> Lesson:
     return Lesson(work.choice.measures, answers, weights * (ignored < 0.5))
 
 
-def joins(work: Work, example: Example) -> Lesson:
-    bands = Bands.of_table(work.bands)
+def components(work: Work, example: Example) -> Lesson:
+    """Any of them that lies on a line is a character, or a part of one."""
+    if work.components is None:
+        return Lesson(np.empty((0, len(ComponentMeasure)), np.int64), np.empty(0), np.empty(0))
+    sized = work.components.table[:, Proposal.evidence] != NOT_WEIGHED
+    bands = Bands.of_table(work.components.bands[sized])
     match = Truth(example.lines).match(bands.x, bands.y)
-    on_line = share_on_lines(work.bands, example)[0] >= 0.7
-    one, slot = np.nonzero(work.joins.measures[..., JoinMeasure.heights])
-    other = work.choice.neighbours[one, slot]
-    both = on_line[one] & on_line[other]
-    same = both & (match.label[one] == match.label[other])
-    known = (on_line[one] | on_line[other]) & ~match.ignored[one] & ~match.ignored[other]
-    weights = np.where(both & ~same & (not example.ends_known), 0.3, 1)
-    return Lesson(work.joins.measures[one, slot], same, weights * known)
+    lettered = match.inside() & (abs(match.below) < 0.3) & (bands.height > 0.4 * match.height)
+    known = ~match.ignored & (lettered | ~match.inside(0.1))
+    return Lesson(work.components.measures[sized], lettered, 1.0 * known)
+
+
+def joins(work: Work, example: Example) -> Lesson:
+    asked = np.flatnonzero(work.joins.measures[:, JoinMeasure.heights])
+    words, truth = np.asarray(work.text.words), Truth(example.lines)
+    left, right = _beside_gaps(work, truth, words[asked], words[work.joins.following[asked]])
+    inside = left.inside(0.1), right.inside(0.1)
+    same = inside[0] & inside[1] & (left.label == right.label)
+    known = (inside[0] | inside[1]) & ~left.ignored & ~right.ignored
+    guessed = inside[0] & inside[1] & ~same & (not example.ends_known)
+    return Lesson(work.joins.measures.take(asked, 0), same, known * np.where(guessed, 0.3, 1))
 
 
 def parts(work: Work, example: Example) -> Lesson:
@@ -124,10 +136,10 @@ def lines(work: Work, example: Example) -> Lesson:
 
 def _mostly_ink(work: Work, mask: Array) -> Array:
     """Whether most of each line's pixels are in the mask."""
-    order, glyphs, spans = work.glyphs.order, work.glyphs.table, work.scores.lines
+    order, glyphs, spans = work.glyphs.order, work.glyphs.table, work.scores.segments
     hits = (_share_in_mask(work, mask) * work.pieces.table[:, Part.area])[order]
     hits[work.pieces.table[order, Part.band] == NONE] = 0
-    firsts = glyphs[spans[:, Line.first], Glyph.first]
+    firsts = glyphs[spans[:, Segment.first], Glyph.first]
     inked = np.diff(np.append(0, hits.cumsum())[np.append(firsts, -1)])
     return 2 * inked > spans[:, Part.area]
 
@@ -168,11 +180,16 @@ def _share_in_mask(work: Work, mask: Array) -> Array:
 def _around_gaps(work: Work, truth: Truth, narrowest: int) -> tuple[Array, Match, Match]:
     """The measures of the gaps that were asked about, and the labels of the glyphs beside them."""
     asked = np.flatnonzero(work.gaps[:, GapMeasure.gap] >= narrowest)
+    glyphs = on_host(work.glyphs.table)
+    return on_host(work.gaps)[asked], *_beside_gaps(work, truth, glyphs[asked - 1], glyphs[asked])
+
+
+def _beside_gaps(work: Work, truth: Truth, before: Array, after: Array) -> tuple[Match, Match]:
+    """The labels at the ends of some glyphs or words, and at the starts of others."""
     bands, matches = Bands.of_table(work.proposals.bands), []
-    for rows, edge, inwards in (asked - 1, Part.u1, -1), (asked, Part.u0, 1):
-        glyphs = on_host(work.glyphs.table)[rows]
-        sides = glyphs[:, [Part.u1, Part.v1]] - glyphs[:, [Part.u0, Part.v0]]
-        u = (glyphs[:, edge] + inwards * sides.min(axis=1) / 2) / PIXEL
-        v = (glyphs[:, Part.v0] + glyphs[:, Part.v1]) / (2 * PIXEL)
-        matches.append(truth.match(*bands.take(glyphs[:, Part.band]).place(u, v)))
-    return on_host(work.gaps)[asked], matches[0], matches[1]
+    for parts, edge, inwards in (before, Part.u1, -1), (after, Part.u0, 1):
+        sides = parts[:, [Part.u1, Part.v1]] - parts[:, [Part.u0, Part.v0]]
+        u = (parts[:, edge] + inwards * sides.min(axis=1) / 2) / PIXEL
+        v = (parts[:, Part.v0] + parts[:, Part.v1]) / (2 * PIXEL)
+        matches.append(truth.match(*bands.take(parts[:, Part.band]).place(u, v)))
+    return matches[0], matches[1]

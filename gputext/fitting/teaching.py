@@ -16,6 +16,7 @@ from gputext.tables import Array
 
 TEACHERS: dict[str, Callable[[Work, Example], Lesson]] = {
     "core": lines.cores,
+    "component": lines.components,
     "join": lines.joins,
     "part": lines.parts,
     "space": lines.spaces,

@@ -18,7 +18,7 @@ from gputext.results.result import PLACES, Result
 _PLACE = ("source", *PLACES, "page")  # an image's, which its boxes repeat
 EDGES = ("x0", "y0", "x1", "y1")
 BAND = ("x", "y", "length", "height", "bend")
-_NUMBERS = ("xyxy", "parent", "score", "angle", "band", "block", "standing")  # of `Boxes`
+_NUMBERS = ("xyxy", "parent", "score", "angle", "band", "block", "standing", "cell")  # of `Boxes`
 _MEASURES = ("coverage", "score", "rotation")
 NOTES = {
     **dict.fromkeys(("name", "path", "stamp", "mark"), "string"),
@@ -190,7 +190,10 @@ def _box_table(levels: list[Boxes]) -> Any:
             "number": number.astype(np.int32),
             "parent": boxes.parent,
             **dict(zip(EDGES, boxes.xyxy.T.copy(), strict=True)),
-            **{name: getattr(boxes, name) for name in ("score", "angle", "block", "standing")},
+            **{
+                name: getattr(boxes, name)
+                for name in ("score", "angle", "block", "cell", "standing")
+            },
             **dict(zip(BAND, boxes.band.T.copy(), strict=True)),
             "polygon": _polygons(boxes, level != LEVELS.index("chars")),
             **_readings(levels),

@@ -62,8 +62,8 @@ def flat_polygons(boxes: Boxes) -> list[list[float]]:
 def _nested(result: Result) -> list[Record]:
     """The lines, each with its words, and those with their characters."""
     above = lines = _records(boxes := result.lines.to_numpy(), polygons=True)
-    for line, block in zip(lines, boxes.block.tolist(), strict=True):
-        line["block"] = block
+    for line, block, cell in zip(lines, boxes.block.tolist(), boxes.cell.tolist(), strict=True):
+        line |= {"block": block} if cell < 0 else {"block": block, "cell": cell}
     if boxes.text is not None:
         for line, text, confidence in zip(lines, boxes.text, _short(boxes.confidence), strict=True):
             line |= {"text": text, "confidence": confidence}
@@ -170,13 +170,13 @@ def _contents(record: Record) -> Contents:
     block = np.array([line["block"] for line in record["lines"]], np.int32)
     if ((block < 0) | (block >= len(record["blocks"]))).any():
         raise ValueError("a line is in a block that is not there")
-    lines = _boxes(rows[0], block)
+    lines = _boxes(rows[0], block, np.array([row.get("cell", -1) for _, row in rows[0]], np.int32))
     if "text" in record:
         confidence = np.array([line["confidence"] for line in record["lines"]], np.float32)
         text = [str(line["text"]) for line in record["lines"]]
         lines = replace(lines, text=text, confidence=confidence)
-    words = _boxes(rows[1], lines.block[[line for line, _ in rows[1]]])
-    chars = _boxes(rows[2], words.block[[word for word, _ in rows[2]]])
+    words = _within(lines, rows[1])
+    chars = _within(words, rows[2])
     numbers = np.arange(len(record["blocks"]), dtype=np.int32)
     blocks = _boxes([(-1, each) for each in record["blocks"]], numbers)
     rotation, score = float(record["rotation"]), float(record["score"])
@@ -185,7 +185,12 @@ def _contents(record: Record) -> Contents:
     )
 
 
-def _boxes(rows: list[tuple[int, Record]], block: Array) -> Boxes:
+def _within(parents: Boxes, rows: list[tuple[int, Record]]) -> Boxes:
+    above = [parent for parent, _ in rows]
+    return _boxes(rows, parents.block[above], parents.cell[above])
+
+
+def _boxes(rows: list[tuple[int, Record]], block: Array, cell: Array = None) -> Boxes:
     plain = Boxes(
         np.array([row["box"] for _, row in rows], np.int32).reshape(len(rows), 4),
         np.array([parent for parent, _ in rows], np.int32),
@@ -195,4 +200,4 @@ def _boxes(rows: list[tuple[int, Record]], block: Array) -> Boxes:
     bands = [row.get("band", own) for (_, row), own in zip(rows, plain.band.tolist(), strict=True)]
     band = np.array(bands, np.float32).reshape(len(rows), 5)
     standing = np.array([row.get("standing", False) for _, row in rows], bool)
-    return Boxes(plain.xyxy, plain.parent, plain.score, plain.angle, band, block, standing)
+    return Boxes(plain.xyxy, plain.parent, plain.score, plain.angle, band, block, standing, cell)

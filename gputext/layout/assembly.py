@@ -1,26 +1,23 @@
-"""Writes the boxes of the blocks, lines, words and characters, in reading order."""
+"""Writes the boxes of the blocks, lines, words and characters, in reading order.
+
+A page's layout is sequential work on a few hundred lines, so the host does it for either backend.
+Only the characters' boxes are made where the glyphs lie.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
+from gputext.backends import choose
 from gputext.backends.protocol import Backend
 from gputext.found import Layout, Order
 from gputext.layout.angles import TURN
-from gputext.layout.bands import PIXEL, RIM_POINTS, Band, bend, crop, locate, rim_point
-from gputext.layout.blocks import begins_block
-from gputext.layout.glyphs import (
-    NEW_CHAR,
-    NEW_WORD,
-    Glyph,
-    OfParts,
-    Part,
-    extent_of,
-    hold_pixels,
-    start_with,
-    take_in,
-)
-from gputext.layout.lines import Line, Page, Script, Text
-from gputext.layout.order import Frame, reading_order
-from gputext.tables import NONE, Array, Row, Table, Whole, Wholes
+from gputext.layout.bands import PIXEL, Band, bend, crop
+from gputext.layout.glyphs import NEW_CHAR, Glyph, OfParts, Part, start_with, take_in
+from gputext.layout.lines import Line, Lines, hold, make_lines
+from gputext.layout.order import Reading, reading_order
+from gputext.layout.segments import Page, Script, Text, Word
+from gputext.tables import NONE, Array, Columns, Row, Table, Whole
 
 _BLOCKS, _LINES, _WORDS, _CHARS = range(4)
 
@@ -30,193 +27,187 @@ class _Box(OfParts):
 
     parent = "its number one level up within its image, or NONE"
     block = "its block's number within its image"
+    cell = "its cell's number within that, or NONE"
     score = "thousandths"
 
 
-def assemble(backend: Backend, text: Text, order: Order) -> Layout:
-    """One sync."""
-    xp, count, images = backend.xp, len(text.lines), len(text.pages)
+class _Spelling(Columns):
+    """Where the boxes of a word's characters go."""
+
+    first = "row of the leftmost's box, or NONE if the word is in no line"
+    step = "to the next one's: 1, or -1 in a script that is read from the right"
+    line = "row of its line's box"
+    parent = "its own box's number within its image"
+
+
+class Assembled(NamedTuple):
+    layout: Layout
+    scores: Array  # on the host: that of each word's line, which is kept from `min_score` on
+
+
+def fetch(backend: Backend, text: Text) -> Text:
+    """The same tables on the host. It waits once for the device."""
+    return Text(*backend.download(text))
+
+
+def assemble(
+    backend: Backend,
+    text: Text,
+    glyphs: Table[Glyph | Part],
+    links: Array,
+    min_score: int,
+    order: Order,
+) -> Assembled:
+    """Lay out the pages of a `text` on the host, whose `links` say which words make one line."""
+    host, xp, images = choose("numpy"), backend.xp, len(text.pages)
     if order in ("ltr", "rtl"):
         text.pages[:, Page.leftward] = text.scripts[:, Script.leftward] = int(order == "rtl")
-    read, frames = reading_order(backend, text, order)
-    # All boxes share one table, level after level. `starts` says where each line's lie in it.
-    sizes = xp.empty((4, count), np.int64)
-    backend.run(_count_boxes, count, read, frames, int(order == "rows"), text.lines, sizes)
-    starts = backend.starts(sizes.reshape(-1))
-    firsts = xp.empty((images + 1, 4), np.int64)
-    backend.run(_find_image, images + 1, read, frames, starts, firsts)
-    (on_host,) = backend.download([firsts])
+    lines = make_lines(host, text, links, min_score)
+    reading = reading_order(host, lines, text.pages[:, Page.standing], order == "rows")
+    # All boxes share one table, level after level. `firsts` says where each image's start.
+    firsts = np.zeros((images + 1, 4), np.int64)
+    host.run(_count_boxes, 1, text, lines, reading, firsts)
+    upper, total = firsts[0, _CHARS], int(firsts[-1, _CHARS])
+    boxes: Table[_Box | Part] = np.empty((total, _Box.count_all()), np.int64)
+    spellings = np.full((len(text.words), len(_Spelling)), NONE)
+    host.run(_box_pages, 1, text, lines, reading, firsts, boxes, spellings)
+    if xp is not np:
+        boxes, known = xp.empty_like(boxes), boxes[:upper]
+        boxes[:upper] = xp.asarray(known)
+    words, bands, scripts = map(xp.asarray, (text.words, text.bands, text.scripts))
+    backend.run(_box_chars, len(words), words, xp.asarray(spellings), glyphs, boxes)
 
-    total = int(on_host[-1, -1])
-    boxes: Table[_Box | Part] = backend.table(total, _Box)
-    backend.run(
-        _box_line,
-        count,
-        read,
-        text.bands,
-        text.scripts,
-        text.glyphs,
-        text.lines,
-        starts,
-        firsts,
-        boxes,
+    pages = np.column_stack(
+        [_degrees(text.pages[:, Page.rotation]), text.pages[:, Page.score] / 1000]
     )
-    backend.run(_box_block, count, text.bands, starts, boxes)
-    layout = Layout(
-        on_host,
-        xp.empty((total, 4), np.int32),
-        xp.empty(total, np.int32),
-        xp.empty(total, np.float32),
-        xp.empty(total, np.float32),
-        xp.empty((total, 5), np.float32),
-        xp.empty(total, np.int32),
-        xp.empty(total, bool),
-        xp.empty((images, 2), np.float32),
-    )
-    cropped = backend.table(total, Band)
-    backend.run(_publish_box, total, boxes, layout.xyxy, layout.parent, layout.block, layout.score)
-    backend.run(_crop_band, total, boxes, text.bands, text.scripts, cropped, layout.standing)
-    backend.run(_publish_band, total, cropped, layout.angle, layout.band)
-    backend.run(_publish_page, images, text.pages, layout.pages)
-    return layout
+    xyxy, (parent, block, cell) = xp.empty((total, 4), np.int32), xp.empty((3, total), np.int32)
+    band, (score, angle) = xp.empty((total, 5), np.float32), xp.empty((2, total), np.float32)
+    standing, cropped = xp.empty(total, bool), xp.empty((total, len(Band)), np.int64)
+    backend.run(_publish_box, total, boxes, xyxy, parent, block, cell, score)
+    backend.run(_publish_band, total, boxes, bands, scripts, cropped, angle, band, standing)
+    columns = xyxy, parent, score, angle, band, block, standing, cell
+    return Assembled(Layout(firsts, *columns, xp.asarray(pages, np.float32)), lines.scores)
 
 
 def _count_boxes(
-    at: Whole,
-    read: Wholes,
-    frames: Table[Frame],
-    by_rows: Whole,
-    lines: Table[Line | Part],
-    sizes: Array,
+    _: Whole, text: Text, lines: Lines, reading: Table[Reading], firsts: Array
 ) -> None:
-    line = lines[read[at]]
-    sizes[_BLOCKS, at], sizes[_LINES, at] = Whole(begins_block(at, read, frames, by_rows)), 1
-    sizes[_WORDS, at], sizes[_CHARS, at] = line[Line.words], line[Line.chars]
-
-
-def _find_image(
-    image: Whole, read: Wholes, frames: Table[Frame], starts: Wholes, firsts: Table[int]
-) -> None:
-    low, high = Whole(0), Whole(len(read))
-    while low < high:
-        middle = (low + high) >> 1
-        if frames[read[middle], Frame.image] < image:
-            low = middle + 1
-        else:
-            high = middle
+    for at in range(len(reading)):
+        line = lines.table[reading[at, Reading.line]]
+        counts = firsts[text.bands[line[Part.band], Band.image] + 1]
+        counts[_BLOCKS] += reading[at, Reading.begins_block]
+        counts[_LINES] += 1
+        counts[_WORDS] += line[Line.words]
+        counts[_CHARS] += line[Line.chars]
     for level in range(4):
-        firsts[image, level] = starts[level * len(read) + low]
+        firsts[0, level] = firsts[len(firsts) - 1, level - 1] if level else 0
+        for image in range(1, len(firsts)):
+            firsts[image, level] += firsts[image - 1, level]
 
 
-def _box_line(
-    at: Whole,
-    read: Wholes,
-    bands: Table[Band],
-    scripts: Table[Script],
+def _box_pages(
+    _: Whole,
+    text: Text,
+    lines: Lines,
+    reading: Table[Reading],
+    firsts: Array,
+    boxes: Table[_Box | Part],
+    spellings: Table[_Spelling],
+) -> None:
+    """Write the boxes of the blocks, lines and words. A block runs as its first line does."""
+    block, word, char = -1, firsts[0, _WORDS] - 1, firsts[0, _CHARS]
+    for at in range(len(reading)):
+        line, row = lines.table[reading[at, Reading.line]], firsts[0, _LINES] + at
+        first, own = firsts[text.bands[line[Part.band], Band.image]], boxes[row]
+        block += reading[at, Reading.begins_block]
+        start_with(own, line)
+        own[_Box.parent], own[_Box.block] = NONE, block - first[_BLOCKS]
+        own[_Box.cell], own[_Box.score] = reading[at, Reading.cell], line[Line.score]
+        if reading[at, Reading.begins_block]:
+            start_with(boxes[block], line)
+            _adopt(boxes[block], NONE, own)
+            boxes[block, _Box.cell], boxes[block, _Box.score] = NONE, 0
+        hold(boxes[block], own, text.bands)
+        boxes[block, _Box.score] = max(boxes[block, _Box.score], own[_Box.score])
+
+        step = -1 if text.scripts[line[Part.band], Script.leftward] else 1
+        start = line[Line.first] if step > 0 else line[Line.end] - 1
+        for number in range(line[Line.end] - line[Line.first] if line[Line.chars] else 0):
+            place = start + step * number
+            source, spelling = text.words[lines.order[place]], spellings[lines.order[place]]
+            if number == 0 or lines.begins[place + (step < 0)]:
+                word += 1
+                start_with(boxes[word], source)
+            hold(boxes[word], source, text.bands)
+            _adopt(boxes[word], row - first[_LINES], own)
+            spelling[_Spelling.first] = char if step > 0 else char + source[Word.chars] - 1
+            spelling[_Spelling.step], spelling[_Spelling.line] = step, row
+            spelling[_Spelling.parent], char = word - first[_WORDS], char + source[Word.chars]
+
+
+def _box_chars(
+    row: Whole,
+    words: Table[Word | Part],
+    spellings: Table[_Spelling],
     glyphs: Table[Glyph | Part],
-    lines: Table[Line | Part],
-    starts: Wholes,
-    firsts: Table[int],
     boxes: Table[_Box | Part],
 ) -> None:
-    """Write the boxes of the line at a place in the order, of its words and of its characters."""
-    line, count = lines[read[at]], len(read)
-    first = firsts[bands[line[Part.band], Band.image]]
-    own, block = starts[_LINES * count + at], starts[at + 1] - 1 - first[_BLOCKS]
-    start_with(boxes[own], line)
-    _adopt(boxes[own], NONE, block, line[Line.score])
-
-    # The glyphs run from the left, so the boxes of a leftward line are filled in from its last.
-    step = -1 if scripts[line[Part.band], Script.leftward] else 1
-    word = starts[_WORDS * count + at] + (line[Line.words] if step < 0 else -1)
-    letter = starts[_CHARS * count + at] + (line[Line.chars] if step < 0 else -1)
-    for index in range(line[Line.first], line[Line.end]):
-        glyph = glyphs[index]
-        word = _add_glyph(boxes, word, step if glyph[Glyph.begins] >= NEW_WORD else 0, glyph)
-        letter = _add_glyph(boxes, letter, step if glyph[Glyph.begins] >= NEW_CHAR else 0, glyph)
-        _adopt(boxes[word], own - first[_LINES], block, _score(boxes[word], line))
-        _adopt(boxes[letter], word - first[_WORDS], block, _score(boxes[letter], line))
+    word, spelling = words[row], spellings[row]
+    if spelling[_Spelling.first] == NONE:
+        return
+    char = spelling[_Spelling.first] - spelling[_Spelling.step]
+    for index in range(word[Word.first], word[Word.end]):
+        if glyphs[index, Glyph.begins] >= NEW_CHAR:
+            char += spelling[_Spelling.step]
+            start_with(boxes[char], glyphs[index])
+        else:
+            take_in(boxes[char], glyphs[index])
+        _adopt(boxes[char], spelling[_Spelling.parent], boxes[spelling[_Spelling.line]])
 
 
-def _add_glyph(boxes: Table[Part], row: Whole, step: Whole, glyph: Row[Part]) -> Whole:
-    """Add a glyph to a box or, if `step` is not 0, begin the next box with it."""
-    if step:
-        start_with(boxes[row + step], glyph)
-    else:
-        take_in(boxes[row], glyph)
-    return row + step
-
-
-def _adopt(box: Row[_Box | Part], parent: Whole, block: Whole, score: Whole) -> None:
-    box[_Box.parent], box[_Box.block], box[_Box.score] = parent, block, score
-
-
-def _score(box: Row[Part], line: Row[Line | Part]) -> Whole:
-    """The line's score, down to half for a box that is small for it, as stray marks are."""
+def _adopt(box: Row[_Box | Part], parent: Whole, line: Row[_Box | Part]) -> None:
+    """It has its line's score, down to half if it is small for that, as stray marks are."""
     size = max(line[Part.v1] - line[Part.v0], 1)
     longer = max(box[Part.u1] - box[Part.u0], box[Part.v1] - box[Part.v0])
-    return line[Line.score] * (size + min(longer, size)) // (2 * size)
+    box[_Box.parent], box[_Box.block], box[_Box.cell] = parent, line[_Box.block], line[_Box.cell]
+    box[_Box.score] = line[_Box.score] * (size + min(longer, size)) // (2 * size)
 
 
-def _box_block(at: Whole, bands: Table[Band], starts: Wholes, boxes: Table[_Box | Part]) -> None:
-    """A block's first line gives it its direction. The lines' boxes follow the blocks'."""
-    count = len(starts) // 4
-    if starts[at + 1] == starts[at]:
-        return
-    block, leader = boxes[starts[at]], boxes[starts[count + at]]
-    start_with(block, leader)
-    _adopt(block, NONE, leader[_Box.block], leader[_Box.score])
-    for index in range(at + 1, count):
-        if starts[index + 1] > starts[index]:
-            return
-        _hold_line(block, boxes[starts[count + index]], bands)
-
-
-def _hold_line(block: Row[_Box | Part], line: Row[_Box | Part], bands: Table[Band]) -> None:
-    for point in range(RIM_POINTS):
-        x, y = rim_point(bands[line[Part.band]], extent_of(line), point)
-        u, v = locate(bands[block[Part.band]], x, y)
-        block[Part.u0], block[Part.u1] = min(block[Part.u0], u), max(block[Part.u1], u)
-        block[Part.v0], block[Part.v1] = min(block[Part.v0], v), max(block[Part.v1], v)
-    hold_pixels(block, line)
-    block[_Box.score] = max(block[_Box.score], line[_Box.score])
-
-
-def _degrees(angle: Whole) -> float:
+def _degrees(angle: Array) -> Array:
     """To a hundredth. Dividing in double precision rounds alike on both backends."""
     return ((36_000 * angle + TURN // 2) // TURN) / 100
 
 
 def _publish_box(
-    row: Whole, boxes: Table[_Box | Part], xyxy: Array, parents: Array, blocks: Array, scores: Array
+    row: Whole,
+    boxes: Table[_Box | Part],
+    xyxy: Array,
+    parents: Array,
+    blocks: Array,
+    cells: Array,
+    scores: Array,
 ) -> None:
     box = boxes[row]
     xyxy[row, 0], xyxy[row, 1] = box[Part.x0], box[Part.y0]
     xyxy[row, 2], xyxy[row, 3] = box[Part.x1], box[Part.y1]
-    parents[row], blocks[row] = box[_Box.parent], box[_Box.block]
+    parents[row], blocks[row], cells[row] = box[_Box.parent], box[_Box.block], box[_Box.cell]
     scores[row] = box[_Box.score] / 1000
 
 
-def _crop_band(
+def _publish_band(
     row: Whole,
     boxes: Table[_Box | Part],
     bands: Table[Band],
     scripts: Table[Script],
     cropped: Table[Band],
+    angles: Array,
+    shapes: Array,
     standing: Array,
 ) -> None:
-    box, band = boxes[row], bands[boxes[row, Part.band]]
-    crop(band, box[Part.u0], box[Part.u1], box[Part.v0], box[Part.v1], cropped[row])
+    box, band, shape = boxes[row], cropped[row], shapes[row]
+    crop(bands[box[Part.band]], box[Part.u0], box[Part.u1], box[Part.v0], box[Part.v1], band)
     standing[row] = scripts[box[Part.band], Script.standing] != 0
-
-
-def _publish_band(row: Whole, bands: Table[Band], angles: Array, shapes: Array) -> None:
-    band, shape = bands[row], shapes[row]
     angles[row] = _degrees(band[Band.angle])
     shape[0], shape[1] = band[Band.x] / PIXEL, band[Band.y] / PIXEL
     shape[2], shape[3] = band[Band.length] / PIXEL, band[Band.height] / PIXEL
     shape[4] = _degrees(bend(band, band[Band.length]))
-
-
-def _publish_page(row: Whole, pages: Table[Page], out: Array) -> None:
-    out[row, 0], out[row, 1] = _degrees(pages[row, Page.rotation]), pages[row, Page.score] / 1000

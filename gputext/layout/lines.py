@@ -1,114 +1,158 @@
-"""Makes lines of the glyphs, once a method has said what each of them begins."""
+"""Makes lines of the words that a method has linked, and finds where each lies on its page."""
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gputext.backends.protocol import Backend
-from gputext.layout.bands import Band
-from gputext.layout.glyphs import (
-    HALF_CHAR,
-    NEW_CHAR,
-    NEW_LINE,
-    NEW_WORD,
-    Glyph,
-    Glyphs,
-    OfParts,
-    Part,
-    Spacing,
-    start_with,
-    take_in,
-)
-from gputext.tables import Columns, Row, Table, Whole, Wholes
+from gputext.layout.bands import RIM_POINTS, Band, locate, place, rim_point
+from gputext.layout.frames import Frame, follows_flow, on_page
+from gputext.layout.glyphs import OfParts, Part, hold_pixels, key_along, start_with, take_in
+from gputext.layout.segments import Page, Script, Segment, Text, Word
+from gputext.tables import HUGE, NONE, Array, Row, Table, Whole, Wholes, raise_to, ranked, row_of
 
-# In hundredths of its line's height, a square character is at most so wide, and at least so tall.
-_WIDEST, _LOWEST = 112, 76
-
-
-class Script(Columns):
-    """How the text in a band is written. Each is 1 or 0."""
-
-    square = "its characters fill squares, as Chinese ones do"
-    standing = "they stand upright in a column"
-    leftward = "it is read from the right, as Arabic is"
+_NO_SPACE = 8  # a gap between two bands is no space if so many would fit in its line's height
+_USUAL_WORD = 3  # heights, for scripts that have no spaces
 
 
 class Line(OfParts):
-    """Glyphs that follow one another in a band."""
+    """It lies in the band of its longest segment."""
 
-    first = "row of its first glyph"
-    end = "row past its last glyph"
-    words = "how many"
+    first = "where its words start in their order"
+    end = "where they end"
+    words = "how many. A word that two bands share counts once"
     chars = "how many"
-    score = "how surely it is text, in thousandths; a method fills it in"
+    score = "that of its best segment"
+    first_word = "the length of what could have gone on the line before"
+    spaced = "1 if it is of a script with spaces, and its words were looked for"
+    rule_below = "from its bottom to a ruled line under it, or 0"
 
 
-class Page(Columns):
-    """How an image's text lies as a whole."""
+class Lines(NamedTuple):
+    """On the host. `order` has the rows of the words, line by line and from the left.
 
-    rotation = "the angle by which it is turned"
-    flow = "the direction of its lines; a quarter turn more if they are standing"
-    leftward = "1 if it is read from the right"
-    score = "how surely it holds any text, in thousandths"
+    `begins` says of each place in it whether that begins a word, and `scores` has the score of
+    each word's line, even if that was too low to be kept.
+    """
 
-
-class Text(NamedTuple):
-    """What a method found: all that is needed to give its boxes in order."""
-
-    pages: Table[Page]
-    bands: Table[Band]
-    scripts: Table[Script]
-    glyphs: Table[Glyph | Part]
-    lines: Table[Line | Part]
+    table: Table[Line | Part]
+    frames: Table[Frame]
+    order: Array
+    begins: Array
+    scores: Array
 
 
-def cut(backend: Backend, glyphs: Glyphs, scripts: Table[Script]) -> Table[Line | Part]:
-    """The table of `Line`, by band and along it. One sync."""
-    firsts = backend.chosen(glyphs.table[:, Glyph.begins] == NEW_LINE)
-    lines: Table[Line | Part] = backend.table(len(firsts), Line)
-    backend.run(_span_line, len(lines), firsts, glyphs.table, glyphs.spacings, scripts, lines)
+def links_within_segments(text: Text) -> Array:
+    """The links by which each segment is one line."""
+    segment = text.words[:, Word.segment]
+    return segment.searchsorted(segment)[:, None]
+
+
+def make_lines(host: Backend, text: Text, links: Array, min_score: int) -> Lines:
+    """`links` has, for each word, a word of the same line or NONE."""
+    count, sets = len(text.words), host.join(links)
+    best, keys, scores = np.zeros((count, 2), np.int64), *np.empty((2, count), np.int64)
+    host.run(_offer_word, count, text, sets, best)
+    host.run(_key_word, count, text, sets, best, min_score, keys, scores)
+    order = host.order(keys)[: np.count_nonzero(scores >= min_score)]
+    (firsts,) = host.chosen(np.diff(sets[order], prepend=NONE, append=NONE) != 0)
+    total, begins = max(len(firsts) - 1, 0), np.ones(len(order), bool)
+    lines = Lines(host.table(total, Line), host.table(total, Frame), order, begins, scores)
+    host.run(_span_line, total, text, sets, best, firsts, lines)
     return lines
 
 
-def join_glyph(row: Whole, glyphs: Table[Glyph | Part]) -> None:
-    """A step that makes each band one character."""
-    if glyphs[row, Glyph.begins] == NEW_CHAR:
-        glyphs[row, Glyph.begins] = HALF_CHAR
+def hold(whole: Row[Part], part: Row[Part], bands: Table[Band]) -> None:
+    """Grow a box to hold another, which may lie in another band."""
+    if whole[Part.band] == part[Part.band]:
+        take_in(whole, part)
+        return
+    for point in range(RIM_POINTS):
+        extent = part[Part.u0], part[Part.u1], part[Part.v0], part[Part.v1]
+        x, y = rim_point(bands[part[Part.band]], extent, point)
+        u, v = locate(bands[whole[Part.band]], x, y)
+        whole[Part.u0], whole[Part.u1] = min(whole[Part.u0], u), max(whole[Part.u1], u)
+        whole[Part.v0], whole[Part.v1] = min(whole[Part.v0], v), max(whole[Part.v1], v)
+    hold_pixels(whole, part)
+
+
+def _offer_word(row: Whole, text: Text, sets: Wholes, best: Table[int]) -> None:
+    """Note each set's best score, and a word of its longest segment."""
+    segment = text.segments[text.words[row, Word.segment]]
+    raise_to(best[sets[row]], 0, segment[Segment.score])
+    raise_to(best[sets[row]], 1, ranked(segment[Part.u1] - segment[Part.u0], row))
+
+
+def _in_band(text: Text, word: Row[Word | Part], u: Whole, band: Whole) -> tuple[Whole, Whole]:
+    """A point on a word's baseline, in some band's coordinates."""
+    if word[Part.band] == band:
+        return u, word[Word.baseline]
+    x, y = place(text.bands[word[Part.band]], u, word[Word.baseline])
+    return locate(text.bands[band], x, y)
+
+
+def _key_word(
+    row: Whole,
+    text: Text,
+    sets: Wholes,
+    best: Table[int],
+    min_score: Whole,
+    keys: Wholes,
+    scores: Wholes,
+) -> None:
+    word, leader = text.words[row], text.words[row_of(best[sets[row], 1])]
+    u, _ = _in_band(text, word, word[Part.u0], leader[Part.band])
+    scores[row] = best[sets[row], 0]
+    keys[row] = key_along(sets[row], u) if scores[row] >= min_score else HUGE
 
 
 def _span_line(
-    row: Whole,
-    firsts: Wholes,
-    glyphs: Table[Glyph | Part],
-    spacings: Table[Spacing],
-    scripts: Table[Script],
-    lines: Table[Line | Part],
+    row: Whole, text: Text, sets: Wholes, best: Table[int], firsts: Wholes, lines: Lines
 ) -> None:
-    line, first = lines[row], firsts[row]
-    start_with(line, glyphs[first])
-    end = spacings[line[Part.band], Spacing.end]
-    if row + 1 < len(firsts):
-        end = min(end, firsts[row + 1])
-    for index in range(first + 1, end):
-        take_in(line, glyphs[index])
+    line, first, end = lines.table[row], firsts[row], firsts[row + 1]
+    leader = text.words[row_of(best[sets[lines.order[first]], 1])]
+    band, segment = leader[Part.band], text.segments[leader[Word.segment]]
+    start_with(line, leader)
+    height, reached, feet, weights = segment[Part.v1] - segment[Part.v0], -HUGE, 0, 0
+    for at in range(first, end):
+        word = text.words[lines.order[at]]
+        hold(line, word, text.bands)
+        start, foot = _in_band(text, word, word[Part.u0], band)
+        if at > first and word[Part.band] != text.words[lines.order[at - 1], Part.band]:
+            lines.begins[at] = _NO_SPACE * (start - reached) >= height
+        reached = start + word[Part.u1] - word[Part.u0]
+        line[Line.words] += Whole(lines.begins[at] and word[Word.chars] > 0)
+        line[Line.chars] += word[Word.chars]
+        feet, weights = feet + foot * (word[Word.chars] + 1), weights + word[Word.chars] + 1
+    script = text.scripts[band]
+    opening = text.words[lines.order[end - 1 if script[Script.leftward] else first]]
     line[Line.first], line[Line.end] = first, end
-    if scripts[line[Part.band], Script.square]:
-        _join_halves(line, glyphs)
-    for index in range(line[Line.first], line[Line.end]):
-        line[Line.words] += Whole(glyphs[index, Glyph.begins] >= NEW_WORD)
-        line[Line.chars] += Whole(glyphs[index, Glyph.begins] >= NEW_CHAR)
+    line[Line.score] = lines.scores[lines.order[first]]
+    line[Line.spaced] = Whole(line[Line.words] > 0 and not script[Script.square])
+    line[Line.first_word] = opening[Part.u1] - opening[Part.u0]
+    if not line[Line.spaced]:
+        line[Line.first_word] = min(line[Line.first_word], _USUAL_WORD * height)
+    line[Line.rule_below] = segment[Segment.rule_below]
+    page = text.pages[text.bands[band, Band.image]]
+    _frame_line(lines.frames[row], line, feet // weights, text.bands[band], page)
 
 
-def _join_halves(line: Row[Line | Part], glyphs: Table[Glyph | Part]) -> None:
-    """Make one character of the glyphs that fit in one square.
-
-    Latin letters and digits among such characters are lower than they are, and stay apart.
-    """
-    height = line[Part.v1] - line[Part.v0]
-    start, top, bottom = Whole(0), Whole(0), Whole(0)
-    for index in range(line[Line.first], line[Line.end]):
-        glyph = glyphs[index]
-        top, bottom = min(top, glyph[Part.v0]), max(bottom, glyph[Part.v1])
-        fits = 100 * (glyph[Part.u1] - start) <= _WIDEST * height
-        if glyph[Glyph.begins] == NEW_CHAR and fits and 100 * (bottom - top) >= _LOWEST * height:
-            glyph[Glyph.begins] = HALF_CHAR
-        else:
-            start, top, bottom = glyph[Part.u0], glyph[Part.v0], glyph[Part.v1]
+def _frame_line(
+    frame: Row[Frame], line: Row[Line | Part], baseline: Whole, band: Row[Band], page: Row[Page]
+) -> None:
+    """A page that is read from the right is mirrored."""
+    start, top, end, bottom = HUGE, HUGE, -HUGE, -HUGE
+    for point in range(RIM_POINTS):
+        u = line[Part.u0] + (line[Part.u1] - line[Part.u0]) * (point >> 1) // 2
+        along, down = on_page(band, page, u, line[Part.v1] if point & 1 else line[Part.v0])
+        along = -along if page[Page.leftward] else along
+        start, end, top, bottom = (
+            min(start, along),
+            max(end, along),
+            min(top, down),
+            max(bottom, down),
+        )
+    frame[Frame.start], frame[Frame.end], frame[Frame.top] = start, end, top
+    frame[Frame.bottom], frame[Frame.height] = bottom, line[Part.v1] - line[Part.v0]
+    frame[Frame.baseline] = on_page(band, page, (line[Part.u0] + line[Part.u1]) >> 1, baseline)[1]
+    frame[Frame.image], frame[Frame.indexed] = band[Band.image], Whole(follows_flow(band, page))

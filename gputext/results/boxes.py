@@ -27,6 +27,7 @@ class Boxes:
             line, a circular arc, turns clockwise from its start to its end.
         block: The row of `Result.blocks` that it belongs to.
         standing: Whether it is, or is part of, a column of upright characters.
+        cell: If its block is a row of a table, its cell's number in that; otherwise -1.
         text: Of lines that were read, a list of what each says. Otherwise None.
         confidence: Beside `text`, float32 from 0 to 1: how sure the engine was.
 
@@ -48,6 +49,7 @@ class Boxes:
     band: Array = None
     block: Array = None
     standing: Array = None
+    cell: Array = None
     text: list[str] | None = None
     confidence: Array = None
 
@@ -57,6 +59,7 @@ class Boxes:
             "band": lambda: Bands.in_boxes(on_host(self.xyxy), on_host(self.angle)).columns()[0],
             "block": lambda: np.full(len(self), -1, np.int32),
             "standing": lambda: np.zeros(len(self), bool),
+            "cell": lambda: np.full(len(self), -1, np.int32),
         }
         for name, make in plain.items():
             if getattr(self, name) is None:

@@ -4,7 +4,6 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from gputext.results import removal, selection, spans, turning
 from gputext.results.boxes import Boxes, bands_of
 from gputext.results.contents import ALL_LEVELS, RASTERS, Contents
 from gputext.results.ownership import owners
+from gputext.results.plain_text import plain_text
 from gputext.results.rasters import pack
 from gputext.results.rereading import pixels_of
 from gputext.tables import Array, on_host
@@ -88,12 +88,11 @@ class Result:
 
     @property
     def text(self) -> str:
-        """With `read=`, what it says: a line to a line, and an empty one between blocks."""
-        lines = zip(self.lines.block.tolist(), self._texts(), strict=True)
-        blocks = groupby((line for line in lines if line[1].strip()), operator.itemgetter(0))
-        return "\n\n".join(
-            "\n".join(" ".join(text.splitlines()) for _, text in block) for _, block in blocks
-        )
+        """With `read=`, what it says: a line to a line, and an empty one between paragraphs.
+
+        A row of a table is one line, with a tab between its cells.
+        """
+        return plain_text(self._texts(), self.lines.block.tolist(), self.lines.cell.tolist())
 
     @property
     def rotation(self) -> float:

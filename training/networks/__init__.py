@@ -1,1 +1,1 @@
-"""Trains the three nethreerks with PyTorch, and writes them in integers."""
+"""Trains the three networks with PyTorch, and writes them in integers."""

@@ -12,12 +12,12 @@ import torch
 from torch.nn import functional
 
 from gputext.backends import choose
-from gputext.backends.columns import BLANK, CELL, CELL_VALUES, TILE, TILE_CELLS
+from gputext.backends.columns import BLANK, CELL, CELL_VALUES, TILE, TILE_CELLS, Tile
 from gputext.fitting.labels import TRAITS, UNKNOWN
 from gputext.methods.contrast.find import answers
 from gputext.methods.contrast.find.answers import LEAST_HEIGHT, MOST_HEIGHT, Place, Trait
-from gputext.methods.contrast.find.cells import USUAL_CONTRAST, fill_cells, squeezing
-from gputext.methods.contrast.find.tiles import Tile
+from gputext.methods.contrast.find.looking import USUAL_GAIN
+from gputext.methods.contrast.find.tiles import FLAT
 from gputext.methods.contrast.scene import UNIT
 from training import examples
 from training.examples import Paths
@@ -51,6 +51,11 @@ _STRAY_TILES = 0.15  # of their other tiles are shown too
 _UNSURE = 1.4  # by so much, a line may be too small or too large for a core, and count neither way
 _LEAST_SEEN = 1.5  # pixels of height, from which text should at least be noticed
 _HARD = 0.35  # of a crop's cores are missed, if it is as hard as can be
+# Pixels of height under which a line needs a closer look: if its core is poor, always, and twice.
+_SMALL, _TOO_SMALL, _FAR_TOO_SMALL = 13, 7.5, 4.8
+_GOOD_OVERLAP = 0.6  # Dice's coefficient of a core that is not poor
+_LOSS_WEIGHTS = {"core": 4, "overlap": 1, "text": 0.7, "height": 0.8, "axis": 0.4, "votes": 0.4}
+_LOSS_WEIGHTS |= {"closer": 1, "closest": 0.4}
 _WEIGHT = 32  # of a usual dot
 _FRACTION_BITS = 4  # of the points that OpenCV fills
 _VOTES = Trait.dark, Trait.standing, Trait.square
@@ -71,7 +76,7 @@ Lesson = namedtuple("Lesson", ["cells", "present", *Wanted._fields])
 
 
 class Finding:
-    plans, pace = PLANS, Pace(steps=148_000, batch=16, reuse=3)
+    plans, pace = PLANS, Pace(steps=120_000, batch=16, reuse=3)
 
     def __init__(self, paths: Paths) -> None:
         uses = {name: use for name, use in examples.USES.items() if use.share}
@@ -82,9 +87,10 @@ class Finding:
         numbers = rng.choice(len(self._sets), _AT_ONCE, p=self._shares / self._shares.sum())
         drawn = [examples.any_of(self._sets[number], share, rng) for number in numbers]
         crops = [any_crop(_picture(path), rng) for path in drawn]
-        for crop, cells in zip(crops, cells_of([crop.pixels for crop in crops]), strict=True):
+        filled = cells_of([crop.pixels for crop in crops])
+        for crop, cells, contrasts in zip(crops, *filled, strict=True):
             cells[crop.outside], wanted = BLANK, wanted_of(crop.segments)
-            present = _any_in(~crop.outside, TILE_CELLS)
+            present = _any_in(~crop.outside, TILE_CELLS) & (contrasts > FLAT)
             if rng.random() < _ISLANDS:
                 near = cv2.dilate(np.uint8(wanted.text != 0), np.ones((TILE_CELLS + 1,) * 2))
                 present &= _any_in(near, TILE_CELLS) | (rng.random(present.shape) < _STRAY_TILES)
@@ -112,15 +118,33 @@ class Finding:
         heights = places[:, Place.height] * (UNIT / answers.OCTAVE)
         axes = traits[:, : Trait.dark] * (UNIT / answers.WHOLE_TURN)
         votes = traits[:, Trait.dark : len(Trait)]
-        losses = [
-            4 * odds.mean(),
-            missed.mean(),
-            _where_known(_odds, places[:, Place.text], text),
-            0.8 * _where_known(_distance, heights, height),
-            0.4 * _where_known(functional.mse_loss, axes, wanted[:, : Trait.dark]),
-            0.4 * _where_known(_rare_odds, votes, wanted[:, Trait.dark :]),
-        ]
-        return torch.stack(losses), missed / _HARD
+        closer, closest = _closer_wanted(text, height, chance.detach(), core)
+        losses = {
+            "core": odds.mean(),
+            "overlap": missed.mean(),
+            "text": _where_known(_odds, places[:, Place.text], text),
+            "height": _where_known(_distance, heights, height),
+            "axis": _where_known(functional.mse_loss, axes, wanted[:, : Trait.dark]),
+            "votes": _where_known(_rare_odds, votes, wanted[:, Trait.dark :]),
+            "closer": _where_known(_odds, places[:, Place.closer], closer),
+            "closest": _where_known(_odds, places[:, Place.closest], closest),
+        }
+        weighted = [_LOSS_WEIGHTS[name] * loss for name, loss in losses.items()]
+        return torch.stack(weighted), missed / _HARD
+
+
+def _closer_wanted(
+    text: torch.Tensor, octaves: torch.Tensor, chance: torch.Tensor, core: torch.Tensor
+) -> list[torch.Tensor]:
+    """`Place.closer` and `Place.closest`. The first follows from the network's own errors."""
+    shared, both = (
+        functional.avg_pool2d(each[:, None], 10, 2, 4)[:, 0]
+        for each in (chance * core, chance + core)
+    )
+    poor, height = 2 * shared < _GOOD_OVERLAP * both, answers.USUAL_HEIGHT * 2**octaves
+    needs = (height < _TOO_SMALL) | (poor & (height < _SMALL)), height < _FAR_TOO_SMALL
+    near = (functional.max_pool2d(need[:, None].float(), 3, 1, 1)[:, 0] for need in needs)
+    return [each.where(~text.isnan(), np.nan) for each in near]
 
 
 @cache
@@ -132,19 +156,17 @@ def _any_in(flags: np.ndarray, side: int) -> np.ndarray:
     return flags.reshape(len(flags) // side, side, -1, side).any((1, 3))
 
 
-def cells_of(crops: list[np.ndarray]) -> np.ndarray:
-    """(N, rows, columns, values), made by the detector's own step."""
+def cells_of(crops: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The (N, rows, columns, values) cells as the detector makes them, and each tile's contrast."""
     backend, across = choose("numpy"), CROP // TILE
     pyramids = backend.contrast.pyramids(backend.load(crops))
     tiles = backend.table(len(crops) * across**2, Tile)
     places = np.indices((len(crops), across, across)).reshape(3, -1).T
     tiles[:, [Tile.image, Tile.row, Tile.column]] = places
-    cells = np.empty((len(tiles), TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8)
-    planes = pyramids.pixels, pyramids.pictures, pyramids.planes
-    squeezed, words = squeezing(USUAL_CONTRAST), cells.view(np.int64)
-    backend.run(fill_cells, len(tiles) * TILE_CELLS, tiles, *planes, squeezed, words)
+    cells, contrasts = backend.contrast.fill_cells(pyramids, tiles, USUAL_GAIN)
     rows = cells.reshape(len(crops), across, across, TILE_CELLS, -1).swapaxes(2, 3)
-    return rows.reshape(len(crops), CROP // CELL, CROP // CELL, CELL_VALUES)
+    shape = len(crops), CROP // CELL, CROP // CELL, CELL_VALUES
+    return rows.reshape(shape), contrasts.reshape(-1, across, across)
 
 
 def wanted_of(segments: Segments) -> Wanted:

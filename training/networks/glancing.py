@@ -136,6 +136,6 @@ def pieces_of_lines(example: Example, blank: Model, most: int, rng: np.random.Ge
 
 
 def _cells(scene: Scene, bands: np.ndarray, channels: np.ndarray) -> np.ndarray:
-    cells, _ = sample_middles(scene, bands, channels)
+    cells, _ = sample_middles(scene, bands, channels, np.ones(len(bands), bool))
     in_rows = cells.reshape(-1, TILES, TILE_CELLS, TILE_CELLS * CELL_VALUES).swapaxes(1, 2)
     return in_rows.reshape(-1, TILE_CELLS, TILES * TILE_CELLS, CELL_VALUES)

@@ -38,7 +38,16 @@ PLANS = (
 # How often each set is drawn from. The scans are few, so they are also scaled and turned.
 _SHARES = {"drawn": 76, "rendered": 4, "cases": 4, "print": 5, "handwriting": 11}
 _SCANS = "print", "handwriting"
-_BUSY = "subtitles", "poster", "scene", "watermarked", "giant", "burned_in", "crop"  # drawings
+_BUSY = (
+    "subtitles",
+    "poster",
+    "scene",
+    "watermarked",
+    "giant",
+    "burned_in",
+    "crop",
+    "fine_print",
+)
 _LINES = 20  # of an image
 _ROWS, _COLUMNS = 2, 3  # of tiles, in a piece of a ribbon
 _PIECES = 3  # of a long ribbon
@@ -54,7 +63,7 @@ class Piece(NamedTuple):
 
 
 class Inking:
-    plans, pace = PLANS, Pace(steps=88_000, batch=32, reuse=8)
+    plans, pace = PLANS, Pace(steps=72_000, batch=32, reuse=8)
 
     def __init__(self, paths: Paths, blank: Model) -> None:
         self._blank = blank

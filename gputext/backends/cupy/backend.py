@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 import cupy
 
 from gputext.backends.cupy import (
+    cells,
     contacts,
     ink,
     levels,
@@ -43,8 +44,10 @@ class _Classic:
 
 class _Contrast:
     pyramids = staticmethod(pyramid.build)
+    fill_cells = staticmethod(cells.fill_cells)
     convolve = staticmethod(network.convolve)
     canvas = staticmethod(canvas)
+    threshold = staticmethod(pyramid.threshold)
     region_pixels = staticmethod(regions.region_pixels)
     sample_strips = staticmethod(strips.sample_strips)
     separate = staticmethod(strips.separate)

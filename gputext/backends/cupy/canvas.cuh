@@ -44,7 +44,7 @@ struct Pixel {
 };
 
 // A warp's tile. A loop over it walks down this lane's column, with the whole warp in step.
-struct Tile {
+struct WarpTile {
   int plane, left, top, rows;  // a warp past the last tile has no rows
   Frame frame;
 
@@ -81,15 +81,15 @@ struct Planes {
     const int start = row[Placing::top] * stride + row[Placing::left];
     return {start, (int)stride, (int)row[Placing::width], (int)row[Placing::height]};
   }
-  __device__ Tile tile(i64 number) const {
+  __device__ WarpTile tile(i64 number) const {
     const int plane = owner(first_tiles, count, number);
     const Frame own = frame(plane);
     const int within = number - first_tiles[plane], across = (own.width - 1) / TILE_WIDTH + 1;
     const int left = within % across * TILE_WIDTH, top = within / across * TILE_HEIGHT;
     const int rows = number < first_tiles[count] ? min(own.height - top, TILE_HEIGHT) : 0;
-    return rows ? Tile{plane, left, top, rows, own} : Tile{plane, 0, 0, 0, own};
+    return rows ? WarpTile{plane, left, top, rows, own} : WarpTile{plane, 0, 0, 0, own};
   }
-  __device__ Tile tile() const { return tile((i64)blockIdx.x * WARPS + threadIdx.y); }
+  __device__ WarpTile tile() const { return tile((i64)blockIdx.x * WARPS + threadIdx.y); }
 
   __device__ int or_zero(Frame frame, int x, int y) const {
     return frame.holds(x, y) ? pixels[frame.index(x, y)] : 0;

@@ -5,6 +5,7 @@ from gputext.tables import Columns
 TILE_WIDTH, TILE_HEIGHT = 32, 16  # a warp takes a tile, and each of its lanes a column of that
 WARPS = 8  # in a block
 THREADS = TILE_WIDTH * WARPS
+GROUP = 16  # outputs of a convolution that a thread works out together, and values in a load
 
 
 class Placing(Columns):

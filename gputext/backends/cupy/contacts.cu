@@ -21,7 +21,7 @@ KERNEL count_border(Labels labels, i64* out) {
 }
 
 KERNEL unite_touching(Labels labels, const bool* chosen, Sets sets) {
-  const Tile tile = labels.layers.tile();
+  const WarpTile tile = labels.layers.tile();
   for (const Pixel pixel : tile) {
     const int own = labels.row(pixel.at);
     if (own == NONE || !chosen[own]) continue;

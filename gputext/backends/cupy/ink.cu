@@ -1,7 +1,7 @@
 constexpr int KEPT = 1, STRAY = 2;
 
 KERNEL measure_parts(Labels labels, Strips strips, Table<Ink> sums) {
-  const Tile tile = labels.layers.tile();
+  const WarpTile tile = labels.layers.tile();
   for (const Pixel pixel : tile) {
     const int layer = labels.layers.pixels[pixel.at];
     if (!__any_sync(WARP, layer)) continue;
@@ -42,7 +42,7 @@ __device__ i64 raster_index(const Strips& strips, const i64* starts, int strip, 
 
 // Where strips overlap, all write the same value.
 KERNEL paint_mask(Labels labels, Strips strips, const bool* kept, const i64* starts, bool* mask) {
-  const Tile tile = labels.layers.tile();
+  const WarpTile tile = labels.layers.tile();
   for (const Pixel pixel : tile)
     if (kind_of(labels, kept, pixel) == KEPT)
       mask[raster_index(strips, starts, tile.plane, pixel)] = true;
@@ -61,7 +61,7 @@ __device__ void darken(u8* raster, i64 at, unsigned tone) {
 
 // In each strip's first row, `columns` gets the columns that have kept pixels.
 KERNEL sort_ink(Labels labels, const bool* kept, u8* kinds, Bits columns) {
-  const Tile tile = labels.layers.tile();
+  const WarpTile tile = labels.layers.tile();
   int met = 0;
   for (const Pixel pixel : tile) met |= kinds[pixel.at] = kind_of(labels, kept, pixel);
   const unsigned word = __ballot_sync(WARP, met & KEPT);
@@ -79,7 +79,7 @@ __device__ bool in_line(Bits columns, Frame frame, int x, int bridge) {
 }
 
 KERNEL paint_ink(Planes kinds, Strips strips, Bits columns, const i64* starts, u8* ink) {
-  const Tile tile = kinds.tile();
+  const WarpTile tile = kinds.tile();
   if (!tile.rows || tile.x() >= tile.frame.width) return;
   const i64* strip = strips.table[tile.plane];
   const bool bridged = in_line(columns, tile.frame, tile.x(), strip[Strip::bridge]);

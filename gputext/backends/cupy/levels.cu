@@ -8,7 +8,7 @@ __device__ int sample(const u8* grey, Frame frame, bool enlarge, int x, int y) {
 }
 
 KERNEL weigh_colours(Planes grey, Images images) {
-  const Tile tile = grey.tile();
+  const WarpTile tile = grey.tile();
   const Image image = images[tile.plane];
   for (const Pixel pixel : tile) {
     if (!pixel.inside) return;
@@ -19,7 +19,7 @@ KERNEL weigh_colours(Planes grey, Images images) {
   }
 }
 
-__device__ void count_tile(Planes grey, Tile tile, bool enlarge, int* counts) {
+__device__ void count_tile(Planes grey, WarpTile tile, bool enlarge, int* counts) {
   for (const Pixel pixel : tile)
     for (int corner = 0; pixel.inside && corner < (enlarge ? 4 : 1); ++corner) {
       const int x = (pixel.x << enlarge) + (corner & 1), y = (pixel.y << enlarge) + (corner >> 1);
@@ -46,7 +46,7 @@ KERNEL count_levels(Planes grey, i64 stretch, i64 enlarge, int* counts) {
 }
 
 KERNEL look_up(Planes out, Planes grey, i64 enlarge, const u8* tables) {
-  const Tile tile = out.tile();
+  const WarpTile tile = out.tile();
   const Frame frame = grey.frame(tile.plane);
   const u8* table = tables + (i64)tile.plane * LEVELS;
   for (const Pixel pixel : tile)

@@ -1,5 +1,3 @@
-constexpr int GROUP = 16;  // outputs that a thread works out together, and values in a load
-
 struct Convolution {
   i64 layer[Layer::COLUMNS];
   const int4* weights;
@@ -32,7 +30,7 @@ KERNEL convolve(Convolution given, i64 places, const int4* source, int4* target)
   const int from_bits = __ffs(from) - 1, bits = __ffs(side) - 1;
   const unsigned warp = blockIdx.x * WARPS + threadIdx.y, group = warp % groups;
   const i64 place = (i64)(warp / groups) * TILE_WIDTH + threadIdx.x, tile = place >> 2 * bits;
-  if (place >= places) return;
+  if (place >= places || given.neighbours[tile * AROUND + ITSELF] == NONE) return;
   const int x = place & (side - 1), y = place >> bits & (side - 1);
   const int first = given.layer[Layer::biases] + group * GROUP;
   const int blank = given.layer[Layer::source] ? 0 : BLANK * 0x01010101;

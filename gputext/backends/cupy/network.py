@@ -4,12 +4,10 @@ import cupy
 import numpy as np
 
 from gputext.backends.columns import Layer
-from gputext.backends.cupy.columns import TILE_WIDTH, WARPS
+from gputext.backends.cupy.columns import GROUP, TILE_WIDTH, WARPS
 from gputext.backends.cupy.launch import Kernels, words
 from gputext.backends.protocol import Network
 from gputext.tables import Array
-
-_GROUP = 16  # outputs that a thread works out
 
 _kernels = Kernels("network.cu")
 
@@ -22,6 +20,6 @@ def convolve(network: Network, cells: Array, neighbours: Array) -> list[Array]:
         source, onto = maps[layer[Layer.source]], layer[Layer.onto]
         maps.append(maps[onto] if onto else cupy.empty((tiles, side, side, outputs), np.int8))
         places = tiles * side * side
-        warps = -(-places // TILE_WIDTH) * outputs // _GROUP
+        warps = -(-places // TILE_WIDTH) * outputs // GROUP
         _kernels.per_block("convolve", -(-warps // WARPS), layer + tables, places, source, maps[-1])
     return maps

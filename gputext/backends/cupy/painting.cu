@@ -1,5 +1,5 @@
 KERNEL paint(Labels labels, const bool* chosen, const i64* starts, bool* mask) {
-  const Tile tile = labels.layers.tile();
+  const WarpTile tile = labels.layers.tile();
   for (const Pixel pixel : tile) {
     const int row = labels.row(pixel.at);
     if (row != NONE && chosen[row]) mask[tile.raster(starts, pixel)] = true;
@@ -10,7 +10,7 @@ KERNEL paint(Labels labels, const bool* chosen, const i64* starts, bool* mask) {
 KERNEL paint_halved(
     Labels labels, const bool* chosen, i64 needed, const i64* starts, bool* mask,
     Table<Box> boxes) {
-  const Tile tile = labels.layers.tile();
+  const WarpTile tile = labels.layers.tile();
   for (int y = tile.top / 2; y < tile.end() / 2; ++y) {
     int own = NONE, votes = 0;
     for (int down = 0; down < 2; ++down) {

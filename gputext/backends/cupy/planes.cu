@@ -1,6 +1,6 @@
 // Byte by byte, so that it serves a canvas of any type.
 KERNEL copy_in(Planes planes, Images images) {
-  const Tile tile = planes.tile();
+  const WarpTile tile = planes.tile();
   const Image image = images[tile.plane];
   for (const Pixel pixel : tile)
     for (int byte = 0; pixel.inside && byte < image.channels; ++byte)
@@ -8,7 +8,7 @@ KERNEL copy_in(Planes planes, Images images) {
 }
 
 KERNEL copy_out(Planes planes, const i64* starts, u8* flat) {
-  const Tile tile = planes.tile();
+  const WarpTile tile = planes.tile();
   for (const Pixel pixel : tile)
     if (pixel.inside) flat[tile.raster(starts, pixel)] = planes.pixels[pixel.at];
 }

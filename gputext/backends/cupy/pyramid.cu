@@ -7,7 +7,7 @@ __device__ int paired(int value) { return value + __shfl_xor_sync(WARP, value, 1
 
 // Levels 0 and 1 in one reading of the image. The tiles are those of level 0.
 KERNEL take_images(Planes planes, Table<Plane> plan, Images images) {
-  const Tile tile = planes.tile();
+  const WarpTile tile = planes.tile();
   const i64 index = plan[tile.plane][Plane::image];
   const Image image = images[index];
   for (int top = tile.top; top < tile.end(); top += 2) {
@@ -34,7 +34,7 @@ KERNEL take_images(Planes planes, Table<Plane> plan, Images images) {
 
 // The tiles are those of one level, from 2 on.
 KERNEL halve(Planes planes, Table<Plane> plan, Table<Picture> pictures) {
-  const Tile tile = planes.tile();
+  const WarpTile tile = planes.tile();
   if (!tile.rows) return;
   const i64* picture = pictures[plan[tile.plane][Plane::image]];
   const Frame above = planes.frame(tile.plane - picture[Picture::channels]);
@@ -44,5 +44,19 @@ KERNEL halve(Planes planes, Table<Plane> plan, Table<Picture> pictures) {
     for (int corner = 0; corner < 4; ++corner)
       sum += planes.pixels[above.nearest(2 * pixel.x + corner % 2, 2 * pixel.y + corner / 2)];
     planes.pixels[pixel.at] = sum >> 2;
+  }
+}
+
+KERNEL threshold(Planes out, const u8* pixels, Table<Picture> pictures, Table<Plane> plan, const i64* signs, i64 contrast) {
+  const WarpTile tile = out.tile();
+  const i64* picture = pictures[tile.plane];
+  const i64* greys = plan[picture[Picture::plane]];
+  const i64* means = plan[picture[Picture::plane] + 1 + (MEAN_LEVEL - 1) * picture[Picture::channels]];
+  for (const Pixel pixel : tile) {
+    if (!pixel.inside) return;
+    const int x = pixel.x >> MEAN_LEVEL, y = pixel.y >> MEAN_LEVEL;
+    const int mean = pixels[means[Plane::start] + y * means[Plane::stride] + x];
+    const int grey = pixels[greys[Plane::start] + pixel.y * greys[Plane::stride] + pixel.x];
+    out.pixels[pixel.at] = signs[tile.plane] * (mean - grey) >= contrast;
   }
 }

@@ -1,23 +1,16 @@
 """Builds the pyramids of grey and colour, all on one canvas."""
 
-from typing import NamedTuple
-
 import cupy
 import numpy as np
 
 from gputext.backends.columns import Lying, Plane, plan_pyramids
 from gputext.backends.cupy.launch import Kernels
-from gputext.backends.cupy.planes import allocate
+from gputext.backends.cupy.planes import Planes, allocate
 from gputext.backends.cupy.transfers import Images
+from gputext.backends.protocol import Pyramids
 from gputext.tables import Array
 
 _kernels = Kernels("canvas.cuh", "pyramid.cu")
-
-
-class Pyramids(NamedTuple):
-    pixels: Array
-    pictures: Array
-    planes: Array
 
 
 def build(images: Images) -> Pyramids:
@@ -31,3 +24,7 @@ def build(images: Images) -> Pyramids:
     for planes in levels[2:]:
         _kernels.per_tile("halve", planes, *tables)
     return Pyramids(canvas.pixels.reshape(-1), tables[1], tables[0])
+
+
+def threshold(pyramids: Pyramids, signs: Array, contrast: int, planes: Planes) -> None:
+    _kernels.per_tile("threshold", planes, *pyramids, signs, contrast)

@@ -1,6 +1,6 @@
 // Whether each pixel is in the same region as those above and below it. It starts as false.
 KERNEL mark_uniform_columns(Planes layers, const int* marks, bool* uniform) {
-  const Tile tile = layers.tile();
+  const WarpTile tile = layers.tile();
   const int stride = tile.frame.stride, first = tile.frame.index(tile.x(), tile.top);
   int above = tile.top ? marks[first - stride] : 0, mark = marks[first];
   for (const Pixel pixel : tile) {
@@ -11,7 +11,7 @@ KERNEL mark_uniform_columns(Planes layers, const int* marks, bool* uniform) {
 }
 
 // Most of a huge region is whole tiles, which say nothing new about its box.
-__device__ bool is_within_one_region(Tile tile, const int* marks, const bool* eroded, int mark) {
+__device__ bool is_within_one_region(WarpTile tile, const int* marks, const bool* eroded, int mark) {
   bool within = true;
   for (const Pixel pixel : tile)
     within &= eroded[pixel.at] && marks[pixel.at - 1] == mark && marks[pixel.at + 1] == mark;
@@ -21,7 +21,7 @@ __device__ bool is_within_one_region(Tile tile, const int* marks, const bool* er
 // The rows are in cuCIM's order. The canvas has `wide` pixels if it is of int32.
 KERNEL measure_regions(
     Planes layers, i64 wide, const int* marks, const bool* eroded, Table<Region> regions) {
-  const Tile tile = layers.tile();
+  const WarpTile tile = layers.tile();
   if (!tile.rows) return;
   const int first_mark = marks[tile.frame.index(tile.x(), tile.top)];
   if (is_within_one_region(tile, marks, eroded, first_mark)) {
@@ -63,7 +63,7 @@ KERNEL renumber_regions(
 }
 
 KERNEL map_regions(Labels labels, const i64* starts, int* flat) {
-  const Tile tile = labels.layers.tile();
+  const WarpTile tile = labels.layers.tile();
   for (const Pixel pixel : tile)
     if (pixel.inside) flat[tile.raster(starts, pixel)] = labels.row(pixel.at);
 }

@@ -34,9 +34,10 @@ def starts(sizes: Array) -> Array:
     return out
 
 
-def chosen(flags: Array) -> Array:
-    stretches = _Stretches(flags, bool)
-    rows, found = cupy.empty(len(flags), np.int64), cupy.empty(1, np.int64)
-    _kernels.per_block("add_flags", stretches.blocks, stretches)
-    _kernels.per_block("write_chosen", stretches.blocks, stretches, rows, found)
-    return rows[: int(download([found])[0][0])]
+def chosen(*flags: Array) -> list[Array]:
+    rows, counts = [cupy.empty(len(each), np.int64) for each in flags], cupy.empty(len(flags), int)
+    for index, each in enumerate(flags):
+        stretches = _Stretches(each, bool)
+        _kernels.per_block("add_flags", stretches.blocks, stretches)
+        _kernels.per_block("write_chosen", stretches.blocks, stretches, rows[index], counts[index:])
+    return [own[:count] for own, count in zip(rows, download([counts])[0].tolist(), strict=True)]

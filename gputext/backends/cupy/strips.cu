@@ -1,6 +1,6 @@
 // The values go where their depths will be.
 KERNEL sample_strips(Strips strips) {
-  const Tile tile = strips.shades.tile();
+  const WarpTile tile = strips.shades.tile();
   const i64* strip = strips.table[tile.plane];
   const Image image = strips.image(tile.plane);
   const int red = strip[Strip::red], green = strip[Strip::green], blue = strip[Strip::blue];
@@ -16,20 +16,20 @@ KERNEL sample_strips(Strips strips) {
 
 // `radius` is a column of the strips' table.
 KERNEL filter_rows(Strips strips, i64 radius, i64 flip, const u8* source, u8* out) {
-  const Tile tile = strips.shades.tile();
+  const WarpTile tile = strips.shades.tile();
   slide_along(tile, source, strips.table[tile.plane][radius], flip,
               [&](Pixel pixel, int extreme) { out[pixel.at] = extreme; });
 }
 
 KERNEL filter_columns(Strips strips, i64 radius, i64 flip, const u8* source, u8* out) {
-  const Tile tile = strips.shades.tile();
+  const WarpTile tile = strips.shades.tile();
   slide_down(tile, source, strips.table[tile.plane][radius], flip,
              [&](Pixel pixel, int extreme) { out[pixel.at] = extreme; });
 }
 
 // The last pass of the closing gives the paper.
 KERNEL subtract_from_paper(Strips strips, const u8* source) {
-  const Tile tile = strips.shades.tile();
+  const WarpTile tile = strips.shades.tile();
   const Image image = strips.image(tile.plane);
   const int radius = strips.table[tile.plane][Strip::paper_radius];
   slide_down(tile, source, radius, LEAST, [&](Pixel pixel, int paper) {
@@ -80,7 +80,7 @@ KERNEL weigh_columns(Strips strips, u8* spare, u8* inks, i64* contrasts) {
 // `deepest` has the greatest depths along the rows.
 KERNEL shade_strips(
     Strips strips, const u8* deepest, const u8* inks, const i64* contrasts, Bits inked) {
-  const Tile tile = strips.shades.tile();
+  const WarpTile tile = strips.shades.tile();
   const i64* strip = strips.table[tile.plane];
   const int near_ink = (inks[tile.frame.index(tile.x(), 0)] * strip[Strip::near_share]) >> 8;
   const int least_ink = (contrasts[tile.plane] * strip[Strip::least_share]) >> 8;
@@ -94,7 +94,7 @@ KERNEL shade_strips(
 
 // Each lane of a strip's top tiles walks down its whole column, which no other thread touches.
 KERNEL cut_ink(Strips strips, Bits inked, u8* layers) {
-  const Tile tile = strips.shades.tile();
+  const WarpTile tile = strips.shades.tile();
   const Frame frame = tile.frame;
   if (!tile.rows || tile.top || tile.x() >= frame.width) return;
   const int x = tile.x(), length = strips.table[tile.plane][Strip::rule_length];

@@ -39,7 +39,7 @@ __device__ void slide(Line line, int first, int radius, int flip, int (&out)[RUN
 
 // Call `use(pixel, extreme)` down this lane's column, with the whole warp in step.
 template <class Use>
-__device__ void slide_down(Tile tile, const u8* canvas, int radius, int flip, Use use) {
+__device__ void slide_down(WarpTile tile, const u8* canvas, int radius, int flip, Use use) {
   const Frame frame = tile.frame;
   const bool inside = tile.x() < frame.width;
   int out[RUN];
@@ -54,7 +54,7 @@ __device__ void slide_down(Tile tile, const u8* canvas, int radius, int flip, Us
 
 // The same along the tile's rows, each of which a few lanes share. It skips what is not `inside`.
 template <class Use>
-__device__ void slide_along(Tile tile, const u8* canvas, int radius, int flip, Use use) {
+__device__ void slide_along(WarpTile tile, const u8* canvas, int radius, int flip, Use use) {
   constexpr int LANES = TILE_WIDTH / RUN;
   const Frame frame = tile.frame;
   const int first = tile.left + threadIdx.x % LANES * RUN, y = tile.top + threadIdx.x / LANES;

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gputext.backends.numpy import (
+    cells,
     contacts,
     images,
     ink,
@@ -37,8 +38,10 @@ class _Classic:
 
 class _Contrast:
     pyramids = staticmethod(pyramid.build)
+    fill_cells = staticmethod(cells.fill_cells)
     convolve = staticmethod(network.convolve)
     canvas = staticmethod(canvas)
+    threshold = staticmethod(pyramid.threshold)
     region_pixels = staticmethod(regions.region_pixels)
     sample_strips = staticmethod(strips.sample_strips)
     separate = staticmethod(strips.separate)
@@ -69,8 +72,8 @@ class NumpyBackend:
     def table(self, count: int, columns: type[Columns]) -> Array:
         return np.zeros((count, columns.count_all()), np.int64)
 
-    def chosen(self, flags: Array) -> Array:
-        return flags.nonzero()[0]
+    def chosen(self, *flags: Array) -> list[Array]:
+        return [each.nonzero()[0] for each in flags]
 
     def order(self, keys: Array) -> Array:
         return keys.argsort(kind="stable")

@@ -78,7 +78,9 @@ def _sample_row(
     for x in range(0, width, LANES):
         own = load(blend, x + 1, LANES) * 3
         store(
-            samples, 2 * x, interleave(own + load(blend, x, LANES), own + load(blend, x + 2, LANES))
+            samples,
+            2 * x,
+            interleave(own + load(blend, x, LANES), own + load(blend, x + 2, LANES), 1),
         )
 
 

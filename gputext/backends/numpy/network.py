@@ -5,7 +5,7 @@ A few tiles are copied side by side with their neighbours' edges, so that the su
 
 import numpy as np
 
-from gputext.backends.columns import BLANK, MOST_ACTIVE, TILE_CELLS, Layer
+from gputext.backends.columns import BLANK, ITSELF, MOST_ACTIVE, TILE_CELLS, Layer
 from gputext.backends.numpy.dots import OUTPUTS, add_dots
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.vectors import LANES, cast, full, load, store
@@ -28,11 +28,14 @@ def convolve(network: Network, cells: Array, neighbours: Array) -> list[Array]:
     block, places = np.empty(room + size + LANES, np.int8), np.empty((2, _PLACES), np.int64)
     copied, spare = np.split(block[-block.ctypes.data % LANES :], [room])
     maps, tables = [cells], (network.weights, network.biases, network.shifts)
+    read = np.flatnonzero(neighbours[:, ITSELF] != NONE)
     for layer, row, side in zip(layers, network.layers, sides, strict=True):
         shape, onto = (tiles, side, side, layer[Layer.outputs]), layer[Layer.onto]
         maps.append(maps[onto] if onto else np.ndarray(shape, np.int8, spare))
         spare = spare[0 if onto else maps[-1].size :]
-        _convolve(row, tables, neighbours, maps[layer[Layer.source]], maps[-1], copied, places)
+        _convolve(
+            row, tables, neighbours, read, maps[layer[Layer.source]], maps[-1], copied, places
+        )
     return maps
 
 
@@ -41,6 +44,7 @@ def _convolve(
     layer: Array,
     tables: tuple,
     neighbours: Array,
+    read: Array,
     source: Array,
     target: Array,
     copied: Array,
@@ -50,10 +54,10 @@ def _convolve(
     inputs, outputs, stride = layer[Layer.inputs], layer[Layer.outputs], layer[Layer.stride]
     side, wide = layer[Layer.side] // stride, layer[Layer.side] + layer[Layer.size] - 1
     together, spread = _PLACES // (side * side), 2 if layer[Layer.onto] else 1
-    for first in range(0, len(neighbours), together):
+    for first in range(0, len(read), together):
         count = 0
-        for slot in range(min(together, len(neighbours) - first)):
-            tile, start = first + slot, slot * wide * wide * inputs
+        for slot in range(min(together, len(read) - first)):
+            tile, start = read[first + slot], slot * wide * wide * inputs
             if layer[Layer.size] == 1:
                 start = tile * wide * wide * inputs
             else:

@@ -1,34 +1,26 @@
 """Builds the pyramids of grey and colour."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from gputext.backends.columns import Picture, Plane, plan_pyramids
+from gputext.backends.columns import MEAN_LEVEL, Picture, Plane, plan_pyramids
 from gputext.backends.numpy.images import Images, flat
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.mixing import add_pairs, split_rgb
-from gputext.backends.numpy.planes import MARGIN, allocate
-from gputext.backends.numpy.vectors import LANES, bits, cast, load, store
-from gputext.backends.numpy.windows import copy
+from gputext.backends.numpy.planes import MARGIN, Planes, allocate
+from gputext.backends.numpy.vectors import LANES, bits, cast, interleave, load, store
+from gputext.backends.numpy.windows import copy, store_first
+from gputext.backends.protocol import Pyramids
 from gputext.tables import Array
 
 # The lanes of red and of green. In a grey pixel, each of those equals the byte after it.
 _RED_AND_GREEN = int("011" * (LANES // 3), 2)
 # The bytes of a row that make one vector: of grey, of a halved plane, and of colour.
 _TRIPLES, _PAIRS, _BLOCKS = 3 * LANES, 2 * LANES, 6 * LANES
-
-
-class Pyramids(NamedTuple):
-    """The margins of the planes repeat their edges."""
-
-    pixels: Array
-    frames: Array
-    pictures: Array
-    planes: Array
+_MEANS = LANES >> MEAN_LEVEL
 
 
 def build(images: Images) -> Pyramids:
+    """The margins of the planes repeat their edges."""
     coloured = [array.ndim == 3 and _has_colour(flat(array)) for array in images.arrays]
     pictures, planes = plan_pyramids(images.shapes, coloured)
     pixels, frames = allocate(planes[:, Plane.width], planes[:, Plane.height])
@@ -36,7 +28,42 @@ def build(images: Images) -> Pyramids:
     scratch = np.zeros(2 * _BLOCKS, np.uint8)
     for array, picture in zip(images.arrays, pictures, strict=True):
         _descend(flat(array), picture, planes, pixels, scratch)
-    return Pyramids(pixels, frames, pictures, planes)
+    return Pyramids(pixels, pictures, planes)
+
+
+def threshold(pyramids: Pyramids, signs: Array, contrast: int, planes: Planes) -> None:
+    _threshold(*pyramids, signs, contrast, *planes)
+
+
+@kernel
+def _threshold(
+    pixels: Array,
+    pictures: Array,
+    planes: Array,
+    signs: Array,
+    contrast: int,
+    out: Array,
+    frames: Array,
+) -> None:
+    for image in range(len(pictures)):
+        first, (start, stride, width, height) = pictures[image, Picture.plane], frames[image]
+        greys, flip = planes[first], 0 if signs[image] > 0 else 255
+        coarse = planes[first + 1 + (MEAN_LEVEL - 1) * pictures[image, Picture.channels]]
+        for y in range(height if signs[image] and contrast < 256 else 0):
+            fine = greys[Plane.start] + y * greys[Plane.stride]
+            rough = coarse[Plane.start] + (y >> MEAN_LEVEL) * coarse[Plane.stride]
+            for x in range(0, width, LANES):
+                means = _widened(load(pixels, rough + (x >> MEAN_LEVEL), _MEANS)) ^ flip
+                ink = means - min(load(pixels, fine + x, LANES) ^ flip, means) >= contrast
+                store_first(out, start + y * stride + x, width - x, cast(ink, np.uint8))
+
+
+@inner
+def _widened(means: Array) -> Array:
+    twice = interleave(means, means, 1)
+    four = interleave(twice, twice, 2)
+    eight = interleave(four, four, 4)
+    return interleave(eight, eight, 8)
 
 
 @kernel

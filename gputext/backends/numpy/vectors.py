@@ -185,14 +185,16 @@ def tile(_: Any, vector: Any, times: Any) -> Any:
 
 
 @intrinsic
-def interleave(_: Any, even: Any, odd: Any) -> Any:
-    """The lanes of two vectors by turns."""
-    lanes = [lane + half for lane in range(even.count) for half in (0, even.count)]
+def interleave(_: Any, even: Any, odd: Any, run: Any) -> Any:
+    """The lanes of two vectors by turns, a `run` of them at a time."""
+    step = run.literal_value
+    firsts = (first + half for first in range(0, even.count, step) for half in (0, even.count))
+    lanes = [first + lane for first in firsts for lane in range(step)]
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _pick(builder, args[0], lanes, args[1])
 
-    return Vector(even.lane, len(lanes))(even, even), build
+    return Vector(even.lane, len(lanes))(even, even, run), build
 
 
 @intrinsic

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from gputext.backends.columns import Region
 from gputext.backends.protocol import Backend, Images
 from gputext.found import Explanation, Found, Request, Stage
-from gputext.layout.assembly import assemble
+from gputext.layout.assembly import assemble, fetch
+from gputext.layout.lines import links_within_segments
 from gputext.methods.classic.layers import prepare_and_split
 from gputext.methods.classic.parameters import Parameters
 from gputext.methods.classic.regions import Regions, Verdict
@@ -43,8 +44,9 @@ class Classic(Parameters):
         explanations = _explain(regions, judged, self.scale) if request.explain else None
         parts = parts_of(backend, regions.table, boxes, self.scale)
         del regions, judged, boxes  # they are large, and grouping has no use for them
-        text = arrange(backend, parts, len(images.shapes), request.mode)
-        layout = assemble(backend, text, request.order)
+        text, glyphs = arrange(backend, parts, len(images.shapes), request.mode)
+        text = fetch(backend, text)
+        layout, _ = assemble(backend, text, glyphs, links_within_segments(text), 0, request.order)
         return Found(layout, mask if request.keep else None, None, explanations)
 
 

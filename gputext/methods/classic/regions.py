@@ -48,7 +48,7 @@ class Regions:
         judged = self.unjudged()
         self.apply_erosion(judged, method, mode)
         kept = passed(judged)
-        rows = self.backend.chosen(kept)  # most regions are specks, and the later steps skip them
+        (rows,) = self.backend.chosen(kept)  # most regions are specks, which later steps skip
         self.apply_pooling(judged, rows, kept)
         if mode == "page":
             self.apply_density(judged, rows, method)

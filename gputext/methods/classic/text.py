@@ -8,7 +8,7 @@ from gputext.found import Mode
 from gputext.layout.angles import QUARTER, wrapped
 from gputext.layout.bands import PIXEL, Band, angle_at, extents, locate, reverse
 from gputext.layout.glyphs import NEW_WORD, Glyph, Part, Spacing, gather
-from gputext.layout.lines import Line, Page, Script, Text, cut, join_glyph
+from gputext.layout.segments import Page, Script, Segment, Text, group_glyphs, join_glyph
 from gputext.methods.classic.bands import fit
 from gputext.methods.classic.chains import chain, is_column
 from gputext.tables import HUGE, Row, Table, Whole, Wholes, add_to, raise_to
@@ -23,14 +23,16 @@ class Parts(NamedTuple):
 
 def parts_of(backend: Backend, regions: Table[Region], boxes: Table[Box], scale: int) -> Parts:
     """One sync."""
-    rows = backend.chosen(boxes[:, Box.area] > 0)
+    (rows,) = backend.chosen(boxes[:, Box.area] > 0)
     parts, bands = backend.table(len(rows), Part), backend.table(len(rows), Band)
     backend.run(_make_part, len(rows), rows, regions, boxes, scale, parts, bands)
     return Parts(parts, bands)
 
 
-def arrange(backend: Backend, parts: Parts, images: int, mode: Mode) -> Text:
-    """One sync."""
+def arrange(
+    backend: Backend, parts: Parts, images: int, mode: Mode
+) -> tuple[Text, Table[Glyph | Part]]:
+    """Chain the parts into segments of words, and give those with their glyphs."""
     run, table = backend.run, parts.table
     # A band has the row of its first part or, where an image is one line, the row of its image.
     if mode == "page":
@@ -47,10 +49,10 @@ def arrange(backend: Backend, parts: Parts, images: int, mode: Mode) -> Text:
         run(join_glyph, len(table), glyphs.table)
     else:
         run(_find_spaces, count, glyphs.table, glyphs.spacings, scripts)
-    lines, pages = cut(backend, glyphs, scripts), backend.table(images, Page)
+    (lines, words), pages = group_glyphs(backend, glyphs, scripts), backend.table(images, Page)
     run(_score_line, len(lines), lines, bands, scripts, pages)
     run(_settle_flow, images, pages)
-    return Text(pages, bands, scripts, glyphs.table, lines)
+    return Text(pages, bands, scripts, lines, words), glyphs.table
 
 
 def _make_part(
@@ -149,19 +151,20 @@ def _is_square(spacing: Row[Spacing], glyphs: Table[Glyph | Part]) -> bool:
 
 def _score_line(
     row: Whole,
-    lines: Table[Line | Part],
+    lines: Table[Segment | Part],
     bands: Table[Band],
     scripts: Table[Script],
     pages: Table[Page],
 ) -> None:
     """Company is all that tells text from a stray shape here. The line's ink votes on the flow."""
     line = lines[row]
-    page, count = pages[bands[line[Part.band], Band.image]], line[Line.end] - line[Line.first]
-    line[Line.score] = 1000 * count // (count + 2)
-    raise_to(page, Page.score, line[Line.score])
+    page, count = pages[bands[line[Part.band], Band.image]], line[Segment.end] - line[Segment.first]
+    line[Segment.score] = 1000 * count // (count + 2)
+    raise_to(page, Page.score, line[Segment.score])
     standing = scripts[line[Part.band], Script.standing]
-    add_to(page, Page.flow, line[Part.area] if standing else -line[Part.area])
+    add_to(page, Page.standing, line[Part.area] if standing else -line[Part.area])
 
 
 def _settle_flow(row: Whole, pages: Table[Page]) -> None:
-    pages[row, Page.flow] = QUARTER if pages[row, Page.flow] > 0 else 0
+    pages[row, Page.standing] = Whole(pages[row, Page.standing] > 0)
+    pages[row, Page.flow] = QUARTER * pages[row, Page.standing]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.layout.glyphs import Glyph, Part
-from gputext.layout.lines import Line
+from gputext.layout.segments import Word
 from gputext.methods.contrast.cut.claims import Claim
 from gputext.methods.contrast.find.choice import MOST_COVERED
 from gputext.methods.contrast.measures import PartMeasure, ToneMeasure
@@ -35,7 +35,7 @@ class Fates(NamedTuple):
 
 def trace(work: Work, min_contrast: int, min_score: int) -> Fates:
     """Each stage's fates are those of the next, but for the rows that it dropped itself."""
-    lines = _of_lines(work, 0 if work.scene.cropped else min_score)
+    lines = _of_lines(work, min_score)
     cores = _of_cores(work, _of_proposals(work, lines, min_contrast))
     return Fates(cores, _of_parts(work, lines, min_contrast))
 
@@ -49,9 +49,9 @@ def _fates(verdict: Array, value: Array, limit: Array = 0, row: Array = NONE) ->
 
 
 def _of_lines(work: Work, min_score: int) -> Array:
-    score = on_host(work.scores.lines)[:, Line.score]
-    verdict = np.where(score >= min_score, TEXT, Verdict.low_score)
-    return _fates(verdict, score, min_score, np.arange(len(score)))
+    """The fate of each word, which is that of its line."""
+    verdict = np.where(work.word_scores >= min_score, TEXT, Verdict.low_score)
+    return _fates(verdict, work.word_scores, min_score, work.text.words[:, Word.segment])
 
 
 def _of_proposals(work: Work, lines: Array, min_contrast: int) -> Array:
@@ -62,11 +62,8 @@ def _of_proposals(work: Work, lines: Array, min_contrast: int) -> Array:
         contrast < min_contrast
     ]
     rising = lines[:, Fate.measured].argsort(kind="stable")
-    fates[on_host(work.scores.lines)[rising, Part.band]] = lines[rising]
-    evidence = on_host(work.glanced)
-    glanced = _fates(Verdict.unlike_text, evidence)
-    glanced[evidence >= 0] = fates
-    return glanced
+    fates[work.text.words[rising, Part.band]] = lines[rising]
+    return fates
 
 
 def _of_cores(work: Work, proposals: Array) -> Array:
@@ -77,10 +74,8 @@ def _of_cores(work: Work, proposals: Array) -> Array:
     rows = np.arange(len(evidence))
     fates = _fates(Verdict.repeated, covered, MOST_COVERED, rows)
     fates[evidence < 0] = _fates(Verdict.weak_core, evidence, 0, rows)[evidence < 0]
-    proposal_of, leaders = np.full(len(rows) + 1, NONE), on_host(work.leaders)
-    proposal_of[leaders[leaders != NONE]] = np.flatnonzero(leaders != NONE)
-    proposal = proposal_of[on_host(work.joins.line_of)]
-    fates[proposal != NONE] = proposals[proposal[proposal != NONE]]
+    cores = on_host(work.proposed_cores)
+    fates[cores[cores != NONE]] = proposals[: len(cores)][cores != NONE]
     return fates
 
 
@@ -94,9 +89,9 @@ def _of_parts(work: Work, lines: Array, min_contrast: int) -> Array:
     ]
     victor, merit = claims[:, Claim.lost_to] - 1, claims[:, Claim.merit]
     fates[victor != NONE] = _fates(Verdict.claimed, merit, merit[victor])[victor != NONE]
-    # The parts that are left are sorted line by line.
-    glyphs, spans = on_host(work.glyphs.table), on_host(work.scores.lines)
-    last = glyphs[spans[:, Line.end] - 1]
-    counts = last[:, Glyph.first] + last[:, Glyph.parts] - glyphs[spans[:, Line.first], Glyph.first]
+    # The parts that are left are sorted word by word.
+    glyphs, spans = on_host(work.glyphs.table), work.text.words
+    last = glyphs[spans[:, Word.end] - 1]
+    counts = last[:, Glyph.first] + last[:, Glyph.parts] - glyphs[spans[:, Word.first], Glyph.first]
     fates[on_host(work.glyphs.order)[: counts.sum()]] = lines.repeat(counts, axis=0)
     return fates[on_host(work.pieces.of_slices)]

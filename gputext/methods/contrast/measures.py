@@ -39,20 +39,60 @@ class CoreMeasure(Columns):
     beside = "the evidence for the surest core beside it"
 
 
-class JoinMeasure(Columns):
-    """Does a line go on from one core to another?"""
+class ComponentMeasure(Columns):
+    """Is a leftover component a character? Lengths are compared with the page's text."""
 
-    gap = "the gap between them beside their height"
-    offset = "how far they are out of line"
+    width = "its width"
+    height = "its height"
+    fill = "how much of its box it fills"
+    resistance = "how much of it survives erosion"
+    crossings = "how many strokes a row crosses in it"
+    thickness = "the width of its strokes"
+    beside = "the ink to its left and right"
+    above = "the ink above and below it"
+    far = "how like text its place looks from afar"
+    near = "how like text its place looks from near"
+    size = "the height of the page's text"
+    page_text = "how much sure text the page has"
+    others = "the number of such components on the page"
+    share = "that number beside the page's text"
+
+
+class JoinMeasure(Columns):
+    """Does a line go on from one word to the next? Lengths are compared with their height."""
+
+    gap = "the gap between them"
+    ruled = "whether a ruled line stands in it"
+    apart = "whether they are of one segment, of one band, or of two"
+    offset = "how far their baselines are out of line"
     turn = "the angle between them"
-    heights = "the likeness of their heights"
-    polarities = "how surely one is dark and the other light"
-    weaker = "how like text the lesser is"
-    stronger = "how like text the better is"
-    shorter = "the length of the shorter"
-    longer = "the length of the longer"
-    square = "how Chinese they look"
+    heights = "the likeness of their segments' heights"
+    strokes = "the likeness of their strokes"
+    shorter = "the length of the shorter side"
+    longer = "the length of the longer side"
+    left_score = "the score of the segment before"
+    right_score = "the score of the segment after"
+    left_width = "the width of the word before"
+    right_width = "the width of the word after"
+    left_height = "the height of the word before"
+    right_height = "the height of the word after"
+    words_before = "the words before those"
+    words_after = "the words after those"
+    before = "the space before"
+    after = "the space after"
+    of_next = "the gap beside the narrower of those"
+    of_spaces = "the gap beside the narrowest space nearby"
+    size = "their height"
     slope = "how far from level they lie"
+    is_square = "whether they are Chinese or the like"
+    rows = "the rows above and below that leave the gap white"
+    one_sided = "such rows that have words on only one side"
+    blocked = "whether the next rows above and below cross the gap"
+    white = "how much of the gap the next rows leave white"
+    starts = "the rows with a word that starts where the second does"
+    ends = "the rows with a word that ends where the first does"
+    far_ends = "the rows with a word that ends where the second does"
+    rules = "the rows with a ruled line there"
 
 
 class ToneMeasure(Columns):
@@ -159,6 +199,7 @@ class LineMeasure(Columns):
 
     proposal = "how like a line its core is"
     surety = "how like text it looks"
+    leftover = "whether only labelling found it"
     glance = "how like text it looks from near"
     cover = "how much of its length looks like text"
     echoes = "how often it was found at other sizes"
@@ -220,11 +261,12 @@ class InkShare(Columns):
 
 DECISIONS: dict[str, type[Columns]] = {
     "core": CoreMeasure,
-    "join": JoinMeasure,
+    "component": ComponentMeasure,
     "hard": ToneMeasure,
     "part": PartMeasure,
     "space": GapMeasure,
     "end": GapMeasure,
     "line": LineMeasure,
     "page": PageMeasure,
+    "join": JoinMeasure,
 }

@@ -8,28 +8,30 @@ from typing import Any
 from gputext.backends.protocol import Backend, Images
 from gputext.errors import OptionError
 from gputext.found import Found, Request
-from gputext.layout.assembly import assemble
+from gputext.layout.assembly import assemble, fetch
 from gputext.layout.bands import Band
 from gputext.layout.glyphs import gather
-from gputext.layout.lines import Text
-from gputext.methods.contrast.cut.claims import make_claims, settle, withdraw
+from gputext.layout.lines import links_within_segments
+from gputext.layout.segments import Text
+from gputext.methods.contrast.cut.claims import settle_claims
 from gputext.methods.contrast.cut.gaps import judge_gaps
 from gputext.methods.contrast.cut.glances import glance
 from gputext.methods.contrast.cut.orientation import orient
 from gputext.methods.contrast.cut.painting import paint
 from gputext.methods.contrast.cut.parts import judge_parts
 from gputext.methods.contrast.cut.pieces import join_slices
-from gputext.methods.contrast.cut.scoring import score_lines
+from gputext.methods.contrast.cut.rules import find_rules
+from gputext.methods.contrast.cut.scoring import score_segments
 from gputext.methods.contrast.cut.strips import cut_strips
 from gputext.methods.contrast.cut.tones import measure_tones
 from gputext.methods.contrast.explanation import explain
-from gputext.methods.contrast.find.cells import USUAL_CONTRAST
 from gputext.methods.contrast.find.choice import choose_cores
+from gputext.methods.contrast.find.components import label_leftovers
 from gputext.methods.contrast.find.cores import label_cores
 from gputext.methods.contrast.find.crops import fill_crops
-from gputext.methods.contrast.find.joins import join_cores
-from gputext.methods.contrast.find.looking import look
+from gputext.methods.contrast.find.looking import USUAL_CONTRAST, look
 from gputext.methods.contrast.find.shapes import fit_bands
+from gputext.methods.contrast.joins import join_words
 from gputext.methods.contrast.model import Model, shipped
 from gputext.methods.contrast.model_files import load
 from gputext.methods.contrast.proposals import Proposal
@@ -83,14 +85,12 @@ class Contrast:
             pass
         if request.quick:
             return Found(work.layout, None, None)
-        proposed, model = work.proposals, self.model or shipped()
-        lines = work.scores.lines.take(backend.chosen(work.scores.kept), axis=0)
-        text = Text(proposed.pages, proposed.bands, proposed.scripts, work.glyphs.table, lines)
-        layout, (mask, ink) = (
-            assemble(backend, text, request.order),
-            paint(work, request.keep),
-        )
-        why = explain(work, model, self.min_contrast, self.min_score) if request.explain else None
+        least = 0 if work.scene.cropped else self.min_score
+        glyphs, links = work.glyphs.table, work.links
+        layout, work.word_scores = assemble(backend, work.text, glyphs, links, least, request.order)
+        mask, ink = paint(work, least, request.keep)
+        model = self.model or shipped()
+        why = explain(work, model, self.min_contrast, least) if request.explain else None
         return Found(layout, mask, ink, why)
 
     def stages(
@@ -104,52 +104,65 @@ class Contrast:
             work.layout = lay_out(work.scene, proposals, bands, self.min_score, request.order)
         else:
             yield from self._cut_ink(work, proposals, bands)
+            yield from self._link_words(work)
 
     def _find_lines(
         self, work: Work, quick: bool
     ) -> Generator[str, None, tuple[Table[Proposal], Table[Band]]]:
-        """Gives a `Proposal` and a `Band` for each line."""
-        scene = work.scene
-        work.map = look(scene, self.min_contrast, quick)
+        """Propose lines: the network's cores, and on paper the components that those leave."""
+        scene, backend = work.scene, work.scene.backend
+        work.map = found = look(scene, self.min_contrast, quick)
         yield "map"
-        work.cores = label_cores(scene, work.map)
-        work.bands = fit_bands(scene, work.map, work.cores)
-        work.choice = choose_cores(scene, work.map, work.cores, work.bands, self.max_gap)
+        work.cores = label_cores(scene, found)
+        work.bands = bands = fit_bands(scene, found, work.cores)
+        work.choice = choice = choose_cores(scene, found, work.cores, bands)
         yield "core"
-        work.joins = joins = join_cores(scene, work.choice, work.bands, self.max_gap)
-        yield "join"
         if scene.cropped:
-            work.leaders, table, bands = fill_crops(scene, joins)
-        else:
-            work.leaders = rows = scene.backend.chosen(joins.is_line)
-            table, bands = joins.table.take(rows, axis=0), joins.bands.take(rows, axis=0)
+            work.proposed_cores, table, bands = fill_crops(scene, choice, bands)
+            return table, bands
+        sources, flags = [(choice.table, bands)], [choice.chosen]
+        if found.on_paper.any() and not quick:
+            left = label_leftovers(scene, found, choice.chosen, *sources[0], self.min_contrast)
+            work.components = left
+            sources.append((left.table, left.bands))
+            flags.append(left.table[:, Proposal.evidence] >= 0)
+        yield "component"
+        work.proposed_cores, *_ = rows = backend.chosen(*flags)
+        table, bands = (
+            backend.xp.concatenate(
+                [each[at].take(own, axis=0) for each, own in zip(sources, rows, strict=True)]
+            )
+            for at in range(2)
+        )
         return table, bands
 
     def _cut_ink(self, work: Work, proposals: Table[Proposal], bands: Table[Band]) -> Iterator[str]:
-        """It knows nothing of the first half but these two tables."""
+        """Cut out and score the proposed lines' segments. It knows only these two tables."""
         scene = work.scene
-        tones = measure_tones(scene, proposals, bands)
-        glances = glance(scene, proposals, bands, tones.channels)
-        work.glanced = proposals[:, Proposal.evidence]
-        rows = scene.backend.chosen(work.glanced >= 0)
-        proposals, bands = proposals.take(rows, axis=0), bands.take(rows, axis=0)
-        work.tones, work.glances = tones, glances = tones.take(rows), glances.take(rows, axis=0)
-        work.proposals = lines = orient(scene, proposals, bands, tones, glances)
+        work.tones = tones = measure_tones(scene, proposals, bands)
+        work.glances = glance(scene, proposals, bands, tones.channels)
+        work.proposals = lines = orient(scene, proposals, bands, tones, work.glances)
         yield "hard"
         work.cuts = cut_strips(scene, lines.bands, tones, self.ink_threshold)
         work.pieces = pieces = join_slices(scene, work.cuts)
         work.parts = parts = judge_parts(scene, lines, tones, work.cuts, pieces, self.min_contrast)
         yield "part"
-        work.claims = make_claims(scene, lines, pieces.table, parts)
-        self._make_lines(work)
-        yield from ("space", "end", "line")
-        if withdraw(scene, work.claims, lines, pieces.table, work.scores.inked):
-            self._make_lines(work)
-        yield "page"
+        work.claims = settle_claims(scene, lines, pieces.table, parts)
+        work.glyphs = gather(scene.backend, pieces.table, len(lines.bands))
+        work.gaps = judge_gaps(scene, lines, tones, parts.totals, work.glyphs, self.max_gap)
+        yield from ("space", "end")
+        work.scores = score_segments(work)
+        yield from ("line", "page")
 
-    def _make_lines(self, work: Work) -> None:
-        scene, lines, pieces, parts = work.scene, work.proposals, work.pieces.table, work.parts
-        work.shares = settle(scene, work.claims, pieces, parts)
-        work.glyphs = gather(scene.backend, pieces, len(lines.bands))
-        work.gaps = judge_gaps(scene, lines, work.tones, parts.totals, work.glyphs, self.max_gap)
-        work.scores = score_lines(work, self.min_score)
+    def _link_words(self, work: Work) -> Iterator[str]:
+        """Bring the words to the host, and say which of them make one line."""
+        scene, lines, scores = work.scene, work.proposals, work.scores
+        text = Text(lines.pages, lines.bands, lines.scripts, scores.segments, scores.words)
+        find_rules(scene, text)
+        work.text = text = fetch(scene.backend, text)
+        if scene.cropped:
+            work.links = links_within_segments(text)
+        else:
+            work.joins = join_words(text, (self.model or shipped()).trees["join"], self.max_gap)
+            work.links = work.joins.links
+        yield "join"

@@ -14,7 +14,7 @@ from gputext.methods.contrast.measures import DECISIONS
 from gputext.tables import Array
 from gputext.trees import CHANCES, renumbered
 
-FORMAT = 3
+FORMAT = 4
 NETWORKS = "finder", "glancer", "inker"
 
 

@@ -1,14 +1,18 @@
-"""Opens a user's model file, of this version or of 0.2.0, and checks it."""
+"""Opens a user's model file, of this version or of an earlier one, and checks it."""
 
+import io
 import logging
 import os
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from gputext.backends.columns import MOST_HALF, Layer, half_sums
+from gputext.backends.protocol import Network
 from gputext.errors import FormatError
+from gputext.methods.contrast.find.answers import Place
 from gputext.methods.contrast.measures import DECISIONS, InkShare
 from gputext.methods.contrast.model import FORMAT, NETWORKS, Model, shipped
 from gputext.tables import NONE, Array
@@ -32,6 +36,7 @@ _LINE_MEASURES = """track looks best_look cover echoes chain upright size fit as
     usual_step neighbours best_neighbour inside rim lost stroke widest_gap of_image page_tracks
     polarity"""
 _JOIN_MEASURES = "gap offset - - turn heights - - - - - - - - - square slope"
+_NEW_IN_FORMAT_4, _JOINS_OF_FORMAT_3 = ("component.", "join."), 40
 _FORMAT_2 = {
     "join": (40, _JOIN_MEASURES),
     "part": (64, _PART_MEASURES),
@@ -48,13 +53,14 @@ def load(path: str | os.PathLike[str]) -> Model:
             if not zipfile.is_zipfile(file):
                 raise ValueError("it is no whole .npz file")
         with np.load(path, allow_pickle=False) as arrays:
-            if (version := int(arrays["format"])) not in (2, FORMAT):
-                raise ValueError(f"its format is {version}, and this version reads 2 and {FORMAT}")
-            model = Model.of(arrays) if version == FORMAT else _migrated(arrays)
+            readers = {2: _from_format_2, 3: _from_format_3, FORMAT: Model.of}
+            if (version := int(arrays["format"])) not in readers:
+                raise ValueError(f"its format is {version}, and this version reads 2 to {FORMAT}")
+            model = readers[version](arrays)
         _check(model, shipped())
     except (LookupError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise FormatError(f"{path}: not a model ({error}): make one with gputext fit") from None
-    if version != FORMAT:
+    if version == 2:
         logger.warning(
             "%s was fitted with gputext 0.2.0. What it learnt of joins, ink, gaps and scores is "
             "kept, but not where that rested on the chains and beads that lines were then found "
@@ -64,14 +70,49 @@ def load(path: str | os.PathLike[str]) -> Model:
     return model
 
 
-def _migrated(arrays: Mapping[str, Array]) -> Model:
+def _from_format_2(arrays: Mapping[str, Array]) -> Model:
     """Today's shipped model, with the trees that `fit` added to the old one."""
     model = shipped()
     for name, (count, names) in _FORMAT_2.items():
-        trees, expected = arrays[f"{name}.trees"][count:], arrays[f"{name}.expected"][count:]
-        columns = [DECISIONS[name].__members__.get(each, NONE) for each in names.split()]
-        model = model.with_more_trees(name, renumbered(trees, expected, columns), expected)
+        model = _with_added_trees(model, name, arrays, count, names.split())
     return model
+
+
+def _from_format_3(arrays: Mapping[str, Array]) -> Model:
+    """The file's own networks and trees, with today's for the decisions that are new."""
+    with io.BytesIO() as file:
+        shipped().save(file)
+        file.seek(0)
+        new = {key: own for key, own in np.load(file).items() if key.startswith(_NEW_IN_FORMAT_4)}
+    model = Model.of({**arrays, **new})
+    model = _with_added_trees(model, "join", arrays, _JOINS_OF_FORMAT_3, arrays["join.measures"])
+    return replace(model, finder=_asking_closer(model.finder))
+
+
+def _with_added_trees(
+    model: Model, name: str, arrays: Mapping[str, Array], shipped_then: int, measures: Iterable[str]
+) -> Model:
+    trees, expected = (arrays[f"{name}.{part}"][shipped_then:] for part in ("trees", "expected"))
+    columns = [DECISIONS[name].__members__.get(each, NONE) for each in measures]
+    return model.with_more_trees(name, renumbered(trees, expected, columns), expected)
+
+
+def _asking_closer(finder: Network) -> Network:
+    """A finder of format 3 asks for a closer look at all text, and for two at the smallest."""
+    layers, weights, biases, shifts = (table.copy() for table in finder)
+    first, last = layers[-1, [Layer.weights, Layer.biases]]
+    in_fours, biases_of, shifts_of = (
+        weights[first:].reshape(-1, 16, 4),
+        biases[last:],
+        shifts[last:],
+    )
+    for new, old, sign, offset in (
+        (Place.closer, Place.text, 1, 0),
+        (Place.closest, Place.height, -1, -62),
+    ):
+        in_fours[:, new], shifts_of[new] = sign * in_fours[:, old], shifts_of[old]
+        biases_of[new] = sign * biases_of[old] + (offset << int(shifts_of[old]))
+    return Network(layers, weights, biases, shifts)
 
 
 def _check(model: Model, like: Model) -> None:

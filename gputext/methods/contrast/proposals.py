@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gputext.layout.bands import Band
-from gputext.layout.lines import Page, Script
+from gputext.layout.segments import Page, Script
 from gputext.methods.contrast.scene import EVEN
 from gputext.tables import Columns, Row, Table, Whole, clamp
 from gputext.trees import EVIDENCE
@@ -19,6 +19,7 @@ class Proposal(Columns):
     surety = "the network's evidence for its core"
     echoes = "hundredths of it that were found at other sizes too, added up"
     finer = "how much of it holds the cores of much smaller lines"
+    leftover = "1 if it is a component that no core's line held"
     dark = "vote that it is darker than its paper"
     standing = "vote that its characters stand upright in a column"
     leftward = "vote that it is read from the right; the map says too little, so `cut` fills it in"

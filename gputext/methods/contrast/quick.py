@@ -2,10 +2,11 @@
 
 from gputext.backends.columns import Picture
 from gputext.found import Layout, Order
-from gputext.layout.assembly import assemble
+from gputext.layout.assembly import assemble, fetch
 from gputext.layout.bands import PIXEL, Band, place
-from gputext.layout.glyphs import Glyph, Part
-from gputext.layout.lines import Line, Page, Text
+from gputext.layout.glyphs import Glyph, Part, start_with
+from gputext.layout.lines import links_within_segments
+from gputext.layout.segments import Page, Segment, Text, Word
 from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.orientation import orient
 from gputext.methods.contrast.cut.tones import Tone, Tones
@@ -26,27 +27,34 @@ def lay_out(
     # Nothing votes on which way is up, so each page is taken to be as upright as it can be.
     no_tones = Tones(backend.table(count, Tone), None, backend.table(count, ToneMeasure))
     turned = orient(scene, proposals, bands, no_tones, backend.table(count, Glance))
-    lines: Table[Line | Part] = backend.table(count, Line)
-    kept = backend.xp.empty(count, bool)
-    chances = scene.fitted.chances
-    backend.run(_span_band, count, bands, scene.pyramids.pictures, lines)
-    backend.run(_score_line, count, proposals, bands, chances, min_score, lines, kept, turned.pages)
-    lines = lines.take(backend.chosen(kept), axis=0)
-    text = Text(turned.pages, bands, turned.scripts, backend.table(0, Glyph), lines)
-    return assemble(backend, text, order)
+    segments: Table[Segment | Part] = backend.table(count, Segment)
+    words: Table[Word | Part] = backend.table(count, Word)
+    pages, chances = turned.pages, scene.fitted.chances
+    backend.run(_span_band, count, bands, scene.pyramids.pictures, segments, words)
+    backend.run(_score_line, count, proposals, bands, chances, segments, pages)
+    text = fetch(backend, Text(pages, bands, turned.scripts, segments, words))
+    links = links_within_segments(text)
+    return assemble(backend, text, backend.table(0, Glyph), links, min_score, order).layout
 
 
 def _span_band(
-    row: Whole, bands: Table[Band], pictures: Table[Picture], lines: Table[Line | Part]
+    row: Whole,
+    bands: Table[Band],
+    pictures: Table[Picture],
+    segments: Table[Segment | Part],
+    words: Table[Word | Part],
 ) -> None:
-    band, line = bands[row], lines[row]
+    """Each band is one segment, of one word that has no characters."""
+    band, line = bands[row], segments[row]
     line[Part.band] = row
     line[Part.u0], line[Part.u1] = -band[Band.length] // 2, band[Band.length] // 2
     line[Part.v0], line[Part.v1] = -band[Band.height] // 2, band[Band.height] // 2
     _box_within(line, band, pictures[band[Band.image]])
+    start_with(words[row], line)
+    words[row, Word.segment], words[row, Word.baseline] = row, line[Part.v1]
 
 
-def _box_within(line: Row[Line | Part], band: Row[Band], picture: Row[Picture]) -> None:
+def _box_within(line: Row[Part], band: Row[Band], picture: Row[Picture]) -> None:
     """The upright box holds at least one of the image's pixels."""
     left, top, right, bottom = Whole(HUGE), Whole(HUGE), Whole(-HUGE), Whole(-HUGE)
     for point in range(2 * (_PIECES + 1)):
@@ -66,11 +74,9 @@ def _score_line(
     proposals: Table[Proposal],
     bands: Table[Band],
     chances: Array,
-    min_score: Whole,
-    lines: Table[Line | Part],
-    kept: Array,
+    segments: Table[Segment | Part],
     pages: Table[Page],
 ) -> None:
     score = chance(chances, proposals[row, Proposal.evidence] - EVEN)
-    lines[row, Line.score], kept[row] = score, score >= min_score
+    segments[row, Segment.score] = score
     raise_to(pages[bands[row, Band.image]], Page.score, score)

@@ -10,7 +10,6 @@ class Verdict(Columns):
     text = ""
     weak_core = "evidence for the core"
     repeated = "percent of it that better cores cover"
-    unlike_text = "evidence for its line, after a glance from near"
     faint = "range of its line's tones"
     no_ink = "lines that its ink made"
     next_line = "it lies wholly beside the line, and runs out of its strip"

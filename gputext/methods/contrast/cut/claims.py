@@ -10,7 +10,7 @@ from gputext.methods.contrast.cut.pieces import Piece
 from gputext.methods.contrast.measures import PartMeasure
 from gputext.methods.contrast.proposals import Proposal, Proposals
 from gputext.methods.contrast.scene import EVEN, Scene
-from gputext.tables import HUGE, NONE, Array, Columns, Links, Row, Table, Whole, add_to, raise_to
+from gputext.tables import NONE, Array, Columns, Links, Row, Table, Whole, add_to, raise_to
 from gputext.trees import EVIDENCE
 
 _RIVALS = 6
@@ -38,58 +38,24 @@ class Share(Columns):
 
 
 class Claims(NamedTuple):
-    """For each piece: its `Claim`, its box as a band, and the pieces whose middles lie in that."""
+    """A `Claim` for each piece, and a `Share` for each strip."""
 
     table: Table[Claim]
-    shapes: Table[Band]
-    rivals: Links
+    shares: Table[Share]
 
 
-def make_claims(scene: Scene, lines: Proposals, pieces: Table[Part], parts: Parts) -> Claims:
+def settle_claims(
+    scene: Scene, lines: Proposals, pieces: Table[Piece | Part], parts: Parts
+) -> Claims:
+    """Give each piece the `band` of its strip, or NONE if it is no part or another line took it."""
     backend, count, evidence = scene.backend, len(pieces), parts.evidence
     spots, shapes = backend.table(count, Spot), backend.table(count, Band)
-    claims = backend.table(count, Claim)
+    claims, shares = backend.table(count, Claim), backend.table(len(parts.totals), Share)
     backend.run(_claim, count, pieces, parts.measures, evidence, lines.table, lines.bands, claims)
     backend.run(_look_around, count, pieces, evidence, lines.bands, spots, shapes)
-    return Claims(claims, shapes, nearest(backend, spots, _RIVALS))
-
-
-def settle(scene: Scene, claims: Claims, pieces: Table[Piece | Part], parts: Parts) -> Table[Share]:
-    """Give each piece the `band` of its strip, or NONE if it is no part or another line took it."""
-    backend, count = scene.backend, len(pieces)
-    shares = backend.table(len(parts.totals), Share)
-    backend.run(_contest, count, claims.rivals, pieces, claims.shapes, claims.table)
-    backend.run(_give_up, count, parts.evidence, claims.table, pieces, shares)
-    return shares
-
-
-def withdraw(
-    scene: Scene, claims: Claims, lines: Proposals, pieces: Table[Piece], kept: Array
-) -> bool:
-    """Pieces that took ink from a likely line, and then were not `kept`, give up their claims.
-
-    If any did, all must be settled again. One sync.
-    """
-    backend, any_did = scene.backend, scene.backend.xp.zeros(1, bool)
-    backend.run(_withdraw, len(kept), kept, pieces, lines.table, claims.table, any_did)
-    if again := bool(backend.download([any_did])[0][0]):
-        claims.table[:, Claim.lost_to] = 0
-    return again
-
-
-def _withdraw(
-    row: Whole,
-    kept: Array,
-    pieces: Table[Piece],
-    proposals: Table[Proposal],
-    claims: Table[Claim],
-    any_did: Array,
-) -> None:
-    """Several rows may lower one claim, but all write the same."""
-    victor = claims[row, Claim.lost_to] - 1
-    likely = proposals[pieces[row, Piece.strip], Proposal.evidence] >= EVEN
-    if victor != NONE and likely and not kept[max(victor, 0)]:
-        claims[victor, Claim.merit], any_did[0] = -HUGE, True
+    backend.run(_contest, count, nearest(backend, spots, _RIVALS), pieces, shapes, claims)
+    backend.run(_give_up, count, evidence, claims, pieces, shares)
+    return Claims(claims, shares)
 
 
 def _look_around(

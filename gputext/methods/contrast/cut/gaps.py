@@ -10,7 +10,7 @@ from gputext.layout.glyphs import (
     Part,
     Spacing,
 )
-from gputext.layout.lines import join_glyph
+from gputext.layout.segments import join_glyph
 from gputext.methods.contrast.cut.parts import Totals
 from gputext.methods.contrast.cut.tones import Tones
 from gputext.methods.contrast.measures import GapMeasure, ToneMeasure

@@ -13,7 +13,7 @@ from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.cut.ribbons import LOW_LINE, Ribbon, sample_ribbons
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import EVEN, UNIT, Scene
-from gputext.tables import Array, Columns, Row, Table, Whole, Wholes, raise_to, ranked
+from gputext.tables import Array, Columns, Row, Table, Whole, raise_to, ranked
 from gputext.trees import EVIDENCE
 
 TILES = 3  # of the ribbon, which lies in the middle of its line
@@ -35,24 +35,25 @@ class Glance(Columns):
 def glance(
     scene: Scene, proposals: Table[Proposal], bands: Table[Band], channels: Array
 ) -> Table[Glance]:
-    """A line that looks like no text loses evidence. One sync."""
+    """A line that looks like no text loses evidence, but is still cut and scored."""
     backend, count = scene.backend, len(bands)
     longest = backend.xp.zeros((len(scene.images.shapes), 3 * _GROUPS), np.int64)
     seen, glances = backend.xp.empty(count, bool), backend.table(count, Glance)
     backend.run(_offer_line, count, proposals, bands, longest)
     backend.run(_choose_line, count, proposals, bands, longest, seen)
-    rows = backend.chosen(seen)
-    cells, neighbours = sample_middles(scene, bands.take(rows, axis=0), channels.take(rows, axis=0))
+    cells, neighbours = sample_middles(scene, bands, channels, seen)
     answers = backend.contrast.convolve(scene.fitted.glancer, cells, neighbours)[-1]
-    backend.run(_note_answers, len(rows), rows, answers, glances, proposals)
+    backend.run(_note_answers, count, seen, answers, glances, proposals)
     return glances
 
 
-def sample_middles(scene: Scene, bands: Table[Band], channels: Array) -> tuple[Array, Array]:
-    """The cells of the tiles of all these lines, and their neighbours."""
+def sample_middles(
+    scene: Scene, bands: Table[Band], channels: Array, seen: Array
+) -> tuple[Array, Array]:
+    """The cells and neighbours of `TILES` tiles a line. Those of lines not `seen` are skipped."""
     backend, count = scene.backend, len(bands)
     ribbons, starts = backend.table(count, Ribbon), backend.xp.asarray(TILES * np.arange(count + 1))
-    backend.run(_plan_ribbon, count, bands, ribbons)
+    backend.run(_plan_ribbon, count, bands, seen, ribbons)
     return sample_ribbons(scene, bands, channels, ribbons, starts, TILES * count)
 
 
@@ -80,18 +81,20 @@ def _choose_line(
     seen[row] = sent or proposals[row, Proposal.evidence] < _SURE
 
 
-def _plan_ribbon(row: Whole, bands: Table[Band], ribbons: Table[Ribbon]) -> None:
+def _plan_ribbon(row: Whole, bands: Table[Band], seen: Array, ribbons: Table[Ribbon]) -> None:
     ribbon = ribbons[row]
     ribbon[Ribbon.pitch] = max(bands[row, Band.height] // LOW_LINE, 1)
-    ribbon[Ribbon.rows], ribbon[Ribbon.columns] = 1, TILES
+    ribbon[Ribbon.rows], ribbon[Ribbon.columns] = 1, TILES if seen[row] else 0
 
 
 def _note_answers(
-    at: Whole, rows: Wholes, answers: Array, glances: Table[Any], proposals: Table[Proposal]
+    row: Whole, seen: Array, answers: Array, glances: Table[Any], proposals: Table[Proposal]
 ) -> None:
-    own = glances[rows[at]]
+    if not seen[row]:
+        return
+    own = glances[row]
     for column in range(len(own)):
-        for tile in range(TILES * at, TILES * (at + 1)):
+        for tile in range(TILES * row, TILES * (row + 1)):
             own[column] += Whole(answers[tile, 0, 0, column]) * EVIDENCE // (UNIT * TILES)
-    proposals[rows[at], Proposal.evidence] += min(own[Glance.text], 0) // 2
-    proposals[rows[at], Proposal.square] = own[Glance.square]  # seen better from so near
+    proposals[row, Proposal.evidence] += min(own[Glance.text], 0) // 2
+    proposals[row, Proposal.square] = own[Glance.square]  # seen better from so near

@@ -7,7 +7,7 @@ import numpy as np
 
 from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, RADIAN, cosine, tilt, wrapped
 from gputext.layout.bands import PIXEL, Band, align, extents, reverse
-from gputext.layout.lines import Page, Script
+from gputext.layout.segments import Page, Script
 from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.tones import Tone, Tones
 from gputext.methods.contrast.measures import ToneMeasure
@@ -155,8 +155,8 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table[Style], pages: Tab
     unsure = _WORD_DOUBT // (square_root(precision // WEIGHT) + 1)
     level = max(min(_DRIFT // (precision // weight + 1), _LEVEL), unsure)
     page[Page.rotation] = wrapped(rotation - skew if abs(skew) < level else rotation)
-    standing = 2 * _around(bins, best, _Bin.standing) > weight
-    page[Page.flow] = page[Page.rotation] + (QUARTER if standing else 0)
+    page[Page.standing] = Whole(2 * _around(bins, best, _Bin.standing) > weight)
+    page[Page.flow] = page[Page.rotation] + QUARTER * page[Page.standing]
 
 
 def _turn_line(

@@ -89,7 +89,7 @@ def sample_ribbons(
     cells = backend.xp.empty((count, TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8)
     neighbours, rows = backend.xp.empty((count, AROUND), np.int64), count * TILE_CELLS
     aims, words = backend.table(rows, _Aim), cells.view(np.int64)
-    pixels, pictures, planes = pyramids.pixels, pyramids.pictures, pyramids.planes
+    pixels, pictures, planes = pyramids
     backend.run(_link_tile, count, starts, ribbons, neighbours)
     backend.run(_aim_cells, rows, starts, ribbons, bands, aims, words)
     backend.run(_fill_cells, rows, aims, channels, pixels, pictures, planes, words)
@@ -132,6 +132,9 @@ def _aim_cells(
     tile, across, aim = row // TILE_CELLS, row % TILE_CELLS, aims[row]
     index = owner(starts, tile)
     ribbon, band, rows = ribbons[index], bands[index], ribbons[index, Ribbon.rows]
+    if ribbon[Ribbon.columns] == 0:
+        aim[_Aim.line] = NONE
+        return
     column, down = (tile - starts[index]) // rows, (tile - starts[index]) % rows
     u, v = _corner(ribbon, column * TILE + across * CELL + CELL // 2, down * TILE)
     x, y = place(band, u, v)
@@ -163,6 +166,8 @@ def _fill_cells(
 ) -> None:
     """In every channel, ink is made the darker."""
     aim, tile, across = aims[row], cells[row // TILE_CELLS], row % TILE_CELLS
+    if aim[_Aim.line] == NONE:
+        return
     own, picture = channels[aim[_Aim.line]], pictures[aim[_Aim.image]]
     variance = own[0, Channel.variance] + 4 * (own[1, Channel.variance] + own[2, Channel.variance])
     gain = (_DEVIATION << 12) // (square_root(variance) + 16 * _NOISE)

@@ -3,8 +3,8 @@
 from gputext.backends.columns import Picture
 from gputext.layout.bands import PIXEL, Band, crop, locate
 from gputext.layout.glyphs import Glyph, Part
-from gputext.layout.lines import Line, Page, cut
 from gputext.layout.search import Spot, nearest
+from gputext.layout.segments import Page, Segment, group_glyphs
 from gputext.methods.contrast.cut.claims import Share
 from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.parts import Totals
@@ -36,83 +36,33 @@ _UNSEEN = 3 * EVIDENCE  # stands for the glance that a sure line was spared
 _NO_LINE = -EVIDENCE  # below the evidence of any line that was cut out
 
 
-def score_lines(work: Work, min_score: int) -> Scores:
-    """One sync."""
-    scene, proposed, glyphs, tones, parts = (
-        work.scene,
-        work.proposals,
-        work.glyphs,
-        work.tones,
-        work.parts,
-    )
+def score_segments(work: Work) -> Scores:
+    """Gather the glyphs into segments, and score those and their pages."""
+    scene, proposed, glyphs, tones = work.scene, work.proposals, work.glyphs, work.tones
     backend, run, images = scene.backend, scene.backend.run, len(proposed.pages)
-    lines = cut(backend, glyphs, proposed.scripts)
-    count, fitted = len(lines), scene.fitted
+    lines, words = group_glyphs(backend, glyphs, proposed.scripts)
+    count, fitted, parts, cuts = len(lines), scene.fitted, work.parts, work.cuts
     bands, spots = backend.table(count, Band), backend.table(count, Spot)
-    measures = backend.table(count, LineMeasure)
+    measures, page_measures = backend.table(count, LineMeasure), backend.table(images, PageMeasure)
     run(_measure_shape, count, lines, proposed.bands, bands, measures, spots)
-    run(
-        _measure_look,
-        count,
-        lines,
-        proposed.table,
-        work.glances,
-        tones.table,
-        tones.measures,
-        measures,
-    )
-    run(
-        _measure_glyphs,
-        count,
-        lines,
-        glyphs.table,
-        glyphs.order,
-        parts.evidence,
-        work.cuts.lattices,
-        measures,
-    )
-    run(
-        _measure_strip,
-        count,
-        lines,
-        parts.totals,
-        work.shares,
-        work.cuts.contrasts,
-        measures,
-    )
-    run(
-        _measure_neighbours,
-        count,
-        nearest(backend, spots, _NEIGHBOURS),
-        lines,
-        bands,
-        proposed.table,
-        measures,
-    )
-    run(
-        _measure_page,
-        count,
-        lines,
-        proposed.table,
-        proposed.bands,
-        proposed.pages,
-        proposed.styles,
-        scene.pyramids.pictures,
-        measures,
-    )
-    kept, page_measures = backend.xp.empty(count, bool), backend.table(images, PageMeasure)
-    least = 0 if scene.cropped else min_score
+    looks = proposed.table, work.glances, tones.table, tones.measures
+    run(_measure_look, count, lines, *looks, measures)
+    ink = glyphs.table, glyphs.order, parts.evidence, cuts.lattices
+    run(_measure_glyphs, count, lines, *ink, measures)
+    run(_measure_strip, count, lines, parts.totals, work.claims.shares, cuts.contrasts, measures)
+    neighbours = nearest(backend, spots, _NEIGHBOURS)
+    run(_measure_neighbours, count, neighbours, lines, bands, proposed.table, measures)
+    pages = proposed.pages, proposed.styles, scene.pyramids.pictures
+    run(_measure_page, count, lines, proposed.table, proposed.bands, *pages, measures)
     evidence = backend.weigh(fitted.trees["line"], measures, backend.xp.ones(count, bool))
-    run(_score_line, count, evidence, bands, fitted.chances, least, lines, kept, page_measures)
+    run(_score_line, count, evidence, bands, fitted.chances, lines, page_measures)
     run(_score_page, images, page_measures, fitted.trees["page"], fitted.chances, proposed.pages)
-    inked = backend.xp.zeros(len(glyphs.order), bool)
-    run(_keep_parts, count, kept, lines, glyphs.table, glyphs.order, inked)
-    return Scores(lines, bands, measures, kept, inked, page_measures)
+    return Scores(lines, words, bands, measures, page_measures)
 
 
 def _measure_shape(
     row: Whole,
-    lines: Table[Line | Part],
+    lines: Table[Segment | Part],
     proposed: Table[Band],
     bands: Table[Band],
     measures: Table[LineMeasure],
@@ -137,7 +87,7 @@ def _measure_shape(
 
 def _measure_look(
     row: Whole,
-    lines: Table[Line | Part],
+    lines: Table[Segment | Part],
     proposals: Table[Proposal],
     glances: Table[Glance],
     tones: Table[Tone],
@@ -151,6 +101,7 @@ def _measure_look(
     own[LineMeasure.glance] = (
         glances[strip, Glance.text] if glances[strip, Glance.text] else _UNSEEN
     )
+    own[LineMeasure.leftover] = proposal[Proposal.leftover]
     own[LineMeasure.echoes] = proposal[Proposal.echoes]
     own[LineMeasure.finer] = proposal[Proposal.finer]
     own[LineMeasure.polarity] = abs(proposal[Proposal.dark])
@@ -163,7 +114,7 @@ def _measure_look(
 
 def _measure_glyphs(
     row: Whole,
-    lines: Table[Line | Part],
+    lines: Table[Segment | Part],
     glyphs: Table[Glyph | Part],
     order: Wholes,
     evidence: Array,
@@ -171,12 +122,12 @@ def _measure_glyphs(
     measures: Table[LineMeasure],
 ) -> None:
     line, own = lines[row], measures[row]
-    strip, count = line[Part.band], line[Line.end] - line[Line.first]
+    strip, count = line[Part.band], line[Segment.end] - line[Segment.first]
     widths, heights, pieces, belonging = Whole(0), Whole(0), Whole(0), Whole(0)
     widest = Whole(0)
-    for index in range(line[Line.first], line[Line.end]):
+    for index in range(line[Segment.first], line[Segment.end]):
         glyph = glyphs[index]
-        if index > line[Line.first]:
+        if index > line[Segment.first]:
             widest = max(widest, glyph[Glyph.gap])
         widths += glyph[Part.u1] - glyph[Part.u0]
         heights += glyph[Part.v1] - glyph[Part.v0]
@@ -196,7 +147,7 @@ def _measure_glyphs(
 
 def _measure_strip(
     row: Whole,
-    lines: Table[Line | Part],
+    lines: Table[Segment | Part],
     totals: Table[Totals],
     shares: Table[Share],
     contrasts: Array,
@@ -214,7 +165,7 @@ def _measure_strip(
 
 def _measure_page(
     row: Whole,
-    lines: Table[Line | Part],
+    lines: Table[Segment | Part],
     proposals: Table[Proposal],
     proposed: Table[Band],
     pages: Table[Page],
@@ -246,34 +197,19 @@ def _score_line(
     evidence: Array,
     bands: Table[Band],
     chances: Array,
-    min_score: Whole,
-    lines: Table[Line | Part],
-    kept: Array,
+    lines: Table[Segment | Part],
     page_measures: Table[PageMeasure],
 ) -> None:
     score, page = chance(chances, evidence[row]), page_measures[bands[row, Band.image]]
-    lines[row, Line.score], kept[row] = score, score >= min_score
+    lines[row, Segment.score] = score
     raise_to(page, PageMeasure.best, score)
     add_to(page, PageMeasure.total, score)
-
-
-def _keep_parts(
-    row: Whole,
-    kept: Array,
-    lines: Table[Line | Part],
-    glyphs: Table[Glyph | Part],
-    order: Wholes,
-    inked: Array,
-) -> None:
-    first, last = glyphs[lines[row, Line.first]], glyphs[lines[row, Line.end] - 1]
-    for at in range(first[Glyph.first], last[Glyph.first] + last[Glyph.parts]):
-        inked[order[at]] = kept[row]
 
 
 def _measure_neighbours(
     row: Whole,
     neighbours: Links,
-    lines: Table[Line | Part],
+    lines: Table[Segment | Part],
     bands: Table[Band],
     proposals: Table[Proposal],
     measures: Table[LineMeasure],

@@ -66,7 +66,7 @@ def measure_tones(scene: Scene, proposals: Table[Proposal], bands: Table[Band]) 
         backend.xp.zeros((count, len(CHANNELS), len(Channel)), np.int64),
         backend.table(count, ToneMeasure),
     )
-    pixels, pictures, planes = pyramids.pixels, pyramids.pictures, pyramids.planes
+    pixels, pictures, planes = pyramids
     backend.run(_sample_column, count * _COLUMNS, bands, pixels, pictures, planes, samples)
     backend.run(_choose_mix, count, proposals, samples, tones.channels, tones.table, tones.measures)
     backend.run(

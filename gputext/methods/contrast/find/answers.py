@@ -19,6 +19,8 @@ class Place(Columns):
     core11 = "the same, lower right"
     text = "evidence that it lies on text, even if that is too small to have a core"
     height = "of that text, in OCTAVEs from USUAL_HEIGHT"
+    closer = "evidence that text near it is too small or too tight for this level"
+    closest = "evidence that it is too small for the next finer level too"
 
 
 class Trait(Columns):

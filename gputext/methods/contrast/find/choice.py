@@ -17,6 +17,7 @@ from gputext.methods.contrast.measures import CoreMeasure
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import EVEN, UNIT, Scene, degrees_apart
 from gputext.tables import (
+    HUGE,
     NONE,
     Array,
     Links,
@@ -34,29 +35,27 @@ from gputext.tables import (
 from gputext.trees import EVIDENCE
 
 MOST_COVERED = 50  # hundredths of a core's band that better ones may cover
-NEIGHBOURS = 10
+_NEIGHBOURS = 10
 
 _ALIKE = 62  # hundredths, from which two heights may be those of one line
 _ACROSS = 45  # degrees, past which a core is no echo of another
 _PROBES = 8  # along a band and across it, at which finer maps are looked into
 _TOWERING = 2  # times the height of a core, from which another does not cover it
-_WIDEST_GAP = 4000  # thousandths of its height, across which fitting can teach a line to go on
+_REACH = 4  # heights past its ends, within which another core is beside a core
 _SIZES = 4  # a core's neighbours are up to so many times as high, or as low
 
 
 class Choice(NamedTuple):
     """For each core: its `Proposal`, its measures, the hundredths of it that better ones cover,
-    and the cores in its row that are near."""
+    and whether it is `chosen` to propose a line."""
 
     table: Table[Proposal]
     measures: Table[CoreMeasure]
     covered: Array
-    neighbours: Array
+    chosen: Array
 
 
-def choose_cores(
-    scene: Scene, found: Map, cores: Cores, bands: Table[Band], max_gap: int
-) -> Choice:
+def choose_cores(scene: Scene, found: Map, cores: Cores, bands: Table[Band]) -> Choice:
     backend, count = scene.backend, len(bands)
     table, measures = backend.table(count, Proposal), backend.table(count, CoreMeasure)
     spots, run = backend.table(count, Spot), backend.run
@@ -72,19 +71,20 @@ def choose_cores(
         cores.canvas.pixels,
         measures,
     )
-    run(_look_along, count, bands, max(max_gap, _WIDEST_GAP), spots)
-    neighbours = nearest(backend, spots, NEIGHBOURS)
+    run(_look_along, count, bands, spots)
+    neighbours = nearest(backend, spots, _NEIGHBOURS)
     run(_meet_rivals, count, bands, neighbours, table, measures)
     evidence = backend.weigh(scene.fitted.trees["core"], measures, backend.xp.ones(count, bool))
     # In a second round, a core that was itself beaten beats no other.
     nowhere, beaten, covered = backend.xp.zeros((3, count, 1), np.int64)
     run(_cover_worse, count, bands, neighbours, evidence, nowhere, beaten)
     run(_cover_worse, count, bands, neighbours, evidence, beaten, covered)
-    run(_note_evidence, count, evidence, measures, table)
-    return Choice(table, measures, covered, neighbours)
+    chosen, least = backend.xp.empty(count, bool), -HUGE if scene.cropped else 0
+    run(_choose_core, count, evidence, covered, least, measures, table, chosen)
+    return Choice(table, measures, covered, chosen)
 
 
-def leads(bands: Table[Band], row: Whole, other: Whole) -> bool:
+def _leads(bands: Table[Band], row: Whole, other: Whole) -> bool:
     """The longer of two neighbours acts for both, since only it is sure to find the other."""
     mine, theirs = bands[row, Band.length], bands[max(other, 0), Band.length]
     return other != NONE and (mine > theirs or (mine == theirs and row < other))
@@ -167,13 +167,13 @@ def _look_finer(
         own[CoreMeasure.finer] += hit
 
 
-def _look_along(row: Whole, bands: Table[Band], max_gap: Whole, spots: Table[Spot]) -> None:
+def _look_along(row: Whole, bands: Table[Band], spots: Table[Spot]) -> None:
     """The window holds the middle of every shorter band that overlaps or continues this one."""
     band, spot = bands[row], spots[row]
     length, height = band[Band.length], band[Band.height]
     spot[Spot.group], spot[Spot.x], spot[Spot.y] = band[Band.image], band[Band.x], band[Band.y]
     spot[Spot.size], spot[Spot.least], spot[Spot.most] = height, height // _SIZES, _SIZES * height
-    spot[Spot.angle], spot[Spot.along] = band[Band.angle], length + height * max_gap // 1000
+    spot[Spot.angle], spot[Spot.along] = band[Band.angle], length + height * _REACH
     spot[Spot.across] = height * 2 // 3
     if band[Band.radius]:
         spot[Spot.across] += min(length * length // (4 * abs(band[Band.radius])), length)
@@ -196,9 +196,9 @@ def _meet_rivals(
     proposals: Table[Proposal],
     measures: Table[CoreMeasure],
 ) -> None:
-    for slot in range(NEIGHBOURS):
+    for slot in range(_NEIGHBOURS):
         other = neighbours[row, slot]
-        if leads(bands, row, other):
+        if _leads(bands, row, other):
             mine, theirs = _shares(bands[row], bands[other])
             _note_rival(measures[row], mine, bands[row], bands[other], proposals[other])
             _note_rival(measures[other], theirs, bands[other], bands[row], proposals[row])
@@ -232,9 +232,9 @@ def _cover_worse(
     beaten: Array,
     covered: Array,
 ) -> None:
-    for slot in range(NEIGHBOURS):
+    for slot in range(_NEIGHBOURS):
         other = neighbours[row, slot]
-        if leads(bands, row, other):
+        if _leads(bands, row, other):
             mine, theirs = _shares(bands[row], bands[other])
             winner = row if evidence[row] >= evidence[other] else other
             loser = row + other - winner
@@ -247,9 +247,16 @@ def _cover_worse(
                 add_to(covered[loser], 0, max(mine, theirs) if blurred else share)
 
 
-def _note_evidence(
-    row: Whole, evidence: Array, measures: Table[CoreMeasure], proposals: Table[Proposal]
+def _choose_core(
+    row: Whole,
+    evidence: Array,
+    covered: Array,
+    least: Whole,
+    measures: Table[CoreMeasure],
+    proposals: Table[Proposal],
+    chosen: Array,
 ) -> None:
+    chosen[row] = evidence[row] >= least and covered[row, 0] <= MOST_COVERED
     proposals[row, Proposal.evidence] = evidence[row]
     proposals[row, Proposal.echoes] = measures[row, CoreMeasure.echoes]
     proposals[row, Proposal.finer] = measures[row, CoreMeasure.finer]

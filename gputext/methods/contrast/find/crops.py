@@ -5,7 +5,7 @@ import numpy as np
 from gputext.backends.columns import Picture
 from gputext.layout.angles import ONE, QUARTER, cosine
 from gputext.layout.bands import PIXEL, Band, area_of
-from gputext.methods.contrast.find.joins import Joins
+from gputext.methods.contrast.find.choice import Choice
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.scene import EVEN, Scene
 from gputext.tables import (
@@ -26,22 +26,24 @@ from gputext.trees import EVIDENCE
 _SURE = EVEN + 3 * EVIDENCE
 
 
-def fill_crops(scene: Scene, joins: Joins) -> tuple[Array, Table[Proposal], Table[Band]]:
-    """For each image: the row in `joins` of its best line or NONE, its `Proposal` and its band."""
+def fill_crops(
+    scene: Scene, choice: Choice, cores: Table[Band]
+) -> tuple[Array, Table[Proposal], Table[Band]]:
+    """For each image: the row of its best core or NONE, its `Proposal` and its band."""
     backend, count = scene.backend, len(scene.images.shapes)
     best, rows = backend.xp.zeros((count, 1), np.int64), backend.xp.empty(count, np.int64)
-    backend.run(_offer_line, len(joins.table), joins.is_line, joins.table, joins.bands, best)
+    backend.run(_offer_line, len(cores), choice.chosen, choice.table, cores, best)
     table, bands = backend.table(count, Proposal), backend.table(count, Band)
-    backend.run(_take_best, count, best, joins.table, joins.bands, rows, table, bands)
+    backend.run(_take_best, count, best, choice.table, cores, rows, table, bands)
     backend.run(_fill_crop, count, scene.pyramids.pictures, int(scene.mode == "char"), table, bands)
     return rows, table, bands
 
 
 def _offer_line(
-    row: Whole, is_line: Array, proposals: Table[Proposal], bands: Table[Band], best: Array
+    row: Whole, chosen: Array, proposals: Table[Proposal], bands: Table[Band], best: Array
 ) -> None:
     """The text is what covers most, if it looks at all like text."""
-    if is_line[row]:
+    if chosen[row]:
         merit = area_of(bands[row]) * (
             clamp(proposals[row, Proposal.evidence], 0, _SURE) + EVIDENCE
         )

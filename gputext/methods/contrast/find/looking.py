@@ -4,18 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import AROUND, CELL_VALUES, TILE_CELLS
-from gputext.methods.contrast.find.cells import fill_cells, squeezing
-from gputext.methods.contrast.find.tiles import (
-    Grid,
-    Tile,
-    ask_closer,
-    link_tile,
-    place_tile,
-    plan_grids,
-)
+from gputext.backends.columns import AROUND, TILE_CELLS, Tile
+from gputext.methods.contrast.find.paper import TONES, count_tones, on_paper
+from gputext.methods.contrast.find.tiles import Grid, ask_closer, link_tile, place_tile, plan_grids
 from gputext.methods.contrast.scene import Scene
 from gputext.tables import NONE, Array, Table
+
+USUAL_CONTRAST = 16  # the `min_contrast` at which differences enter the network as they are
+USUAL_GAIN = 16  # sixteenths
 
 
 class Map(NamedTuple):
@@ -26,10 +22,13 @@ class Map(NamedTuple):
 
     plan: Array
     read: Array
+    on_paper: Array  # on the host: whether each image shows text on plain paper
+    first_looks: Array  # each image's finest grid that was looked at whole
     grids: Table[Grid]
+    row_of_number: Array  # NONE for a tile that was not asked for
+    features: list[Array]  # of each look
     tiles: Table[Tile]
-    neighbours: Array  # only whether there is one still counts
-    features: Array
+    contrasts: Array
     traits: Array
     places: Array
 
@@ -38,27 +37,29 @@ def look(scene: Scene, min_contrast: int, quick: bool) -> Map:
     """One sync."""
     backend, xp, plan = scene.backend, scene.backend.xp, plan_grids(scene.images.shapes, quick)
     counts = plan[:, Grid.across] * plan[:, Grid.down]
-    grids, firsts = xp.asarray(plan), xp.asarray(np.append(0, counts.cumsum()))
-    squeezed, row_of_number = xp.asarray(squeezing(min_contrast)), xp.full(int(counts.sum()), NONE)
+    grids, row_of_number = xp.asarray(plan), xp.full(int(counts.sum()), NONE)
+    gain, images = USUAL_GAIN * USUAL_CONTRAST // min_contrast, len(scene.images.shapes)
+    features: list[Array] = []
 
     def look_at(wanted: Array) -> tuple[Array, ...]:
         numbers = xp.asarray(wanted.nonzero()[0])
-        count, pyramids = len(numbers), scene.pyramids
-        tiles, neighbours = backend.table(count, Tile), xp.empty((count, AROUND), np.int64)
-        backend.run(place_tile, count, numbers, firsts, grids, tiles, row_of_number)
-        backend.run(link_tile, count, tiles, grids, row_of_number, neighbours)
-        cells = xp.empty((count, TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8)
-        rows, words = count * TILE_CELLS, cells.view(np.int64)
-        pixels, pictures, planes = pyramids.pixels, pyramids.pictures, pyramids.planes
-        backend.run(fill_cells, rows, tiles, pixels, pictures, planes, squeezed, words)
-        *_, features, traits, places = backend.contrast.convolve(
-            scene.fitted.finder, cells, neighbours
-        )
-        return tiles, neighbours, features, traits, places
+        count = len(numbers)
+        tiles, neighbours = xp.empty((count, len(Tile)), int), xp.empty((count, AROUND), int)
+        backend.run(place_tile, count, numbers, grids, tiles, row_of_number)
+        cells, contrasts = backend.contrast.fill_cells(scene.pyramids, tiles, gain)
+        backend.run(link_tile, count, tiles, grids, row_of_number, contrasts, neighbours)
+        *_, last, traits, places = backend.contrast.convolve(scene.fitted.finder, cells, neighbours)
+        features.append(last)
+        return cells, tiles, contrasts, traits, places
 
-    first = tiles, *_, places = look_at((plan[:, Grid.closer] == 0).repeat(counts))
-    asked = xp.zeros(len(row_of_number), bool)
-    backend.run(ask_closer, len(tiles) * TILE_CELLS, tiles, grids, places, asked)
-    (asked,) = backend.download([asked])
+    cells, *first = look_at((plan[:, Grid.closer] == 0).repeat(counts))
+    tiles, contrasts, _, places = first
+    asked, tones = xp.zeros(len(row_of_number), bool), xp.zeros((images, 3, TONES), int)
+    backend.run(ask_closer, len(tiles) * TILE_CELLS, tiles, grids, contrasts, places, asked)
+    backend.run(count_tones, len(tiles), tiles, grids, contrasts, cells, places, tones)
+    asked, tones = backend.download([asked, tones])
     read = (plan[:, Grid.closer] == 0) | np.logical_or.reduceat(asked, plan[:, Grid.first])
-    return Map(plan, read, grids, *map(xp.concatenate, zip(first, look_at(asked), strict=True)))
+    if asked.any():
+        first = [xp.concatenate(both) for both in zip(first, look_at(asked)[1:], strict=True)]
+    first_looks = xp.asarray(np.flatnonzero(plan[:, Grid.closer] == 1) + 1)
+    return Map(plan, read, on_paper(tones), first_looks, grids, row_of_number, features, *first)

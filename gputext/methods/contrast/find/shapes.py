@@ -4,12 +4,11 @@ from gputext.backends.columns import Region
 from gputext.layout.angles import direction, turned
 from gputext.layout.bands import PIXEL, Band, crop, distance, lay_on_circle, locate
 from gputext.methods.contrast.find.answers import OCTAVE, SHRINK, USUAL_HEIGHT, WHOLE_TURN, Trait
-from gputext.methods.contrast.find.cores import DOTS, Cores, Sums, first_dot, run_end
+from gputext.methods.contrast.find.cores import Cores, DotRow, Sums, next_run
 from gputext.methods.contrast.find.looking import Map
-from gputext.methods.contrast.find.tiles import Grid, Tile
+from gputext.methods.contrast.find.tiles import Grid
 from gputext.methods.contrast.scene import Scene
 from gputext.tables import (
-    NONE,
     Array,
     Columns,
     Row,
@@ -45,9 +44,9 @@ def fit_bands(scene: Scene, found: Map, cores: Cores) -> Table[Band]:
     backend, count = scene.backend, len(cores.regions)
     bands, traces = backend.table(count, Band), backend.table(count, Trace)
     backend.run(_aim_band, count, cores.regions, found.grids, cores.sums, cores.traits, bands)
-    backend.run(_add_powers, len(cores.owners), found.tiles, cores.owners, bands, traces)
+    backend.run(_add_powers, len(cores.dots), cores.dots, cores.owners, bands, traces)
     backend.run(_bend_band, count, cores.regions, traces, bands)
-    backend.run(_find_ends, len(cores.owners), found.tiles, cores.owners, bands, traces)
+    backend.run(_find_ends, len(cores.dots), cores.dots, cores.owners, bands, traces)
     backend.run(_end_band, count, cores.regions, found.grids, traces, bands)
     return bands
 
@@ -93,27 +92,25 @@ def _aim_band(
     band[Band.angle] = direction(level, slanted) >> 1
 
 
-def _locate_dot(band: Row[Band], tiles: Table[Tile], row: Whole, x: Whole) -> tuple[Whole, Whole]:
-    dot = dot_size(tiles[row // DOTS, Tile.level])
-    left, y = first_dot(tiles, row)
-    return locate(band, (left + x) * dot + dot // 2, y * dot + dot // 2)
+def _locate_dot(band: Row[Band], dots: Row[DotRow], x: Whole) -> tuple[Whole, Whole]:
+    dot = dot_size(dots[DotRow.level])
+    return locate(band, (dots[DotRow.x] + x) * dot + dot // 2, dots[DotRow.y] * dot + dot // 2)
 
 
 def _add_powers(
-    row: Whole, tiles: Table[Tile], owners: Array, bands: Table[Band], traces: Table[Trace]
+    row: Whole, dots: Table[DotRow], owners: Array, bands: Table[Band], traces: Table[Trace]
 ) -> None:
-    start = Whole(0)
-    while start < DOTS:
-        core, end = Whole(owners[row, start]), run_end(owners[row], start)
-        if core != NONE:
-            _add_run(traces[core], bands[core], tiles, row, (start, end))
-        start = end
+    own, end = dots[row], Whole(0)
+    while own[DotRow.inside] >> end:
+        start, end = next_run(own[DotRow.inside], end)
+        core = Whole(owners[own[DotRow.start] + start])
+        _add_run(traces[core], bands[core], own, (start, end))
 
 
-def _add_run(trace: Row[Trace], band: Row[Band], tiles: Table[Tile], row: Whole, run: Span) -> None:
+def _add_run(trace: Row[Trace], band: Row[Band], dots: Row[DotRow], run: Span) -> None:
     """The band is still straight, so each dot is one step further."""
-    scale, dot = band[Band.length] // _SPAN + 1, dot_size(tiles[row // DOTS, Tile.level])
-    u, v = _locate_dot(band, tiles, row, run[0])
+    scale, dot = band[Band.length] // _SPAN + 1, dot_size(dots[DotRow.level])
+    u, v = _locate_dot(band, dots, run[0])
     du, dv = turned(dot, 0, -band[Band.angle])
     uu, fars, far_u, far_v, far_far = Whole(0), Whole(0), Whole(0), Whole(0), Whole(0)
     for _ in range(run[0], run[1]):
@@ -149,18 +146,17 @@ def _bend_band(
 
 
 def _find_ends(
-    row: Whole, tiles: Table[Tile], owners: Array, bands: Table[Band], traces: Table[Trace]
+    row: Whole, dots: Table[DotRow], owners: Array, bands: Table[Band], traces: Table[Trace]
 ) -> None:
     """Only the ends of a run of dots can be those of a core."""
-    start = Whole(0)
-    while start < DOTS:
-        core, end = Whole(owners[row, start]), run_end(owners[row], start)
-        if core != NONE:
-            one, _ = _locate_dot(bands[core], tiles, row, start)
-            other, _ = _locate_dot(bands[core], tiles, row, end - 1)
-            raise_to(traces[core], Trace.before, _FAR - min(one, other))
-            raise_to(traces[core], Trace.after, _FAR + max(one, other))
-        start = end
+    own, end = dots[row], Whole(0)
+    while own[DotRow.inside] >> end:
+        start, end = next_run(own[DotRow.inside], end)
+        core = Whole(owners[own[DotRow.start] + start])
+        one, _ = _locate_dot(bands[core], own, start)
+        other, _ = _locate_dot(bands[core], own, end - 1)
+        raise_to(traces[core], Trace.before, _FAR - min(one, other))
+        raise_to(traces[core], Trace.after, _FAR + max(one, other))
 
 
 def _end_band(

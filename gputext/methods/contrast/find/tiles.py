@@ -5,23 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gputext.backends.columns import CELL, TILE, TILE_CELLS
-from gputext.methods.contrast.find.answers import LEAST_HEIGHT, OCTAVE, Place
+from gputext.backends.columns import CELL, TILE, TILE_CELLS, Tile
+from gputext.methods.contrast.find.answers import LEAST_HEIGHT, Place
 from gputext.methods.contrast.scene import UNIT
-from gputext.tables import NONE, Array, Columns, Links, Row, Table, Whole, Wholes, owner
+from gputext.tables import NONE, Array, Columns, Links, Row, Table, Whole, Wholes
 
-ENLARGED = -1  # the level at which the image has twice its size
 CLOSER = 2  # levels below the first look, which are seen only where that asks for them
+FLAT = 5  # a tile of no more contrast holds no text, so the network does not read it
 
 _LARGE = 5_000_000  # pixels, from which the first look is at a quarter of the size and not half
 _QUICK = 600_000  # pixels, at the most, in the finest level of a quick look
 _SMALLEST = 24  # pixels in the longer side of the last level
-# The evidence for text from which a cell asks for one level closer, and for two. The first is at
-# long odds, since from afar a lone letter hardly shows.
-_NOTICED, _SEEN = -5 * UNIT, 0
-# For each level closer, the `Place.height` under which a cell asks for it: 10.4 and 4.2 pixels.
-_ONE_CLOSER, _TWO_CLOSER = -OCTAVE * 5 // 8, -OCTAVE * 31 // 16
-_AROUND = 16  # pixels of the closer level around an asking cell that are seen too
+# The evidence from which a cell asks for one level closer, and for two. The first is at long odds,
+# since from afar a lone letter hardly shows.
+_ONE_CLOSER, _TWO_CLOSER = -3 * UNIT, 0
+_AROUND = 8  # pixels of the closer level around an asking cell that are seen too
 
 
 class Grid(Columns):
@@ -36,16 +34,6 @@ class Grid(Columns):
     across = "tiles"
     down = "tiles"
     first = "number of its first tile, among those of all grids"
-
-
-class Tile(Columns):
-    """A square of `TILE` pixels that the network looks at."""
-
-    grid = "row of its grid"
-    image = "row of its image"
-    level = "of its grid"
-    column = "in tiles"
-    row = "in tiles"
 
 
 def quick_level(pixels: int) -> int:
@@ -82,46 +70,59 @@ def number_of(grid: Row[Grid], column: Whole, row: Whole) -> Whole:
 
 
 def place_tile(
-    row: Whole,
-    numbers: Array,
-    firsts: Wholes,
-    grids: Table[Grid],
-    tiles: Table[Tile],
-    row_of_number: Wholes,
+    row: Whole, numbers: Array, grids: Table[Grid], tiles: Table[Tile], row_of_number: Wholes
 ) -> None:
-    tile, index = tiles[row], owner(firsts, numbers[row])
-    grid, within = grids[index], numbers[row] - firsts[index]
+    index, past = Whole(0), Whole(len(grids))
+    while past - index > 1:
+        middle = (index + past) >> 1
+        if grids[middle, Grid.first] <= numbers[row]:
+            index = middle
+        else:
+            past = middle
+    tile, grid, within = tiles[row], grids[index], numbers[row] - grids[index, Grid.first]
     tile[Tile.grid], tile[Tile.image], tile[Tile.level] = index, grid[Grid.image], grid[Grid.level]
     tile[Tile.column], tile[Tile.row] = within % grid[Grid.across], within // grid[Grid.across]
     row_of_number[numbers[row]] = row
 
 
 def link_tile(
-    row: Whole, tiles: Table[Tile], grids: Table[Grid], row_of_number: Wholes, neighbours: Links
+    row: Whole,
+    tiles: Table[Tile],
+    grids: Table[Grid],
+    row_of_number: Wholes,
+    contrasts: Wholes,
+    neighbours: Links,
 ) -> None:
+    """List the tiles around one, and itself. Flat ones are left out."""
     tile = tiles[row]
     for slot in range(len(neighbours[row])):
         column, down = tile[Tile.column] + slot % 3 - 1, tile[Tile.row] + slot // 3 - 1
         number = number_of(grids[tile[Tile.grid]], column, down)
-        neighbours[row, slot] = NONE if number == NONE else row_of_number[max(number, 0)]
+        other = NONE if number == NONE else row_of_number[max(number, 0)]
+        neighbours[row, slot] = other if contrasts[max(other, 0)] > FLAT else NONE
 
 
 def ask_closer(
-    row: Whole, tiles: Table[Tile], grids: Table[Grid], places: Array, asked: Array
+    row: Whole,
+    tiles: Table[Tile],
+    grids: Table[Grid],
+    contrasts: Wholes,
+    places: Array,
+    asked: Array,
 ) -> None:
     """A step for each row of cells. Several may ask for one tile, but all write the same."""
     tile, y = tiles[row // TILE_CELLS], row % TILE_CELLS
     index = tile[Tile.grid]
-    if grids[index - 1, Grid.closer] != 1:
+    if grids[index - 1, Grid.closer] != 1 or contrasts[row // TILE_CELLS] <= FLAT:
         return
     closest = index - (tile[Tile.level] - grids[index, Grid.finest])
     for x in range(TILE_CELLS):
         place = places[row // TILE_CELLS, y, x]
         left, top = tile[Tile.column] * TILE + x * CELL, tile[Tile.row] * TILE + y * CELL
-        if place[Place.text] >= _NOTICED and place[Place.height] < _ONE_CLOSER:
+        if place[Place.closer] >= _ONE_CLOSER:
             _ask_around(grids[index - 1], left, top, asked)
-        if place[Place.text] >= _SEEN and place[Place.height] < _TWO_CLOSER:
-            _ask_around(grids[closest], left, top, asked)
+            if place[Place.closest] >= _TWO_CLOSER:
+                _ask_around(grids[closest], left, top, asked)
 
 
 def _ask_around(grid: Row[Grid], left: Whole, top: Whole, asked: Array) -> None:
