@@ -14,7 +14,9 @@ CELL = 4  # pixels in the side of a cell, which a network takes in as one place
 TILE_CELLS = 8  # cells in the side of a tile
 TILE = CELL * TILE_CELLS
 CELL_VALUES = 32
-MEAN_GREY = 30  # the place of that among a cell's values
+MEAN_GREY, OUTSIDE = 30, 26  # their places among the values of a tile's cell, and of a ribbon's
+STEP_BITS = 4  # by which the steps between a ribbon's pixels are finer than their places
+DARKENING = 3  # grey levels for each unit of a cover, so that odds of 14 to 1 are black
 # Values have 7 bits and weights have small `half_sums`, so that AVX2's sums fit their 16 bits.
 MOST_ACTIVE = 127
 MOST_HALF = ((1 << 15) - 1) // MOST_ACTIVE
@@ -120,6 +122,23 @@ class Layer(Columns):
     biases = "index of its first bias and shift"
 
 
+class CellColumn(Columns):
+    """A column of cells in a tile of a ribbon, which is a line cut out at a fixed height."""
+
+    image = "row of its image, or NONE to leave the cells as they are"
+    level = "of the planes that are sampled. Colour has none under 1"
+    x = "the middle of its top edge, in 256ths of a pixel of the image"
+    y = "the same"
+    dx = "from one of its pixels to the next on the right, with STEP_BITS more bits"
+    dy = "the same"
+    grey = "the value that becomes BLANK, in 256ths"
+    red = "the same"
+    blue = "the same"
+    grey_gain = "by which differences from that are stretched, in 256ths; under 2 ** 15"
+    red_gain = "the same"
+    blue_gain = "the same"
+
+
 class Strip(Columns):
     """A stretch of an image, cut out level. Lengths are in its own pixels."""
 
@@ -133,11 +152,17 @@ class Strip(Columns):
     blue = "weight, in 256ths"
     offset = "added to the weighted colours, in 256ths"
     paper = "the value of its pixels that lie past the image's edge"
+    ribbon_columns = "of the tiles whose covers it is drawn from; or 0, to cut it from the image"
+    ribbon_rows = "of those tiles"
+    ribbon_first = "row of the first. They are numbered column by column"
+    ribbon_x = "where its first pixel lies among theirs, in 65,536ths"
+    ribbon_y = "the same"
+    ribbon_step = "from one of its pixels to the next, likewise"
     start = "column where the text is expected to start"
     end = "column where it is expected to end; after `start`"
     core0 = "row where the text is expected to start"
     core1 = "row where it is expected to end; after `core0`"
-    paper_radius = "of the square in which the paper is found"
+    paper_radius = "of the square in which the paper is found; or 0 if that is `paper` throughout"
     ink_radius = "of the square in which the darkest ink is found"
     letter_radius = "of the stretch in which a letter's darkest ink is found"
     near_share = "256ths of that ink's depth that count as full ink"

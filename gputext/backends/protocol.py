@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from gputext.backends.columns import (
     Box,
+    CellColumn,
     Column,
     Ink,
     Lying,
@@ -152,20 +153,35 @@ class ContrastPixels(Protocol):
     def region_pixels(self, labels: Labels) -> Array:
         """Laid out as a `Canvas`'s pixels, the int32 row of each one's region, if it has one."""
 
+    def sample_ribbons(self, pyramids: Pyramids, columns: Table[CellColumn], cells: Array) -> None:
+        """Fill in each cell's 16 greys and, unless the image is grey, its 4 of each colour.
+
+        They are interpolated between four pixels, stretched, and held to 1..MOST_ACTIVE. Past the
+        image they are BLANK, and the value at `OUTSIDE` is BLANK and 3 more for each such grey.
+        """
+
     def sample_strips(
-        self, images: Images, strips: Table[Strip], sizes: Array, columns: Table[Column]
-    ) -> tuple[Strips, Canvas]:
-        """Cut out each `Strip`, and give its values. `sizes` is (W, H), on the host.
+        self,
+        images: Images,
+        strips: Table[Strip],
+        sizes: Array,
+        columns: Table[Column],
+        covers: Array,
+    ) -> Strips:
+        """Give each `Strip` its values. `sizes` is (W, H), on the host.
 
         A pixel's value is (the weighted colours + `offset`) >> 8, held to 0..255; a grey image has
         three equal colours. Past the image lies `paper`, so a stroke at its edge is still one.
+
+        A strip with a ribbon has 128 less `DARKENING` times the cover, which is a map of 16
+        pixels a cell. That is interpolated in 256ths, and is -MOST_ACTIVE past the ribbon.
         """
 
     def separate(self, strips: Strips) -> tuple[Planes, Array]:
-        """Give each strip's layers and its contrast, from its values as steps have left them.
+        """Give each strip's layers and its contrast.
 
         The paper is the values' closing over squares of `paper_radius`. Depth is paper less value,
-        and 0 outside the image. All windows end at the strip's edges.
+        at least 0, and 0 outside the image. All windows end at the strip's edges.
 
         A column's peak is its greatest depth from `core0` to `core1`, and its ink is the peaks'
         closing over `letter_radius`. The strip's contrast is the mean ink from `start` to `end`,

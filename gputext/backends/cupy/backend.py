@@ -49,6 +49,7 @@ class _Contrast:
     canvas = staticmethod(canvas)
     threshold = staticmethod(pyramid.threshold)
     region_pixels = staticmethod(regions.region_pixels)
+    sample_ribbons = staticmethod(cells.sample_ribbons)
     sample_strips = staticmethod(strips.sample_strips)
     separate = staticmethod(strips.separate)
     measure_parts = staticmethod(ink.measure_parts)

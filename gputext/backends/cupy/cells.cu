@@ -80,3 +80,47 @@ KERNEL fill_cells(i64 count, Pyramids pyramids, Table<Tile> tiles, i64 gain, int
   contrast = Peers(0).greatest(contrast);
   if (threadIdx.x == 0) raise_to(contrasts + index, contrast);
 }
+
+// In 256ths, from the four pixels nearest to a place in the input.
+__device__ int between(Level level, i64 x, i64 y) {
+  const i64* plane = level.plane;
+  x = min(max((x >> plane[Plane::level]) - 128, 0LL), 256 * (plane[Plane::width] - 1));
+  y = min(max((y >> plane[Plane::level]) - 128, 0LL), 256 * (plane[Plane::height] - 1));
+  const auto row = [&](int top) {
+    return (256 - (x & 255)) * level.at(x >> 8, top) + (x & 255) * level.at((x >> 8) + 1, top);
+  };
+  const int upper = row(y >> 8);
+  return upper + ((row((y >> 8) + 1) - upper) * (y & 255) >> 8);
+}
+
+// A thread for each cell.
+KERNEL sample_ribbons(i64 count, Pyramids pyramids, Table<CellColumn> columns, u8* cells) {
+  const i64 row = thread_in_grid();
+  if (row >= count) return;
+  const i64* column = columns[row / (TILE_CELLS * TILE_CELLS) * TILE_CELLS + row % TILE_CELLS];
+  if (column[CellColumn::image] == NONE) return;
+  const i64* picture = pyramids.pictures[column[CellColumn::image]];
+  const int dx = column[CellColumn::dx], dy = column[CellColumn::dy], top = row / TILE_CELLS % TILE_CELLS;
+  Cell cell;
+  int outside = 0;
+#pragma unroll
+  for (int channel = 0; channel < 3; ++channel) {
+    if (channel >= picture[Picture::channels]) break;
+    const int side = channel ? 2 : CELL, half = CELL / side;
+    const Level level = pyramids.level(picture, max((int)column[CellColumn::level], channel > 0 ? 1 : 0), channel);
+#pragma unroll
+    for (int k = 0; k < side * side; ++k) {
+      const int aside = (2 * (k % side) + 1) * half - CELL, below = (2 * (k / side) + 1) * half + 2 * CELL * top;
+      const i64 x = column[CellColumn::x] + ((aside * dx - below * dy) >> (STEP_BITS + 1));
+      const i64 y = column[CellColumn::y] + ((aside * dy + below * dx) >> (STEP_BITS + 1));
+      const bool inside = min(x, y) >= 0 && x < 256 * picture[Picture::width] && y < 256 * picture[Picture::height];
+      const int value = between(level, x, y) - column[CellColumn::grey + channel];
+      const int change = inside ? value * (int)column[CellColumn::grey_gain + channel] >> 16 : 0;
+      cell.set(channel ? 12 + 4 * channel + k : k, clamp(BLANK + change, 1, MOST_ACTIVE));
+      outside += !inside && !channel;
+    }
+  }
+  u8* own = cells + row * CELL_VALUES;
+  *(int4*)own = {cell.word(0), cell.word(1), cell.word(2), cell.word(3)};
+  ((int*)own)[4] = cell.word(4), ((int*)own)[5] = cell.word(5), own[OUTSIDE] = BLANK + 3 * outside;
+}

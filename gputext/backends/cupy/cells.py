@@ -1,4 +1,4 @@
-"""Fills the cells of tiles from the pyramids."""
+"""Fills the cells of tiles and of ribbons from the pyramids."""
 
 import cupy
 import numpy as np
@@ -16,3 +16,7 @@ def fill_cells(pyramids: Pyramids, tiles: Array, gain: int) -> tuple[Array, Arra
     contrasts, count = cupy.zeros(len(tiles), np.int64), len(tiles) * TILE_CELLS**2
     _kernels.per_row("fill_cells", count, words(*pyramids), tiles, gain, cells, contrasts)
     return cells, contrasts
+
+
+def sample_ribbons(pyramids: Pyramids, columns: Array, cells: Array) -> None:
+    _kernels.per_row("sample_ribbons", len(columns) * TILE_CELLS, words(*pyramids), columns, cells)

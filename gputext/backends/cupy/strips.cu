@@ -1,5 +1,24 @@
+__device__ int cover_at(const i64* strip, const signed char* covers, i64 x, i64 y) {
+  const i64 rows = strip[Strip::ribbon_rows];
+  if (x < 0 || y < 0 || x >= TILE * strip[Strip::ribbon_columns] || y >= TILE * rows) return -MOST_ACTIVE;
+  const i64 tile = strip[Strip::ribbon_first] + x / TILE * rows + y / TILE;
+  const int cell = y % TILE / CELL * TILE_CELLS + x % TILE / CELL;
+  return covers[tile * TILE * TILE + cell * CELL * CELL + y % CELL * CELL + x % CELL];
+}
+
+__device__ int drawn(const i64* strip, const signed char* covers, Pixel pixel) {
+  const i64 x = (strip[Strip::ribbon_x] + pixel.x * strip[Strip::ribbon_step]) >> 8;
+  const i64 y = (strip[Strip::ribbon_y] + pixel.y * strip[Strip::ribbon_step]) >> 8;
+  const auto row = [&](i64 top) {
+    const int left = cover_at(strip, covers, x >> 8, top);
+    return left * 256 + (cover_at(strip, covers, (x >> 8) + 1, top) - left) * (int)(x & 255);
+  };
+  const int upper = row(y >> 8), cover = upper + ((row((y >> 8) + 1) - upper) * (int)(y & 255) >> 8);
+  return clamp((cover * -DARKENING >> 8) + 128, 0, 255);
+}
+
 // The values go where their depths will be.
-KERNEL sample_strips(Strips strips) {
+KERNEL sample_strips(Strips strips, const signed char* covers) {
   const WarpTile tile = strips.shades.tile();
   const i64* strip = strips.table[tile.plane];
   const Image image = strips.image(tile.plane);
@@ -7,6 +26,10 @@ KERNEL sample_strips(Strips strips) {
   const int offset = strip[Strip::offset], apart = image.channels == 3;
   for (const Pixel pixel : tile) {
     if (!pixel.inside) return;
+    if (strip[Strip::ribbon_columns]) {
+      strips.depths[pixel.at] = drawn(strip, covers, pixel);
+      continue;
+    }
     const Place place = strips.place(tile.plane, pixel.x, pixel.y);
     const u8* colour = image.nearest(place.x, place.y);
     const int value = red * colour[0] + green * colour[apart] + blue * colour[2 * apart] + offset;
@@ -36,7 +59,8 @@ KERNEL subtract_from_paper(Strips strips, const u8* source) {
     if (!pixel.inside) return;
     const Place place = strips.place(tile.plane, pixel.x, pixel.y);
     u8& value = strips.depths[pixel.at];
-    value = image.holds(place.x, place.y) ? paper - value : 0;
+    if (!radius) paper = strips.table[tile.plane][Strip::paper];
+    value = image.holds(place.x, place.y) ? max(paper - value, 0) : 0;
   });
 }
 

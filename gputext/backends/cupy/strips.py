@@ -8,9 +8,8 @@ import numpy as np
 
 from gputext.backends.columns import Strip
 from gputext.backends.cupy.launch import Kernels
-from gputext.backends.cupy.planes import Planes, canvas
+from gputext.backends.cupy.planes import Planes, allocate
 from gputext.backends.cupy.transfers import Images
-from gputext.backends.protocol import Canvas
 from gputext.tables import Array
 
 _GREATEST, _LEAST = 0, 255  # what the kernels flip the values by
@@ -35,12 +34,12 @@ class Strips:
 
 
 def sample_strips(
-    images: Images, table: Array, sizes: Array, columns: Array
-) -> tuple[Strips, Canvas]:
-    values = canvas(sizes)
-    strips = Strips(values.planes.blank(), values.planes.pixels, table, columns, images)
-    _kernels.per_tile("sample_strips", strips)
-    return strips, values
+    images: Images, table: Array, sizes: Array, columns: Array, covers: Array
+) -> Strips:
+    values = allocate(*sizes.T)
+    strips = Strips(values.blank(), values.pixels, table, columns, images)
+    _kernels.per_tile("sample_strips", strips, covers)
+    return strips
 
 
 def separate(strips: Strips) -> tuple[Planes, Array]:

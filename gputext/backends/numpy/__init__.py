@@ -14,6 +14,7 @@ from gputext.backends.numpy import (
     painting,
     pyramid,
     regions,
+    ribbons,
     sets,
     steps,
     strips,
@@ -43,6 +44,7 @@ class _Contrast:
     canvas = staticmethod(canvas)
     threshold = staticmethod(pyramid.threshold)
     region_pixels = staticmethod(regions.region_pixels)
+    sample_ribbons = staticmethod(ribbons.sample_ribbons)
     sample_strips = staticmethod(strips.sample_strips)
     separate = staticmethod(strips.separate)
     measure_parts = staticmethod(ink.measure_parts)

@@ -1,28 +1,45 @@
-"""Cuts each strip out of its image, in its own mix of colours."""
+"""Cuts each strip out of its image in its own mix of colours, or draws it from its ribbon."""
 
 import numpy as np
 
-from gputext.backends.columns import FINE_BITS, Column, Strip
+from gputext.backends.columns import (
+    CELL,
+    DARKENING,
+    FINE_BITS,
+    MOST_ACTIVE,
+    TILE,
+    TILE_CELLS,
+    Column,
+    Strip,
+)
 from gputext.backends.numpy.images import Images, flat
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.mixing import split_rgb
 from gputext.backends.numpy.planes import Planes
-from gputext.backends.numpy.vectors import LANES, cast, load, store, where
+from gputext.backends.numpy.vectors import LANES, cast, counting, gather, load, store, where
 from gputext.backends.numpy.windows import fill, store_first
 from gputext.tables import Array
 
 _AT_ONCE = 32
 _TRIPLES = 3 * _AT_ONCE
-_PLACES = 8  # that are worked out at once
-_OFFSETS = len(Column)  # the row of `places` that follows those of a `Column`
+_PLACES = 16  # that are worked out at once
+_FRACTIONS = len(Column)  # the row of `places` from which it holds those
+_FARTHEST = (1 << 31) - 1
+_PIXEL = 1 << FINE_BITS
 
 
-def cut(images: Images, strips: Array, columns: Array, values: Planes, outside: Array) -> None:
+def cut(
+    images: Images, strips: Array, columns: Array, covers: Array, values: Planes, outside: Array
+) -> None:
     """Fill in `values`. `outside` is laid out alike and is all 0; set it to 1 past the image."""
     room = int(values.frames[:, 2].max(initial=0)) + LANES
-    scratch = np.zeros((_OFFSETS + 1, room), np.int64), np.empty(4 * room, np.uint8)
+    places = np.empty((2 * _FRACTIONS, room), np.int32)
     for image, array in enumerate(images.arrays):
-        _cut(flat(array), image, *array.shape[:2], strips, columns, *values, outside, *scratch)
+        source = flat(array if array.size >= 4 else np.resize(array, 4))  # one word, at the least
+        shape = np.atleast_3d(array).shape
+        _cut(source, image, *shape, strips, columns, *values, outside, places)
+    line = np.empty(TILE * int(strips[:, Strip.ribbon_columns].max(initial=0)) + LANES, np.uint8)
+    _draw(strips, covers.reshape(-1).view(np.uint8), *values, outside, places, line)
 
 
 @inner
@@ -40,15 +57,15 @@ def _cut(
     image: int,
     height: int,
     width: int,
+    channels: int,
     strips: Array,
     columns: Array,
     values: Array,
     frames: Array,
     outside: Array,
     places: Array,
-    fetched: Array,
 ) -> None:
-    picture = source, height, width, len(source) // (height * width)
+    picture = source, height, width, channels
     for index in range(len(strips)):
         strip, start, stride = strips[index], frames[index, 0], frames[index, 1]
         if strip[Strip.image] != image:
@@ -58,7 +75,7 @@ def _cut(
         if strip[Strip.level] and min(left + strip[Strip.width], width) - max(left, 0) >= _AT_ONCE:
             _cut_window(picture, strip, left, top, out)
         else:
-            _cut_anyhow(picture, strip, own, out, places, fetched)
+            _cut_anyhow(picture, strip, own, out, places)
 
 
 @inner
@@ -71,60 +88,122 @@ def _cut_window(picture: tuple, strip: Array, left: int, top: int, out: tuple) -
             fill(values, origin, strip[Strip.width], strip[Strip.paper])
             fill(outside, origin, strip[Strip.width], 1)
             fill(outside, origin + first, end - first, not seen)
-        if seen:
-            pixels = source[((top + y) * width + left + first) * channels :]
-            _mix(pixels, channels, end - first, strip, values[origin + first :])
+        pixels = source[((top + y) * width + left + first) * channels :]
+        for step in range(
+            0, end - first if seen and not strip[Strip.ribbon_columns] else 0, _AT_ONCE
+        ):
+            x = min(step, end - first - _AT_ONCE)  # the last vector overlaps the one before
+            if channels == 3:
+                reds, greens, blues = split_rgb(load(pixels, 3 * x, _TRIPLES), np.int32)
+            else:
+                reds = greens = blues = cast(load(pixels, x, _AT_ONCE), np.int32)
+            store(values, origin + first + x, _mixed(strip, reds, greens, blues))
 
 
 @inner
-def _cut_anyhow(
-    picture: tuple, strip: Array, columns: Array, out: tuple, places: Array, fetched: Array
-) -> None:
-    """`places` gets the table of `columns` on its side, and a last row of the pixels to fetch."""
+def _cut_anyhow(picture: tuple, strip: Array, columns: Array, out: tuple, places: Array) -> None:
+    """`places` gets the table of `columns` on its side: whole pixels, and then the fractions."""
     (source, height, width, channels), (values, outside, stride) = picture, out
-    count, offsets, mixed = strip[Strip.width], places[_OFFSETS], fetched[3 * len(places[0]) :]
+    count, last = strip[Strip.width], len(source) - 4
     for x in range(count):
-        for column in range(_OFFSETS):
-            places[column, x] = columns[x, column]
+        for axis in range(_FRACTIONS):
+            places[axis, x] = columns[x, axis] >> FINE_BITS
+            places[_FRACTIONS + axis, x] = columns[x, axis] & (_PIXEL - 1)
     for y in range(strip[Strip.height]):
         for x in range(0, count, _PLACES):
-            across = _advance(places[Column.x], places[Column.dx], x)
-            down = _advance(places[Column.y], places[Column.dy], x)
+            across, down = _advance(places, Column.x, x), _advance(places, Column.y, x)
             left, top = min(max(across, 0), width - 1), min(max(down, 0), height - 1)
-            store(offsets, x, top * width + left)
-            store(outside, y * stride + x, (left != across) | (top != down))
-        fill(outside, y * stride + count, _PLACES, 0)
-        for x in range(count):
-            if channels == 3:
-                store(fetched, 3 * x, load(source, 3 * offsets[x], 3))
-            else:
-                fetched[x] = source[offsets[x]]
-        _mix(fetched, channels, max(count, _AT_ONCE), strip, mixed)
-        for x in range(0, count, LANES):
-            inside, at = load(outside, y * stride + x, LANES) == 0, y * stride + x
-            store_first(
-                values, at, count - x, where(inside, load(mixed, x, LANES), strip[Strip.paper])
+            past, at = (left != across) | (top != down), y * stride + x
+            store(
+                outside, at, where(counting(np.int32, _PLACES) < count - x, cast(past, np.uint8), 0)
             )
+            if strip[Strip.ribbon_columns]:
+                continue
+            # The last pixel's word would reach past the caller's array, so it starts earlier.
+            first = (top * width + left) * channels
+            words = gather(source, min(first, last)) >> (max(first - last, 0) << 3)
+            reds = greens = blues = words & 255
+            if channels == 3:
+                greens, blues = (words >> 8) & 255, (words >> 16) & 255
+            mixed = where(past, strip[Strip.paper], _mixed(strip, reds, greens, blues))
+            store(values, at, where(counting(np.int32, _PLACES) < count - x, mixed, 0))
 
 
 @inner
-def _advance(fine: Array, steps: Array, x: int) -> Array:
+def _advance(places: Array, axis: int, x: int) -> Array:
     """Give some columns' pixels along one axis, and move them on to the next row."""
-    places = load(fine, x, _PLACES)
-    store(fine, x, places + load(steps, x, _PLACES))
-    return places >> FINE_BITS
+    pixels, fractions = places[axis], places[_FRACTIONS + axis]
+    whole = load(pixels, x, _PLACES)
+    fine = load(fractions, x, _PLACES) + load(places[_FRACTIONS + axis + 2], x, _PLACES)
+    store(pixels, x, whole + load(places[axis + 2], x, _PLACES) + (fine >> FINE_BITS))
+    store(fractions, x, fine & (_PIXEL - 1))
+    return whole
 
 
 @inner
-def _mix(pixels: Array, channels: int, count: int, strip: Array, out: Array) -> None:
-    """For no fewer pixels than a vector has."""
-    red, green, blue = strip[Strip.red], strip[Strip.green], strip[Strip.blue]
-    offset = strip[Strip.offset]
-    for step in range(0, count, _AT_ONCE):
-        x = min(step, count - _AT_ONCE)  # the last vector overlaps the one before
-        if channels == 3:
-            reds, greens, blues = split_rgb(load(pixels, 3 * x, _TRIPLES), np.int32)
-            value = reds * red + greens * green + blues * blue
-        else:
-            value = cast(load(pixels, x, _AT_ONCE), np.int32) * (red + green + blue)
-        store(out, x, min(max((value + offset) >> 8, 0), 255))
+def _mixed(strip: Array, reds: Array, greens: Array, blues: Array) -> Array:
+    value = reds * strip[Strip.red] + greens * strip[Strip.green] + blues * strip[Strip.blue]
+    return min(max((value + strip[Strip.offset]) >> 8, 0), 255)
+
+
+@kernel
+def _draw(
+    strips: Array,
+    covers: Array,
+    values: Array,
+    frames: Array,
+    outside: Array,
+    places: Array,
+    line: Array,
+) -> None:
+    """Each row of a ribbon is stretched along its strip once, and those are then blended."""
+    for index in range(len(strips)):
+        strip, start, stride = strips[index], frames[index, 0], frames[index, 1]
+        width, step, last = (
+            strip[Strip.width],
+            strip[Strip.ribbon_step],
+            TILE * strip[Strip.ribbon_columns],
+        )
+        if not last:
+            continue
+        for x in range(width + _PLACES):
+            places[0, x] = min(
+                max(((strip[Strip.ribbon_x] + x * step) >> 8) + 256, 0),
+                min(256 * (last + 1), _FARTHEST),
+            )
+        upper, lower, reached = places[1], places[2], -(1 << 40)
+        for y in range(strip[Strip.height]):
+            fine = strip[Strip.ribbon_y] + y * step
+            for row in range(max(reached + 1, fine >> FINE_BITS), (fine >> FINE_BITS) + 2):
+                upper, lower, reached = lower, upper, row
+                _stretch(strip, covers, row, places[0], line, lower)
+            for x in range(0, width, LANES):
+                above = load(upper, x, LANES)
+                cover = above + (((load(lower, x, LANES) - above) * ((fine >> 8) & 255)) >> 8)
+                value = ((cover - 128 * 256) * -DARKENING >> 8) + 128
+                store_first(
+                    values,
+                    start + y * stride + x,
+                    width - x,
+                    cast(min(max(value, 0), 255), np.uint8),
+                )
+
+
+@inner
+def _stretch(strip: Array, covers: Array, row: int, places: Array, line: Array, out: Array) -> None:
+    """In 256ths and raised by 128, a ribbon's row at some `places`, which count from column -1."""
+    rows, columns = strip[Strip.ribbon_rows], strip[Strip.ribbon_columns]
+    fill(line, 0, TILE * columns + 3, 128 - MOST_ACTIVE)
+    for column in range(columns if 0 <= row < TILE * rows else 0):
+        tile = strip[Strip.ribbon_first] + column * rows + row // TILE
+        first = tile * TILE * TILE + row % TILE // CELL * TILE * CELL + row % CELL * CELL
+        for cell in range(TILE_CELLS):
+            store(
+                line,
+                1 + column * TILE + cell * CELL,
+                load(covers, first + cell * CELL * CELL, CELL) ^ 128,
+            )
+    for x in range(0, strip[Strip.width], _PLACES):
+        at = load(places, x, _PLACES)
+        words = gather(line, at >> 8)
+        store(out, x, ((words & 255) << 8) + (((words >> 8) & 255) - (words & 255)) * (at & 255))

@@ -8,10 +8,9 @@ from gputext.backends.columns import CORE, MARGIN, RULED, Lying, Strip
 from gputext.backends.numpy import cutting
 from gputext.backends.numpy.images import Images
 from gputext.backends.numpy.jit import inner, kernel
-from gputext.backends.numpy.planes import Planes, canvas
+from gputext.backends.numpy.planes import Planes, allocate
 from gputext.backends.numpy.vectors import LANES, cast, load, quotient, store, where
 from gputext.backends.numpy.windows import MAX, MIN, box_filter, fill, store_first
-from gputext.backends.protocol import Canvas
 from gputext.tables import Array
 
 _ALL_INK, _HAS_RUN = 1, 2  # what is noted of a column
@@ -27,13 +26,13 @@ class Strips(NamedTuple):
 
 
 def sample_strips(
-    images: Images, strips: Array, sizes: Array, columns: Array
-) -> tuple[Strips, Canvas]:
-    values = canvas(sizes)
-    outside = np.zeros_like(values.pixels)
-    cutting.cut(images, strips, columns, values.planes, outside)
+    images: Images, strips: Array, sizes: Array, columns: Array, covers: Array
+) -> Strips:
+    values = allocate(*sizes.T)
+    outside = np.zeros(len(values.pixels), np.uint8)
+    cutting.cut(images, strips, columns, covers, values, outside)
     shapes = np.array(images.shapes, np.int64)
-    return Strips(shapes, strips, columns, values.frames, values.pixels, outside), values
+    return Strips(shapes, strips, columns, values.frames, values.pixels, outside)
 
 
 def separate(strips: Strips) -> tuple[Planes, Array]:
@@ -69,13 +68,17 @@ def _subtract_from_paper(
     strip: Array, values: Array, outside: Array, stride: int, scratch: Array
 ) -> None:
     width, height, radius = strip[Strip.width], strip[Strip.height], strip[Strip.paper_radius]
-    wide = box_filter(values, stride, width, height, radius, radius, MAX, scratch[0])
-    box_filter(scratch[0], wide, width, height, radius, radius, MIN, scratch[1])
+    closed, wide = scratch[1], 0
+    if radius:
+        wide = box_filter(values, stride, width, height, radius, radius, MAX, scratch[0])
+        box_filter(scratch[0], wide, width, height, radius, radius, MIN, closed)
+    else:
+        fill(closed, 0, width, strip[Strip.paper] ^ MIN)
     for y in range(height):
         for x in range(0, width, LANES):
-            at, paper = y * stride + x, load(scratch[1], y * wide + x, LANES) ^ MIN
-            depth = where(load(outside, at, LANES) == 0, paper - load(values, at, LANES), 0)
-            store_first(values, at, width - x, depth)
+            at, paper = y * stride + x, load(closed, y * wide + x, LANES) ^ MIN
+            depth = paper - min(load(values, at, LANES), paper)
+            store_first(values, at, width - x, where(load(outside, at, LANES) == 0, depth, 0))
 
 
 @inner

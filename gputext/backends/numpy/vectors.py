@@ -122,6 +122,21 @@ def load(_: Any, array: Any, at: Any, count: Any) -> Any:
 
 
 @intrinsic
+def gather(_: Any, array: Any, places: Any) -> Any:
+    """For each of some int32 indices into an array of bytes, the int32 that starts there."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data, words = context.make_array(array)(context, builder, args[0]).data, places.native(None)
+        for lane in map(_INDEX, range(places.count)):
+            start = builder.gep(data, [builder.extract_element(args[1], lane)])
+            word = builder.load(builder.bitcast(start, _INDEX.as_pointer()), align=1)
+            words = builder.insert_element(words, word, lane)
+        return words
+
+    return places(array, places), build
+
+
+@intrinsic
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     """Write a vector from the flat index `at` on, cast to the array's type."""
     kind = Vector(array.dtype, vector.count)

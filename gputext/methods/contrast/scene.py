@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gputext.backends.columns import BLANK, Picture, Plane
+from gputext.backends.columns import Picture, Plane
 from gputext.backends.protocol import Backend, Images, Pyramids
 from gputext.found import Mode
 from gputext.layout.angles import DEGREE, tilt
@@ -11,7 +11,6 @@ from gputext.tables import Array, Row, Whole, clamp
 from gputext.trees import EVIDENCE
 
 UNIT = 16  # of every value in a network: of evidence, this is odds of e to 1
-BLANKS = BLANK * 0x0101_0101_0101_0101  # eight values of a cell, the first in the lowest bits
 # Lines are proposed at long odds, from which their evidence is counted.
 EVEN = 3 * EVIDENCE  # so this is their evidence at even odds
 USUAL_MAX_GAP = 1560  # the `max_gap` at which the trees were fitted
@@ -42,11 +41,6 @@ def pixel_of(pixels: Array, plane: Row[Plane], x: Whole, y: Whole) -> Whole:
     """Past its edge, a plane repeats its last pixel."""
     x, y = clamp(x, 0, plane[Plane.width] - 1), clamp(y, 0, plane[Plane.height] - 1)
     return Whole(pixels[plane[Plane.start] + y * plane[Plane.stride] + x])
-
-
-def with_values(word: Whole, first: Whole, count: Whole, values: Whole) -> Whole:
-    """A word of `BLANKS`, with `count` of its eight values set. Whole words are written faster."""
-    return word ^ ((values ^ (BLANKS >> (64 - 8 * count))) << (8 * first))
 
 
 def degrees_apart(angle: Whole, other: Whole) -> Whole:

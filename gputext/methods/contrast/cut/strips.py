@@ -4,21 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import FINE_BITS, TILE, Column, Ink, Lying, Region, Strip
+from gputext.backends.columns import FINE_BITS, TILE, Column, Ink, Region, Strip
 from gputext.backends.protocol import Labels, Strips
-from gputext.layout.angles import ONE, QUARTER, RADIAN, cosine, sine, tilt, turned
+from gputext.layout.angles import ONE, ONE_BITS, QUARTER, RADIAN, cosine, sine, tilt, turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, bend, locate
 from gputext.methods.contrast.cut.ribbons import (
     REACH,
     Ribbon,
-    cover_at,
     plan_ribbon,
     sample_ribbons,
 )
 from gputext.methods.contrast.cut.tones import Tone, Tones
 from gputext.methods.contrast.measures import InkShare, ToneMeasure
 from gputext.methods.contrast.scene import Scene
-from gputext.tables import Array, Columns, Row, Table, Whole, Wholes, clamp, owner
+from gputext.tables import Array, Columns, Row, Table, Whole, Wholes, clamp
 
 FINE = 1 << FINE_BITS
 
@@ -30,11 +29,8 @@ _RULE_LENGTH = 200
 
 # Pixels of height. At twice that, uneven ink is no longer just the blur of thin strokes.
 _SMALL = 12
-_EVEN, _UNEVEN = (
-    15,
-    30,
-)  # the `ToneMeasure.ink_spread` at which ink starts to be uneven, and is wholly
-_DARKENING = 3  # grey levels for each of the network's units, so that odds of 14 to 1 are black
+_EVEN, _UNEVEN = 15, 30  # the `ink_spread` at which ink starts to be uneven, and is wholly so
+_AT_ONCE = 16  # columns of a strip that a GPU places at once
 _FINER = FINE_BITS - PIXEL_BITS
 
 
@@ -65,29 +61,20 @@ def cut_strips(scene: Scene, bands: Table[Band], tones: Tones, ink_threshold: in
     backend, xp, count, pixels = scene.backend, scene.backend.xp, len(bands), scene.backend.contrast
     table, lattices = backend.table(count, Strip), backend.table(count, Lattice)
     ribbons, sizes = backend.table(count, Ribbon), xp.empty((3, count), np.int64)
-    widths, heights, tiles = sizes
-    backend.run(_lay_out, count, bands, tones.table, table, lattices, widths, heights)
-    shares = scene.fitted.ink_shares
+    shares, cut = scene.fitted.ink_shares, (table, lattices, ribbons, sizes)
+    backend.run(_plan_strip, count, bands, tones.table, tones.measures, shares, ink_threshold, *cut)
+    # Columns and tiles are counted in one go: all the strips' columns come first.
+    starts, (on_host,) = backend.starts(sizes[:2].reshape(-1)), backend.download([sizes])
+    column_count, tile_count, _ = on_host.sum(axis=1).tolist()
+    first_tiles, columns = starts[count:] - column_count, xp.empty((column_count, len(Column)), int)
     backend.run(
-        _choose_shading, count, lattices, tones.table, tones.measures, shares, ink_threshold, table
+        _place_columns, count * _AT_ONCE, starts, first_tiles, bands, lattices, table, columns
     )
-    backend.run(plan_ribbon, count, bands, tones.table, ribbons, tiles)
-    starts, first_tiles, (on_host,) = (
-        backend.starts(widths),
-        backend.starts(tiles),
-        backend.download([sizes]),
-    )
-    column_count, _, tile_count = on_host.sum(axis=1).tolist()
-    columns = xp.empty((column_count, len(Column)), np.int64)
-    backend.run(_place_column, column_count, starts, bands, lattices, table, columns)
-    strips, values = pixels.sample_strips(scene.images, table, on_host[:2].T, columns)
-
     cells, neighbours = sample_ribbons(
         scene, bands, tones.channels, ribbons, first_tiles, tile_count
     )
     covers = pixels.convolve(scene.fitted.inker, cells, neighbours)[-1]
-    rows, frames = TILE * tile_count, values.frames
-    backend.run(_draw_cover, rows, first_tiles, ribbons, covers, lattices, frames, values.pixels)
+    strips = pixels.sample_strips(scene.images, table, on_host[::2].T, columns, covers)
 
     layers, contrasts = pixels.separate(strips)
     labels, regions = backend.label(layers)
@@ -118,26 +105,37 @@ def _pitch(band: Row[Band]) -> Whole:
     return pitch * radius // (radius + 2 * band[Band.height]) if radius else pitch
 
 
-def _lay_out(
+def _plan_strip(
     row: Whole,
     bands: Table[Band],
     tones: Table[Tone],
+    measures: Table[ToneMeasure],
+    shares: Array,
+    ink_threshold: Whole,
     strips: Table[Strip],
     lattices: Table[Lattice],
-    widths: Array,
-    heights: Array,
+    ribbons: Table[Ribbon],
+    sizes: Array,
 ) -> None:
-    band, strip, lattice = bands[row], strips[row], lattices[row]
+    """`sizes` gets the strip's width, its ribbon's tiles and its height."""
+    strip, lattice = strips[row], lattices[row]
+    _lay_out(strip, lattice, bands[row], tones[row, Tone.hard])
+    _choose_shading(strip, lattice[Lattice.size], tones[row], measures[row], shares, ink_threshold)
+    plan_ribbon(row, bands, tones, ribbons, sizes[1])
+    _lay_on_ribbon(strip, lattice, ribbons[row])
+    sizes[0, row], sizes[2, row] = strip[Strip.width], strip[Strip.height]
+
+
+def _lay_out(strip: Row[Strip], lattice: Row[Lattice], band: Row[Band], hard: Whole) -> None:
     pitch = _pitch(band)
     size = max((band[Band.height] << _FINER) // pitch, 1)
     length = max((band[Band.length] << _FINER) // pitch, 1)
-    reach = size * (REACH if tones[row, Tone.hard] else _PLAIN_REACH) // 100 + 2
+    reach = size * (REACH if hard else _PLAIN_REACH) // 100 + 2
     margin = size * _MARGIN // 100 + 2
     slack = size * _SLACK // 100 + 1
     strip[Strip.image] = band[Band.image]
     strip[Strip.level] = Whole(band[Band.angle] == 0 and band[Band.radius] == 0)
     strip[Strip.width], strip[Strip.height] = length + 2 * reach, size + 2 * margin
-    widths[row], heights[row] = strip[Strip.width], strip[Strip.height]
     strip[Strip.start], strip[Strip.end] = reach, reach + length
     strip[Strip.core0], strip[Strip.core1] = margin - slack, margin + size + slack
     lattice[Lattice.pitch], lattice[Lattice.size] = pitch, size
@@ -150,15 +148,13 @@ def _lay_out(
 
 
 def _choose_shading(
-    row: Whole,
-    lattices: Table[Lattice],
-    tones: Table[Tone],
-    measures: Table[ToneMeasure],
+    strip: Row[Strip],
+    size: Whole,
+    tone: Row[Tone],
+    own: Row[ToneMeasure],
     shares: Array,
     ink_threshold: Whole,
-    strips: Table[Strip],
 ) -> None:
-    strip, tone, own, size = strips[row], tones[row], measures[row], lattices[row, Lattice.size]
     strip[Strip.red], strip[Strip.green] = tone[Tone.red], tone[Tone.green]
     strip[Strip.blue], strip[Strip.offset] = tone[Tone.blue], tone[Tone.offset]
     strip[Strip.paper] = tone[Tone.paper]
@@ -174,76 +170,53 @@ def _choose_shading(
     fall = shares[InkShare.uneven] * clamp(own[ToneMeasure.ink_spread] - _EVEN, 0, _UNEVEN - _EVEN)
     fall = fall * clamp(size - _SMALL, 0, _SMALL) // (_SMALL * (_UNEVEN - _EVEN))
     if tone[Tone.hard]:  # the network has drawn it black on white
-        strip[Strip.paper_radius], strip[Strip.least_share], fall = (
-            size * 2 // 3 + 1,
-            256,
-            Whole(0),
-        )
+        strip[Strip.paper_radius], strip[Strip.paper] = 0, 255
+        strip[Strip.least_share], fall = 256, Whole(0)
     strip[Strip.threshold] = max(ink_threshold * (256 - fall) // 1000, 1)
     strip[Strip.rule_length] = size * _RULE_LENGTH // 100 + 4
 
 
-def _place_column(
+def _place_columns(
     row: Whole,
     starts: Wholes,
+    first_tiles: Wholes,
     bands: Table[Band],
     lattices: Table[Lattice],
     strips: Table[Strip],
     columns: Table[Column],
 ) -> None:
-    """As `place` does, but more finely."""
-    strip = owner(starts, row)
-    band, lattice, column = bands[strip], lattices[strip], columns[row]
-    if row == starts[strip]:
-        strips[strip, Strip.first] = row
+    """A step for every `_AT_ONCE`th column of a strip. It works as `place`, but finer."""
+    index = row // _AT_ONCE
+    band, lattice, first = bands[index], lattices[index], starts[index]
+    strips[index, Strip.first], strips[index, Strip.ribbon_first] = first, first_tiles[index]
     pitch, radius, angle = lattice[Lattice.pitch], band[Band.radius] << _FINER, band[Band.angle]
-    u = (lattice[Lattice.u] << _FINER) + (row - starts[strip]) * pitch + pitch // 2
-    v = (lattice[Lattice.v] << _FINER) + pitch // 2
-    if radius:
-        bent = u * RADIAN // radius
-        u, v = turned(0, v - radius, bent)
-        v, angle = v + radius, angle + bent
-    x, y = turned(u, v, band[Band.angle])
-    column[Column.x], column[Column.y] = (band[Band.x] << _FINER) + x, (band[Band.y] << _FINER) + y
+    cos, sin = cosine(angle), sine(angle)
     dx, dy = turned(0, pitch, angle)
-    column[Column.dx], column[Column.dy] = dx, dy
+    for number in range(row % _AT_ONCE, starts[index + 1] - first, _AT_ONCE):
+        u = (lattice[Lattice.u] << _FINER) + number * pitch + pitch // 2
+        v, column = (lattice[Lattice.v] << _FINER) + pitch // 2, columns[first + number]
+        if radius:
+            bent = u * RADIAN // radius
+            u, v = turned(0, v - radius, bent)
+            dx, dy = turned(0, pitch, angle + bent)
+            v += radius
+        column[Column.x] = (band[Band.x] << _FINER) + ((u * cos - v * sin) >> ONE_BITS)
+        column[Column.y] = (band[Band.y] << _FINER) + ((u * sin + v * cos) >> ONE_BITS)
+        column[Column.dx], column[Column.dy] = dx, dy
 
 
-def _draw_cover(
-    row: Whole,
-    first_tiles: Wholes,
-    ribbons: Table[Ribbon],
-    covers: Array,
-    lattices: Table[Lattice],
-    frames: Table[Lying],
-    values: Array,
-) -> None:
-    """Each tile of a ribbon has `TILE` rows, which share out the strip's columns."""
-    strip = owner(first_tiles, row // TILE)
-    ribbon, lattice, frame = ribbons[strip], lattices[strip], frames[strip]
-    first, pitch = first_tiles[strip], ribbon[Ribbon.pitch]
-    share = frame[Lying.width] // (TILE * (first_tiles[strip + 1] - first)) + 1
+def _lay_on_ribbon(strip: Row[Strip], lattice: Row[Lattice], ribbon: Row[Ribbon]) -> None:
+    """The middles of the strip and of its ribbon are the band's."""
+    pitch = ribbon[Ribbon.pitch]
     step = (lattice[Lattice.pitch] << _FINER) // pitch
     left = (lattice[Lattice.u] << FINE_BITS) // pitch + ribbon[Ribbon.columns] * TILE * FINE // 2
     top = (lattice[Lattice.v] << FINE_BITS) // pitch + ribbon[Ribbon.rows] * TILE * FINE // 2
-    start, height, stride = (row - TILE * first) * share, frame[Lying.height], frame[Lying.stride]
-    for column in range(start, min(start + share, frame[Lying.width])):
-        x, y = left + column * step + (step - FINE) // 2, top + (step - FINE) // 2
-        reached, at = y >> FINE_BITS, frame[Lying.start] + column
-        upper = _shade_at(covers, first, ribbon, x, reached)
-        lower = _shade_at(covers, first, ribbon, x, reached + 1)
-        for down in range(height):
-            while reached < y >> FINE_BITS:
-                reached += 1
-                upper, lower = lower, _shade_at(covers, first, ribbon, x, reached + 1)
-            value = upper + (((lower - upper) * (y & (FINE - 1))) >> FINE_BITS)
-            values[at + down * stride] = np.uint8(clamp(value >> FINE_BITS, 0, 255))
-            y += step
-
-
-def _shade_at(covers: Array, first: Whole, ribbon: Row[Ribbon], x: Whole, row: Whole) -> Whole:
-    """In 65,536ths of a grey level, and not yet held to those, between two columns of a ribbon."""
-    left = cover_at(covers, first, ribbon, x >> FINE_BITS, row)
-    right = cover_at(covers, first, ribbon, (x >> FINE_BITS) + 1, row)
-    evidence = (left << FINE_BITS) + (right - left) * (x & (FINE - 1))
-    return 128 * FINE - evidence * _DARKENING
+    strip[Strip.ribbon_columns], strip[Strip.ribbon_rows] = (
+        ribbon[Ribbon.columns],
+        ribbon[Ribbon.rows],
+    )
+    strip[Strip.ribbon_x], strip[Strip.ribbon_y] = (
+        left + (step - FINE) // 2,
+        top + (step - FINE) // 2,
+    )
+    strip[Strip.ribbon_step] = step
