@@ -1,5 +1,6 @@
 """The contrast method's pixel operations once more, slowly and obviously."""
 
+from functools import partial
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -24,10 +25,78 @@ def pyramid(image):
     if image.ndim == 3:
         r, g, b = _sums_of_four(_colours(image).transpose(2, 0, 1))
         level = np.stack([level[0], (1024 + r - g) // 8, (2048 + 2 * b - r - g) // 16])
-    while len(levels) < 3 or max(level.shape[1:]) > 4:
+    while len(levels) < 5 or max(level.shape[1:]) > 4:
         levels.append(level)
         level = (_sums_of_four(level) + 2) // 4
     return levels
+
+
+def _at(plane, y, x):
+    return plane[np.clip(y, 0, len(plane) - 1), np.clip(x, 0, plane.shape[1] - 1)]
+
+
+def _interpolated(plane, y, x):
+    """In 256ths, at places in 256ths."""
+    upper, lower = (
+        (256 - x % 256) * plane(y // 256 + down, x // 256)
+        + x % 256 * plane(y // 256 + down, x // 256 + 1)
+        for down in (0, 1)
+    )
+    return upper + (lower - upper) * (y % 256) // 256
+
+
+def _compared(values, mean, gain):
+    d = abs(values - mean) * gain // 16
+    added = np.minimum.reduce([3 * d // 2, 13 + 5 * d // 8, 38 + 5 * d // 32]).clip(0, 63)
+    return BLANK + np.sign(values - mean) * added
+
+
+def cell(levels, level, y, x, gain):
+    """The values of one cell of a level."""
+    coarse, values = levels[level + 2], np.full(32, BLANK)
+    if y >= coarse.shape[1] or x >= coarse.shape[2]:
+        return values
+    down, across = np.mgrid[4 * y : 4 * y + 4, 4 * x : 4 * x + 4].reshape(2, -1)
+    greys = _at(levels[max(level, 0)][0], down, across)
+    if level < 0:
+        plane = partial(_at, levels[0][0])
+        greys = (_interpolated(plane, 128 * down - 64, 128 * across - 64) + 128) // 256
+    values[:16], values[30:] = _compared(greys, coarse[0, y, x], gain), (coarse[0, y, x] // 2, 127)
+    for channel, means in enumerate(coarse):
+        following, own = _at(means, [y, y + 1], [x + 1, x]), gain * (2 if channel else 1)
+        values[24 + 2 * channel :][:2] = _compared(following, means[y, x], own)
+        if channel and level >= 0:
+            colours = _at(
+                levels[level + 1][channel], *np.mgrid[2 * y : 2 * y + 2, 2 * x : 2 * x + 2]
+            )
+            values[12 + 4 * channel :][:4] = _compared(colours, means[y, x], own).ravel()
+    return values
+
+
+def ribbon_values(levels, column, channel):
+    """One channel down a column of cells, and which of its pixels lie outside the image."""
+    half, level = (2, max(column.level, 1)) if channel else (1, column.level)
+    below, aside = (2 * np.indices((32 // half, 4 // half)) + 1) * half - [[[0]], [[4]]]
+    x = column.x + (aside * column.dx - below * column.dy) // 32
+    y = column.y + (aside * column.dy + below * column.dx) // 32
+    outside = (
+        (np.minimum(x, y) < 0) | (y // 256 >= levels[0].shape[1]) | (x // 256 >= levels[0].shape[2])
+    )
+    value = _interpolated(
+        partial(_at, levels[level][channel]), (y >> level) - 128, (x >> level) - 128
+    )
+    change = (value - column.means[channel]) * column.gains[channel] >> 16
+    return (BLANK + change * ~outside).clip(1, MOST_ACTIVE), outside
+
+
+def _drawn(strip, covers):
+    rows, columns = strip.ribbon_rows, strip.ribbon_columns
+    tiles = covers[strip.ribbon_first :][: rows * columns].reshape(columns, rows, 8, 8, 4, 4)
+    whole = tiles.transpose(1, 2, 4, 0, 3, 5).reshape(32 * rows, -1).astype(int)
+    padded = np.pad(whole, 1, constant_values=-MOST_ACTIVE)
+    y, x = np.indices((strip.height, strip.width)) * strip.ribbon_step
+    places = (y + strip.ribbon_y) // 256 + 256, (x + strip.ribbon_x) // 256 + 256
+    return (128 + -3 * _interpolated(partial(_at, padded), *places) // 256).clip(0, 255)
 
 
 def _in_level_stretches(layers, length):
@@ -78,14 +147,16 @@ def _closing(values, radius):
     return ndimage.grey_closing(values, 2 * radius + 1, mode="nearest")
 
 
-def depths(image, strip, columns):
+def depths(image, strip, columns, covers):
     y, x = places(strip, columns)
     inside_y, inside_x = y.clip(0, image.shape[0] - 1), x.clip(0, image.shape[1] - 1)
     weighted = _colours(image)[inside_y, inside_x] @ [strip.red, strip.green, strip.blue]
     value = ((weighted + strip.offset) // 256).clip(0, 255)
     inside = (y == inside_y) & (x == inside_x)
     value[~inside] = strip.paper
-    return (_closing(value, strip.paper_radius) - value) * inside
+    value = _drawn(strip, covers) if strip.ribbon_columns else value
+    paper = _closing(value, strip.paper_radius) if strip.paper_radius else strip.paper
+    return (paper - value).clip(0) * inside
 
 
 def shades_and_contrast(depth, strip):

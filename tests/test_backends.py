@@ -180,7 +180,7 @@ def test_paint_halved(engine, rng, votes):
 @pytest.mark.parametrize("count", [0, 1, 2048, 2049, 600_000])
 def test_chosen_and_starts(engine, rng, count):
     sizes = rng.integers(0, 4, count) << 31
-    found = engine.chosen(engine.xp.asarray(sizes > 0)), engine.starts(engine.xp.asarray(sizes))
+    found = *engine.chosen(engine.xp.asarray(sizes > 0)), engine.starts(engine.xp.asarray(sizes))
     assert_all_equal(found, [np.flatnonzero(sizes), np.append(0, sizes.cumsum())])
 
 

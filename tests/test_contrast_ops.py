@@ -10,14 +10,17 @@ from small_images import host
 
 from gputext.backends import choose
 from gputext.backends.columns import (
+    BLANK,
     CELL_VALUES,
     CORE,
     FINE_BITS,
     MARGIN,
     MOST_ACTIVE,
     MOST_HALF,
+    OUTSIDE,
     RULED,
     TILE_CELLS,
+    CellColumn,
     Column,
     Ink,
     Layer,
@@ -29,6 +32,9 @@ from gputext.backends.columns import (
 )
 from gputext.backends.protocol import Network
 from gputext.found import raster_starts
+from gputext.tables import NONE
+
+COVERS = np.random.default_rng(0).integers(-127, 128, (9, TILE_CELLS, TILE_CELLS, 16), np.int8)
 
 
 def scribble(rng, height, width, colour):
@@ -81,6 +87,73 @@ def test_pyramids(engine):
     assert pyramids.pictures[:, Picture.plane].tolist() == firsts.tolist()
 
 
+@pytest.mark.parametrize("gain", [1, 16, 128])
+def test_fill_cells(engine, gain):
+    images = batch(gain)
+    levels, pyramids = (
+        [*map(reference.pyramid, images)],
+        engine.contrast.pyramids(engine.load(images)),
+    )
+    tiles = [
+        (0, index, level, column, row)
+        for index, image in enumerate(images)
+        for level in range(-1, 3)
+        for row, column in np.ndindex(
+            *np.ceil(np.divide(image.shape[:2], 32 * 2.0**level)).astype(int)
+        )
+    ]
+    cells, contrasts = engine.contrast.fill_cells(pyramids, engine.xp.asarray(tiles), gain)
+    for (_, image, level, column, row), found, contrast in zip(
+        tiles, host(cells), contrasts.tolist(), strict=True
+    ):
+        places = np.ndindex(TILE_CELLS, TILE_CELLS)
+        wanted = np.array(
+            [
+                reference.cell(levels[image], level, 8 * row + y, 8 * column + x, gain)
+                for y, x in places
+            ]
+        )
+        assert found.reshape(wanted.shape).tolist() == wanted.tolist()
+        assert contrast == abs(wanted[:, :24] - BLANK).max()
+
+
+def test_sample_ribbons(engine):
+    rng, images = np.random.default_rng(0), batch(0)
+    table = rng.integers(
+        [NONE, 0, -999, -999, -9000, -9000, *[0] * 3, *[-30_000] * 3],
+        [len(images), 4, 20_000, 9000, 9000, 9000, *[65_000] * 3, *[30_000] * 3],
+        (12 * TILE_CELLS, len(CellColumn)),
+    )
+    table[::2, CellColumn.grey_gain :] //= 100
+    cells = engine.xp.zeros((12, TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8) + np.int8(BLANK)
+    pyramids = engine.contrast.pyramids(engine.load(images))
+    engine.contrast.sample_ribbons(pyramids, engine.xp.asarray(table), cells)
+    for row, found in zip(table, host(cells).swapaxes(1, 2).reshape(-1, 8, 32), strict=True):
+        column = SimpleNamespace(**dict(zip(CellColumn.__members__, row, strict=True)))
+        column.means, column.gains, wanted = row[6:9], row[9:], np.full((8, 32), BLANK)
+        levels = reference.pyramid(images[column.image])
+        for channel in range(len(levels[1]) * (column.image != NONE)):
+            values, outside = reference.ribbon_values(levels, column, channel)
+            wanted[:, 12 + 4 * channel if channel else 0 :][:, : values.size // 8] = values.reshape(
+                8, -1
+            )
+            wanted[:, OUTSIDE] += 3 * outside.reshape(8, -1).sum(1) * (channel == 0)
+        assert found.tolist() == wanted.tolist()
+
+
+def test_threshold(engine):
+    images, signs = batch(1), [1, -1, 0, 1, 1, -1]
+    canvas = engine.contrast.canvas(np.array([image.shape[1::-1] for image in images]))
+    pyramids = engine.contrast.pyramids(engine.load(images))
+    engine.contrast.threshold(pyramids, engine.xp.asarray(signs), 20, canvas.planes)
+    for image, sign, found in zip(images, signs, engine.classic.arrays(canvas.planes), strict=True):
+        levels, (y, x) = reference.pyramid(image), np.indices(image.shape[:2])
+        assert (
+            found.tolist()
+            == (sign * (levels[4][0, y // 16, x // 16] - levels[0][0]) >= 20).tolist()
+        )
+
+
 def any_network(rng, xp):
     """It has both sizes and strides, every side, and weights that drive values to their limits."""
     layers, shapes, weights = [], [(TILE_CELLS, CELL_VALUES)], []
@@ -121,19 +194,23 @@ def test_convolve(engine, down, across, share):
     rng, up = np.random.default_rng(0), engine.xp.asarray
     (layers, network), present = any_network(rng, engine.xp), rng.random((down, across)) < share
     cells = rng.integers(0, 128, (down * TILE_CELLS, across * TILE_CELLS, CELL_VALUES), np.int8)
-    rows = np.pad(
-        np.where(present, present.cumsum().reshape(down, -1) - 1, -1), 1, constant_values=-1
-    )
-    around = np.lib.stride_tricks.sliding_window_view(rows, (3, 3))[present].reshape(-1, 9)
+    rows = np.where(present, np.arange(present.size).reshape(down, -1), NONE)
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(rows, 1, constant_values=NONE), (3, 3))
 
     def tiles(whole):
         side = len(whole) // down
-        return whole.reshape(down, side, across, side, -1).swapaxes(1, 2)[present].copy()
+        return (
+            whole.reshape(down, side, across, side, -1)
+            .swapaxes(1, 2)
+            .reshape(present.size, side, side, -1)
+        )
 
-    found = engine.contrast.convolve(network, up(tiles(cells)), up(around))
-    wanted = reference.convolved(layers, cells, present)
+    found = engine.contrast.convolve(
+        network, up(tiles(cells).copy()), up(around.reshape(-1, 9).copy())
+    )
+    wanted, read = reference.convolved(layers, cells, present), present.ravel()
     for index in (1, 2, 3, 4, 8):
-        np.testing.assert_array_equal(host(found[index]), tiles(wanted[index]))
+        np.testing.assert_array_equal(host(found[index])[read], tiles(wanted[index])[read])
     assert not present.any() or np.ptp(wanted[-1]) == 2 * MOST_ACTIVE
     assert (abs(wanted[-1]) < MOST_ACTIVE).mean() > 0.5
 
@@ -170,6 +247,9 @@ def any_strip(rng, image, shape, first):
     strip.near_share, strip.least_share = rng.integers(0, 257, 2)
     strip.threshold, strip.rule_length = rng.integers([20, 1], [200, 45])
     strip.faint, strip.bridge, strip.gain = rng.integers([0, 0, 16], [30, 50, 33])
+    strip.ribbon_columns, strip.ribbon_rows = rng.choice([0, 0, 0, 1, 3]), rng.integers(1, 3)
+    strip.ribbon_first, strip.ribbon_step = rng.integers([0, 9000], [4, 200_000])
+    strip.ribbon_x, strip.ribbon_y = rng.integers(-300_000, 300_000, 2)
 
     columns, along = np.empty((strip.width, len(Column)), np.int64), np.arange(strip.width)
     angle = (rng.uniform(-0.5, 1.6) + rng.uniform(-0.01, 0.01) * along) * (not strip.level)
@@ -188,7 +268,9 @@ def cut_strips(engine, images, lines, columns):
     table = np.array([row_of(vars(strip), Strip) for strip in lines], np.int64)
     table, up = table.reshape(-1, len(Strip)), engine.xp.asarray
     sizes = table[:, [Strip.width, Strip.height]]
-    strips, _ = engine.contrast.sample_strips(engine.load(images), up(table), sizes, up(columns))
+    strips = engine.contrast.sample_strips(
+        engine.load(images), up(table), sizes, up(columns), up(COVERS)
+    )
     return strips, *engine.contrast.separate(strips)
 
 
@@ -208,7 +290,7 @@ def test_strips_are_cut_measured_and_painted(engine, seed):
     mask, grey = np.zeros(starts[-1], bool), np.full(starts[-1], 255, np.uint8)
     found = engine.classic.arrays(layers), contrasts.tolist(), map(host, engine.region_maps(labels))
     for strip, found_layers, found_contrast, rows in zip(lines, *found, strict=True):
-        depth = reference.depths(images[strip.image], strip, columns)
+        depth = reference.depths(images[strip.image], strip, columns, COVERS)
         shade, contrast = reference.shades_and_contrast(depth, strip)
         wanted = reference.strip_layers(shade, strip)
         assert (found_contrast, found_layers.tolist()) == (contrast, wanted.tolist())

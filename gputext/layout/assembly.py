@@ -17,6 +17,7 @@ from gputext.layout.glyphs import NEW_CHAR, Glyph, OfParts, Part, start_with, ta
 from gputext.layout.lines import Line, Lines, hold, make_lines
 from gputext.layout.order import Reading, reading_order
 from gputext.layout.segments import Page, Script, Text, Word
+from gputext.layout.skew import refine_flow
 from gputext.tables import NONE, Array, Columns, Row, Table, Whole
 
 _BLOCKS, _LINES, _WORDS, _CHARS = range(4)
@@ -46,8 +47,10 @@ class Assembled(NamedTuple):
 
 
 def fetch(backend: Backend, text: Text) -> Text:
-    """The same tables on the host. It waits once for the device."""
-    return Text(*backend.download(text))
+    """The same tables on the host, with each page's `flow` refined. It waits for the device."""
+    text = Text(*backend.download(text))
+    refine_flow(choose("numpy"), text)
+    return text
 
 
 def assemble(

@@ -119,3 +119,12 @@ def align(band: Row[Band], angle: Whole, leeway: Whole) -> None:
     off = tilt(band[Band.angle] - angle)
     if band[Band.radius] == 0 and (band[Band.length] * abs(sine(off))) >> ONE_BITS < leeway:
         band[Band.angle] = wrapped(band[Band.angle] - off)
+
+
+def straighten(band: Row[Band], leeway: Whole) -> None:
+    """Make it straight, if its middle lies less than `leeway` from the chord between its ends."""
+    radius = band[Band.radius]
+    sag = band[Band.length] * band[Band.length] // (8 * radius) if radius else Whole(0)
+    if radius and abs(sag) < leeway:
+        x, y = turned(0, sag // 3, band[Band.angle])  # to the mean of the arc
+        band[Band.x], band[Band.y], band[Band.radius] = band[Band.x] + x, band[Band.y] + y, 0

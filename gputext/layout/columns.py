@@ -22,6 +22,7 @@ _HEADER = 300  # the height of a running head or foot
 
 _FEWEST_LINES, _FEWEST_ALONE = 3, 6  # of prose in a column, and if the other column has none
 _NARROWEST = 55  # hundredths of the prose's width that such another column has
+_WIDEST = 80  # hundredths of the prose's width that a gutter has
 _TABULAR = 60  # hundredths of some lines that must stand beside cells, for them to be cells too
 
 
@@ -210,7 +211,10 @@ def _parts_columns(stacks: Stacks, order: Array, span: Span, gutter: Whole, side
     in_step = 3 * left[_Side.paired] >= 2 * min(left[_Side.begun], right[_Side.begun])
     if min(left[_Side.lines], right[_Side.lines]) == 0 or (in_step and left[_Side.uneven] > 1):
         return False
-    both = _is_prose(left) and _is_prose(right)
+    width = percent(
+        right[_Side.start] - left[_Side.end], min(left[_Side.width], right[_Side.width])
+    )
+    both = _is_prose(left) and _is_prose(right) and width < _WIDEST
     return both or _stands_alone(left, right) or _stands_alone(right, left)
 
 

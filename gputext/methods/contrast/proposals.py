@@ -31,6 +31,7 @@ class Style(Columns):
 
     length = "in heights, times WEIGHT"
     weight = "the same, as far as they are sure"
+    aligned = "the same, of those that are straight and lie along the page's axes"
     height = "in pixels, times their weight"
     step = "from their ink to their paper, times their weight"
     leftward = "of each `Glance`, times its weight"

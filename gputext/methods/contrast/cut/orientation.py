@@ -5,8 +5,8 @@ Level is the default. It is left only on evidence, of which little text gives li
 
 import numpy as np
 
-from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, RADIAN, cosine, tilt, wrapped
-from gputext.layout.bands import PIXEL, Band, align, extents, reverse
+from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, RADIAN, cosine, sine, tilt, wrapped
+from gputext.layout.bands import PIXEL, Band, align, extents, reverse, straighten
 from gputext.layout.segments import Page, Script
 from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.tones import Tone, Tones
@@ -21,6 +21,10 @@ _LABEL = 8  # heights, under which a line on a picture may be a slanted watermar
 # In hundredths of a line's height: its length if it is one character, and its leeway if it is long.
 _LONE, _LEAST_LEEWAY = 150, 25
 _WORD_LEEWAY, _WORD_FALL = 50, 20  # that of a word, which falls by 1 for so much of its length
+_PRINT_LEEWAY = (
+    55  # more, on a page of at least _PAGEFUL heights of which _REGULAR hundredths align
+)
+_PAGEFUL, _REGULAR = 40, 85
 _MOST_PRECISE = 32  # heights, past which a longer line says no more of its angle
 _BINS = 36  # in half a turn
 # Evidence that a page is upright, and that a line is written as its page is, before any vote.
@@ -58,7 +62,8 @@ def orient(
     backend.run(_add_style, count, table, bands, tones.measures, glances, styles)
     backend.run(_vote, count, table, bands, tones.table, glances, bins)
     backend.run(_settle_page, images, bins, styles, pages)
-    backend.run(_turn_line, count, table, glances, pages, bands)
+    backend.run(_count_aligned, count, table, bands, pages, styles)
+    backend.run(_turn_line, count, table, glances, pages, styles, bands)
     backend.run(_settle_script, count, glances, bands, pages, styles, table, scripts)
     return Proposals(table, bands, scripts, pages, styles)
 
@@ -159,16 +164,34 @@ def _settle_page(image: Whole, all_bins: Array, styles: Table[Style], pages: Tab
     page[Page.flow] = page[Page.rotation] + QUARTER * page[Page.standing]
 
 
+def _count_aligned(
+    row: Whole,
+    proposals: Table[Proposal],
+    bands: Table[Band],
+    pages: Table[Page],
+    styles: Table[Style],
+) -> None:
+    band, image = bands[row], bands[row, Band.image]
+    off = tilt(2 * (band[Band.angle] - pages[image, Page.rotation])) // 2
+    if band[Band.radius] == 0 and band[Band.length] * abs(sine(off)) // ONE < _leeway(band):
+        add_to(styles[image], Style.aligned, weight_of(proposals[row], band))
+
+
 def _turn_line(
     row: Whole,
     proposals: Table[Proposal],
     glances: Table[Glance],
     pages: Table[Page],
+    styles: Table[Style],
     bands: Table[Band],
 ) -> None:
     proposal, band = proposals[row], bands[row]
-    page = pages[band[Band.image]]
-    leeway = _leeway(band)
+    page, style, leeway = pages[band[Band.image]], styles[band[Band.image]], _leeway(band)
+    regular = percent(style[Style.aligned], style[Style.weight]) >= _REGULAR
+    if regular and style[Style.aligned] >= _PAGEFUL * WEIGHT:
+        # Among so much regular print, a slight tilt or bend comes of a formula or a tall letter.
+        leeway += band[Band.height] * _PRINT_LEEWAY // 100
+        straighten(band, band[Band.height] * _PRINT_LEEWAY // 100)
     if _is_lone(band) and band[Band.radius] == 0:
         # A lone character has no direction of its own, and stands as its page does.
         band[Band.length], band[Band.height] = extents(band, page[Page.rotation])
