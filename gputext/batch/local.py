@@ -21,6 +21,7 @@ from gputext.ocr.lines import Map
 from gputext.pages import LoadedPage
 from gputext.results.result import Result
 from gputext.settings import Settings
+from gputext.sources.broken import until_broken
 
 _OPENERS = 4  # reading headers mostly waits for the disk or the network
 _PIXELS_A_THREAD = 32_000_000
@@ -218,9 +219,8 @@ def _gather(
     """Runs of pages that lie in one place, each ended by `room` pixels, its length or the time."""
     run: list[T] = []
     pixels, length, due = 0, next(lengths), time.monotonic() + seconds
-    fault = None
-    try:
-        for page in waiting:
+    with until_broken(waiting) as arriving:
+        for page in arriving:
             if run and _device(page) != _device(run[0]):
                 yield run
                 run, pixels = [], 0
@@ -229,9 +229,5 @@ def _gather(
             if pixels >= room or len(run) >= length or time.monotonic() > due:
                 yield run
                 run, pixels, length, due = [], 0, next(lengths), time.monotonic() + seconds
-    except Exception as error:  # what came before a broken source is still good
-        fault = error
-    if run:
-        yield run
-    if fault:
-        raise fault
+        if run:
+            yield run
