@@ -27,10 +27,10 @@ from gputext.errors import Error, ImageError, LabelError, OptionError, OutputErr
 from gputext.extras import require
 from gputext.formats import pictures
 from gputext.formats.atomic import replacing
-from gputext.images.credentials import scrubbed
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.redaction import Redaction
 from gputext.rehearsal import rehearse
+from gputext.remote.credentials import scrubbed
 from gputext.results import selection
 from gputext.results.contents import WHY_NO_INK
 from gputext.settings import METHODS, Settings, check_choice
@@ -285,7 +285,8 @@ def main() -> None:
     try:
         sys.exit(app(prog_name="gputext", standalone_mode=False))
     except typer.TyperException as error:
-        typer.echo(f"{'gputext: ' * bool(sys.argv[1:])}{error.format_message()}", err=True)
+        message = scrubbed(error.format_message())
+        typer.echo(f"{'gputext: ' * bool(sys.argv[1:])}{message}", err=True)
         sys.exit(error.exit_code)
 
 

@@ -21,7 +21,7 @@ from gputext import detect_many
 from gputext.batch import cluster
 from gputext.batch.items import unpacked
 from gputext.formats import parquet
-from gputext.images import urls
+from gputext.remote import urls
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 

@@ -17,7 +17,7 @@ from werkzeug.serving import make_server
 import gputext
 from gputext import detect, detect_many
 from gputext.formats import pieces
-from gputext.images import urls
+from gputext.remote import urls
 
 FILES = members(7)
 

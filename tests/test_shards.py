@@ -24,7 +24,7 @@ import gputext
 from gputext import ImageError, detect, detect_many, pages
 from gputext.batch.shards import Sampling, Shard
 from gputext.formats import pieces
-from gputext.images import urls
+from gputext.remote import urls
 
 FILES = members(7)
 each_kind = pytest.mark.parametrize("name", WRITERS)

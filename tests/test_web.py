@@ -7,9 +7,10 @@ import traceback
 from pathlib import Path
 
 import fsspec
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from commands import counts, run, table
+from commands import counts, run, table, tree
 from pictures import page
 from shards import WRITERS, members, write_tar, write_video
 from test_remote import serving
@@ -17,8 +18,8 @@ from test_remote import serving
 from gputext import ImageError, detect, detect_many
 from gputext.batch import inputs
 from gputext.formats import earlier
-from gputext.images import web
-from gputext.images.credentials import public
+from gputext.remote import urls, web
+from gputext.remote.credentials import public
 
 FILES = members(7)
 
@@ -28,6 +29,7 @@ class Handler(http.server.SimpleHTTPRequestHandler):
 
     def do_GET(self):
         self.server.asked.append((self.path, dict(self.headers)))
+        self.path = self.path.removeprefix(self.server.url)
         mood, path = next(self.server.moods, None), Path(self.translate_path(self.path))
         if isinstance(mood, int):
             return self.answer(mood, {"Retry-After": 0, "Location": "/0000.png?to=a%2Fb%3A"})
@@ -35,9 +37,12 @@ class Handler(http.server.SimpleHTTPRequestHandler):
             return super().do_GET()
         data = path.read_bytes()
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * self.server.sends_parts
-        headers = {"Content-Length": len(data) - start, "ETag": f'"{len(data)}"'}
-        self.answer(206 if start else 200, headers)
-        (mood or (lambda file, data: file.write(data)))(self.wfile, data[start:])
+        part, headers = data[start:], {"ETag": f'"{len(data)}"', **self.server.more_headers}
+        if start:
+            part = part[: self.server.longest_part]
+            headers["Content-Range"] = f"bytes {start}-{start + len(part) - 1}/{len(data)}"
+        self.answer(206 if start else 200, headers | {"Content-Length": len(part)})
+        (mood or (lambda file, data: file.write(data)))(self.wfile, part)
 
     def do_HEAD(self):
         self.answer(403, {})  # as for a URL that was signed for GET
@@ -73,6 +78,7 @@ def site(tmp_path, monkeypatch):
     handler = functools.partial(Handler, directory=tmp_path / "www")
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
     server.asked, server.moods, server.sends_parts = [], iter(()), True
+    server.longest_part, server.more_headers = None, {}
     with serving(server) as server.url:
         yield server
 
@@ -184,6 +190,7 @@ def test_rows_that_were_stored_with_their_secrets_are_recognised(site, monkeypat
     with monkeypatch.context() as patch:
         for module in inputs, earlier:
             patch.setattr(module, "public", str)  # as in 0.2.0
+        patch.setattr(inputs, "without_credentials", str)
         run(f"detect {signed(site, 'a.tar', 1)} {site.url}/0000.png -o out {option}")
     assert table().path.str.contains("hush").sum() == 7
     output = run(f"detect {signed(site, 'a.tar', 2)} {site.url}/0000.png -o out {option}")
@@ -203,6 +210,7 @@ def test_rows_that_were_stored_with_their_secrets_are_recognised(site, monkeypat
         ("https://h:80/@me/a.png?design=1&author=2&sp=3", None),
         ("abfs://container@account/a.png", None),
         ("github://owner:repository@main/a.png", None),
+        ("s3://bucket/scan?/#1.png", None),
         ("what?sig=x.png", None),
     ],
 )
@@ -210,8 +218,98 @@ def test_only_secrets_are_left_out(url, shown):
     assert public(url) == (shown or url)
 
 
-@pytest.mark.parametrize("start", ["https://h/a.png?key=", "https://h/download?token="])
+@pytest.mark.parametrize(
+    "start",
+    ["https://h/a.png?key=", "https://h/download?token=", "s3://b/a.png?new=", "https://h/a#"],
+)
 def test_a_secret_that_may_name_the_file_still_tells_it_apart(start):
     one, other = public(f"{start}hush1"), public(f"{start}hush2")
     assert public(one) == one != other
     assert "hush" not in one
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *(f"/0000.png?{name}={{}}" for name in ("policy", "pass", "exp", "ticket", "session")),
+        "/0000.png?token=hush{}&sig=x",
+        "/0000.png#hush{}",
+        "me{}:hush@",
+    ],
+)
+def test_urls_that_differ_are_two_inputs(site, form):
+    spelt = site.url + form if form[0] == "/" else f"{site.url}/0000.png".replace("//", f"//{form}")
+    command = f"detect {spelt.format(1)} {spelt.format(2)} -o out --tables"
+    assert (counts(run(command)), counts(run(command))) == ([2, 0, 0], [0, 2, 0])
+    assert table().path.nunique() == len(list(Path("out").glob("*.json"))) == 2
+
+
+def test_a_renewed_token_is_the_same_input_only_for_the_same_file(site):
+    command = f"detect {site.url}/0000.png?alt=media&token=hush{{}} -o out --tables"
+    assert (counts(run(command.format(1))), counts(run(command.format(2)))) == (
+        [1, 0, 0],
+        [0, 1, 0],
+    )
+    Path("www/0000.png").write_bytes(FILES[1][1])
+    assert "its output is taken" in run(command.format(3), 1).err
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}#hush",
+        "{}#access_token=hush",
+        "simplecache::{}?sig=hush",
+        "{}?w=5&amp;sig=hush",
+        "{}?w=5;sig=hush",
+        "{}?id=https://h/a.png?sig=hush",
+        "{}?url=https%3A%2F%2Fme%3Ahush%40h%2Fa.png",
+        "{}?unheard_of=hush",
+        "{}?hush",
+        "{}?hush==",
+    ],
+)
+def test_a_secret_is_hidden_whatever_its_name_and_place(site, form):
+    found, gone = (form.format(f"{site.url}/{name}") for name in ("0000.png", "gone.png"))
+    output = run(f"detect {found} {gone} -o out", 1)
+    assert counts(output) == [1, 0, 1]
+    assert "hush" not in f"{output} {Path('out/0000.png.json').read_text()}"
+    assert "hush" not in run(f"subtitles a.mp4 {found} -o a.srt", 2).err
+
+
+def test_the_signed_links_of_a_listing_give_plain_names(site):
+    Path("www/index.html").write_text('<a href="0000.png?sig=hush">')
+    run(f"detect {site.url}/ -o out")
+    assert set(tree()) == {"0000.png.json", "0000.png.mask.png"}
+
+
+def noise(name):
+    frames = np.random.default_rng(0).integers(0, 256, (12, 96, 128), np.uint8)
+    return write_video(f"www/{name}", dict(zip(range(0, 1200, 100), frames, strict=True)))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_video_whose_signature_runs_out_fails_in_one_line(site, name, monkeypatch, capfd):
+    monkeypatch.setattr(urls, "_WEB_BUFFER", 4096)
+    noise(name)
+    site.moods = iter([breaking, *[403] * 99])
+    (line,) = run(f"subtitles {site.url}/{name}?sig=hush -o a.srt", 1).err.splitlines()
+    assert line == f"gputext: {site.url}/{name}: HTTP 403 Forbidden"
+    assert not capfd.readouterr().err
+
+
+def test_a_range_that_is_answered_in_part_is_asked_for_again(site):
+    path, site.moods, site.longest_part = noise("a.ts"), iter([breaking]), 9000
+    frames = [(each.time, each.error) for each in detect_many([f"{site.url}/a.ts"], every=0)]
+    assert frames == [(each.time, None) for each in detect_many(path, every=0)]
+    site.moods, site.longest_part = iter([breaking]), 0
+    assert list(detect_many([f"{site.url}/a.ts"]))[-1].error
+
+
+def test_a_proxy_is_used_and_a_long_header_is_taken(site, expected, monkeypatch):
+    for name in "no_proxy", "NO_PROXY", "http_proxy":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HTTP_PROXY", site.url)
+    site.more_headers = {"Content-Security-Policy": "a" * 20_000}
+    assert detect(url := f"{site.url}/0000.png") == expected[0]
+    assert [path for path, _ in site.asked] == [url]  # only a proxy is sent the whole URL

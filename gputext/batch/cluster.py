@@ -18,7 +18,7 @@ from gputext.batch.items import Item, failure, is_path, unpacked
 from gputext.batch.shards import Shard
 from gputext.errors import WorkerKilled
 from gputext.images.document import Document
-from gputext.images.urls import absolute
+from gputext.remote.urls import absolute
 from gputext.results.result import Result
 from gputext.settings import Settings
 from gputext.sources.broken import until_broken

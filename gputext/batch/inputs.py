@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gputext.formats.parquet import as_text
-from gputext.images.credentials import public
-from gputext.images.urls import resolved
+from gputext.remote.credentials import public, without_credentials
+from gputext.remote.urls import resolved
 from gputext.sources.folders import Listed
 
 
@@ -18,7 +18,7 @@ class Input(NamedTuple):
     name: str  # below the output folder
     path: str  # its identity: the same however it was spelt
     stamp: str  # changes with the file and with the settings
-    mark: str | None  # stays when the file is moved
+    mark: str | None  # stays when the file is moved, or access to its URL is renewed
     location: str = ""  # where this run reads it, which is never stored
 
     def __str__(self) -> str:
@@ -29,7 +29,11 @@ def examine(listed: Listed, recipe: str) -> Input:
     """`recipe` is all else that decides the results."""
     source = public(listed.location)
     if listed.version is not None:
-        state = mark = f"{source} {listed.version}"
+        # Only an ETag or a time can show that a URL with other credentials gives the same file.
+        is_dated = not listed.version.endswith(" None")
+        state = mark = (
+            f"{without_credentials(listed.location) if is_dated else source} {listed.version}"
+        )
     else:
         status = os.stat(source := listed.location)
         if stat.S_ISDIR(status.st_mode):  # a search gives one only if it could not be listed

@@ -13,12 +13,12 @@ from gputext.batch.shards import Place, Sampling, Shard
 from gputext.devices import device_of
 from gputext.errors import Error, ImageError
 from gputext.images.arrays import adopt, is_array
-from gputext.images.credentials import public
 from gputext.images.document import Document, PagePixels
 from gputext.images.handles import is_fsspec_file, is_handle, resolve
-from gputext.images.kinds import is_web, named_like_image, shard_kind, without_query
+from gputext.images.kinds import named_like_image, shard_kind
 from gputext.images.reading import Raster, contents, name_of, naming, open_document, read_page
-from gputext.images.urls import is_url
+from gputext.remote.credentials import public, without_query
+from gputext.remote.urls import is_url, is_web
 from gputext.results.result import Result
 from gputext.settings import Settings
 from gputext.sources.folders import search

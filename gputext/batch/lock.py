@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import filelock
 
 from gputext.errors import OutputError
-from gputext.images import urls
+from gputext.remote import urls
 
 _NAME = ".gputext.lock"
 

@@ -15,9 +15,9 @@ from gputext.batch.shards import Sampling
 from gputext.errors import ImageError, OptionError
 from gputext.formats.parquet import as_text
 from gputext.formats.store import FOLDERS
-from gputext.images.credentials import public
-from gputext.images.kinds import shard_kind, without_query
-from gputext.images.urls import is_url
+from gputext.images.kinds import shard_kind
+from gputext.remote.credentials import login, public, without_query
+from gputext.remote.urls import is_url
 from gputext.sources.folders import search
 
 _PAGE = re.compile(r"\.p\d{4,}\Z")
@@ -60,10 +60,10 @@ class Plan:
         return (pickle.loads(whole) for (whole,) in rows)
 
     def recognise(self, recorded: Input) -> Input | None:
-        """The input of this run that an output was made from, even if it has been moved."""
+        """The input of this run that an output was made from, even under another path or URL."""
         if same := self._find("path", recorded.path):
             return same
-        if is_url(recorded.path) or os.path.lexists(recorded.path):
+        if os.path.lexists(recorded.path):
             return None
         return self._find("mark", recorded.mark) or self._in_copied_project(recorded)
 
@@ -104,6 +104,9 @@ class Plan:
                 continue
             if source.path.startswith(own_tables):
                 continue
+            twin = self._find("path", source.path)
+            if twin and (user := login(found.location)) != login(twin.location):
+                source = source._replace(path=public(f"{source.path}#{user}"))
             has_query = without_query(source.path) != source.path
             if has_query and self._find("name", _folded(source.name)):
                 source = source._replace(name=f"{source.name}~{digest(source.path)}")

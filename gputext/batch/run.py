@@ -30,9 +30,9 @@ from gputext.errors import Error, FormatError, ImageError, OptionError, OutputEr
 from gputext.formats import coco
 from gputext.formats.pieces import holds_tables
 from gputext.images.kinds import shard_kind
-from gputext.images.urls import absolute, is_url
 from gputext.ocr.doubts import Doubts
 from gputext.redaction import Redaction
+from gputext.remote.urls import absolute, is_url
 from gputext.results.result import Result
 from gputext.settings import Settings
 

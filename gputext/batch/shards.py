@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from gputext.batch.done import Done
 from gputext.errors import Error, ImageError, OptionError
-from gputext.images import urls
-from gputext.images.kinds import is_web, kind_of
+from gputext.images.kinds import kind_of
 from gputext.images.reading import MAX_PIXELS
+from gputext.remote import urls
 from gputext.results.result import Result
 from gputext.sources import archives, cells, video
 from gputext.sources.entry import Entry
@@ -111,7 +111,7 @@ class Shard:
         most_bytes = int(_BYTES_A_PIXEL * sampling.max_pixels) + _BYTES_OF_METADATA
         with urls.open_file(self.location) as file:
             if self.kind == "tar":
-                on_the_web = is_web(getattr(self.location, "path", self.location))
+                on_the_web = urls.is_web(getattr(self.location, "path", self.location))
                 seeks = file.seekable() and not on_the_web
                 yield from archives.tar_entries(file, most_bytes, seeks)
             elif self.kind == "zip":

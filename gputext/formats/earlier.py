@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from gputext.formats.parquet import BAND, EDGES, NOTES, Collector, Tables, results_of
-from gputext.images.credentials import public
-from gputext.images.urls import resolved
+from gputext.remote.credentials import public
+from gputext.remote.urls import resolved
 from gputext.results.boxes import Boxes
 
 

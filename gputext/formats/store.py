@@ -15,7 +15,7 @@ from gputext.extras import require
 from gputext.formats.atomic import replacing
 from gputext.formats.earlier import upgraded_tables
 from gputext.formats.parquet import Form, Tables, box_counts
-from gputext.images import urls
+from gputext.remote import urls
 
 FOLDERS = Tables("boxes.parquet", "images.parquet")
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from gputext.images import urls
+from gputext.remote import urls
 
 
 def is_handle(thing: object) -> bool:

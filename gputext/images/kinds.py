@@ -6,6 +6,8 @@ import re
 
 from PIL import Image
 
+from gputext.remote.credentials import without_query
+
 HEAD = 132  # the bytes that `starts_like_image` needs
 
 _HIDDEN = re.compile(r"(\A|/)\.(?!\.?[/\\])")  # such as what macOS adds, but not "./" or "../"
@@ -26,15 +28,6 @@ _SIGNATURE = re.compile(
     rb"|P[1-7]\s[\s#\d]|\x0a[\0\2-\5]\x01[\1\2\4\x08]",
     re.DOTALL,
 )
-
-
-def is_web(thing: object) -> bool:
-    """On the web, `?` starts a query, and only a closing slash marks a folder."""
-    return isinstance(thing, str) and thing.startswith(("http://", "https://"))
-
-
-def without_query(name: str) -> str:
-    return name.partition("?")[0] if is_web(name) else name
 
 
 def shard_kind(name: str) -> str | None:

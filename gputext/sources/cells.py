@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from gputext.errors import ImageError
 from gputext.extras import require
-from gputext.images.credentials import public
+from gputext.remote.credentials import public
 from gputext.sources.entry import Entry
 
 _BATCH_ROWS = 16

@@ -14,7 +14,6 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from gputext.formats import pictures
-from gputext.images import urls
 from gputext.images.kinds import (
     HEAD,
     is_hidden,
@@ -22,8 +21,9 @@ from gputext.images.kinds import (
     named_like_image,
     shard_kind,
     starts_like_image,
-    without_query,
 )
+from gputext.remote import urls
+from gputext.remote.credentials import without_query
 
 logger = logging.getLogger(__name__)
 
@@ -213,10 +213,10 @@ def _listed(url: str, passed_over: Counter[str]) -> list[Listed]:
     prefix = urls.filesystem(root)[1].rstrip("/") + "/"
     found = []
     for file in sorted(files, key=lambda file: file.split("/")):
-        name = file.removeprefix(prefix)
+        below, name = (each.removeprefix(prefix) for each in (file, without_query(file)))
         named = file in matches and shard_kind(file)
         if (named or named_like_image(file)) and not is_hidden(name):
-            found.append(Listed(f"{root.rstrip('/')}/{name}", name, urls.version(files[file])))
+            found.append(Listed(f"{root.rstrip('/')}/{below}", name, urls.version(files[file])))
         elif not file.endswith("/"):  # a folder's marker
             passed_over[kind_of(name)] += 1
     return found

@@ -45,7 +45,24 @@ def video_entries(file: IO[bytes], every: float, max_pixels: int) -> Iterator[En
 
 
 def opened(file: IO[bytes]) -> Any:
-    return require("av", "video").open(file, "r", container_options=_OPTIONS)
+    return require("av", "video").open(_FailingOnce(file), "r", container_options=_OPTIONS)
+
+
+class _FailingOnce:
+    """A file that ends at its first error. At a second, PyAV would print the first's traceback."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._failed = file, False
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def read(self, count: int) -> bytes:
+        try:
+            return b"" if self._failed else self._file.read(count)
+        except Exception:
+            self._failed = True
+            raise
 
 
 def showings(file: IO[bytes], max_pixels: int) -> Iterator[Showing]:

@@ -10,8 +10,8 @@ from PIL import Image
 
 from gputext.errors import ImageError
 from gputext.extras import require
-from gputext.images import urls
 from gputext.images.reading import MAX_PIXELS, name_of, naming
+from gputext.remote import urls
 from gputext.sources.video import showings
 from gputext.tables import Array
 

@@ -12,7 +12,7 @@ import numpy as np
 from gputext.errors import ImageError
 from gputext.extras import require
 from gputext.formats.atomic import replacing
-from gputext.images import urls
+from gputext.remote import urls
 from gputext.sources.video import LONGEST_GAP, opened, showings
 from gputext.tables import Array
 from gputext.video.frames import failing_as

@@ -10,8 +10,7 @@ from typing import IO, Any, TypeVar
 
 from gputext.errors import Error, MissingExtra, OptionError
 from gputext.extras import require
-from gputext.images.credentials import public, scrubbed
-from gputext.images.kinds import is_web
+from gputext.remote.credentials import public, scrubbed
 
 T = TypeVar("T")
 
@@ -24,6 +23,11 @@ _VERSIONS = ("ETag", "etag", "blob_id", "mtime", "updated", "Last-Modified", "mo
 
 def is_url(thing: object) -> bool:
     return isinstance(thing, str) and bool(_URL.match(thing))
+
+
+def is_web(thing: object) -> bool:
+    """On the web, only a closing slash marks a folder."""
+    return isinstance(thing, str) and thing.startswith(("http://", "https://"))
 
 
 def absolute(location: str) -> str:
@@ -113,6 +117,6 @@ def cause_of(error: Exception) -> str:
 def _web() -> Any:
     for module in ("fsspec", "aiohttp", "tenacity"):
         require(module, "remote")
-    from gputext.images import web
+    from gputext.remote import web
 
     return web

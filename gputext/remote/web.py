@@ -12,11 +12,15 @@ import tenacity
 from fsspec.implementations import http
 from yarl import URL
 
+from gputext.remote.urls import reaching
+
 _SILENCE = 60  # seconds; a transfer that keeps going may take any time
 _TRIES, _LONGEST_WAIT = 6, 60
 _PASSING = (408, 425, 429, 500, 502, 503, 504)
 _PART, _NOT_FOUND = 206, 404
 _CHUNK = 2**20  # bytes, which are read sooner than a new request is answered
+_LONGEST_HEADER = 2**18  # bytes, as in browsers
+_RANGE = re.compile(r"bytes (\d+)-\d+/(\d+)")
 _LONE_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 
 
@@ -24,8 +28,14 @@ class Web(http.HTTPFileSystem):
     """Sends a URL as it is spelt, even after a redirect, since a signature covers its escapes."""
 
     def __init__(self, **options: Any) -> None:
-        timeout = aiohttp.ClientTimeout(sock_connect=_SILENCE, sock_read=_SILENCE)
-        client = partial(http.get_client, timeout=timeout, requote_redirect_url=False)
+        client = partial(
+            http.get_client,
+            timeout=aiohttp.ClientTimeout(sock_connect=_SILENCE, sock_read=_SILENCE),
+            requote_redirect_url=False,
+            trust_env=True,  # for proxies
+            max_line_size=_LONGEST_HEADER,
+            max_field_size=_LONGEST_HEADER,
+        )
         super().__init__(**{"get_client": client} | options)
 
     def encode_url(self, url: str) -> URL:
@@ -89,7 +99,8 @@ class WebFile(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        data = self._read(len(buffer))
+        with reaching(self._url):
+            data = self._read(len(buffer))
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
@@ -107,15 +118,23 @@ class WebFile(io.RawIOBase):
         if self._size is not None and self._position >= self._size:
             return b""
         try:
-            if self._stream is None:
-                self._connect()
-            while gap := self._position - self._reached:  # some servers send only whole files
-                if not self._take(min(gap, _CHUNK)):
-                    return b""
-            return self._take(count)
+            if self._stream is not None:
+                if (data := self._from_stream(count)) or self._size is None:
+                    return data
+                self._disconnect()  # a server may send less of a range than was asked for
+            self._connect()
+            if not (data := self._from_stream(count)) and self._size is not None:
+                raise aiohttp.ClientPayloadError("the server sends only a part of it")
+            return data
         except BaseException:
             self._disconnect()
             raise
+
+    def _from_stream(self, count: int) -> bytes:
+        while gap := self._position - self._reached:  # some servers send only whole files
+            if gap < 0 or not self._take(min(gap, _CHUNK)):
+                return b""
+        return self._take(count)
 
     def _take(self, count: int) -> bytes:
         data = self._stream.read(count)
@@ -129,10 +148,13 @@ class WebFile(io.RawIOBase):
         # Given any size, fsspec makes no request of its own to learn it.
         self._stream = self._system.open(self._url, block_size=0, size=-1, headers=headers)
         answer = self._stream.r
-        self._reached = self._position if answer.status == _PART else 0
+        part = _RANGE.match(answer.headers.get("Content-Range", ""))
+        start = int(part[1]) if part else self._position
+        self._reached = start if answer.status == _PART else 0
         if self._first is None:
             self._first = answer.headers
-            self._size = None if "Content-Encoding" in self._first else answer.content_length
+            size = int(part[2]) if part else answer.content_length
+            self._size = None if "Content-Encoding" in self._first else size
         for name in ("ETag", "Last-Modified"):
             if answer.headers.get(name, self._first.get(name)) != self._first.get(name):
                 raise OSError(errno.ESTALE, "it was changed while it was being read")

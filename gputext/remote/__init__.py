@@ -1,0 +1,1 @@
+"""Files at URLs, and what is shown of their addresses."""
