@@ -103,3 +103,76 @@ def test_no_scan_is_passed_over(tmp_path, monkeypatch):
     assert (counts(output), output.err.count("gputext[dicom]")) == ([0, 0, 6], 6)
     assert counts(run(command)) == [6, 0, 0]
     assert all((read(f"out/{name}.redacted.png") == 255).all() for name in files)
+
+
+def item(**elements):
+    (held := pydicom.Dataset()).update(elements)
+    return [held]
+
+
+def table(entries, first, form):
+    """Of 8-bit entries, as numbers or as bytes, which are packed or not."""
+    (held,) = item(LUTDescriptor=[len(entries), first, 8])
+    data = entries.tolist() if form is list else entries.astype(form).tobytes()
+    held.add_new("LUTData", "US" if form is list else "OW", data)
+    return [held]
+
+
+def bordered(level, pixels=DEEP // 8 + 1000, width=4):
+    pixels = pixels.copy()
+    pixels[:width] = level
+    return pixels
+
+
+HOT = DEEP // 8
+HOT[0, 0] = 65535
+WINDOW = item(WindowCenter=255, WindowWidth=510)
+GROUP = item(
+    FrameVOILUTSequence=WINDOW,
+    PixelValueTransformationSequence=item(RescaleSlope=1, RescaleIntercept=-1000),
+)
+RAMP = np.arange(4096) // 16
+HIDING = {
+    "hot pixel": dicom(HOT),
+    "padding": dicom(bordered(65535), PixelPaddingValue=65535),
+    "range of padding": dicom(
+        bordered(65000), PixelPaddingValue=65535, PixelPaddingRangeLimit=60_000
+    ),
+    "all else is padding": dicom((PAGE > 127) * np.uint16(900), PixelPaddingValue=900),
+    "shared window": dicom(bordered(65535), SharedFunctionalGroupsSequence=GROUP),
+    "own window": dicom(bordered(65535), PerFrameFunctionalGroupsSequence=GROUP),
+    "table": dicom(DEEP // 256 * 256 + 512, VOILUTSequence=table(RAMP, 512, list)),
+    "table of words": dicom(DEEP // 256 * 256, VOILUTSequence=table(RAMP, 0, "<u2")),
+    "table of bytes": dicom(DEEP // 256 * 256, VOILUTSequence=table(RAMP, 0, "u1")),
+    "four bits": dicom(PAGE // 16, BitsStored=4, HighBit=3),
+    "one bit": dicom(
+        PAGE,
+        "MONOCHROME1",
+        PixelData=pydicom.pixels.pack_bits(PAGE < 128),
+        **{"BitsAllocated": 1, "BitsStored": 1, "HighBit": 0},
+    ),
+    "empty slope": dicom(DEEP, RescaleSlope="", RescaleIntercept=""),
+}
+
+
+@pytest.mark.parametrize("kind", HIDING)
+def test_nothing_hides_a_burned_in_name(kind):
+    shown = read(HIDING[kind]).astype(int)[4:]
+    assert shown[PAGE[4:] == 255].min() - shown[PAGE[4:] == 0].max() > 200
+    assert len(detect(HIDING[kind]).lines) == 2
+
+
+def test_each_frame_has_its_own_window():
+    windows = [item(WindowCenter=centre, WindowWidth=255) for centre in (127.5, 9127.5)]
+    groups = [item(FrameVOILUTSequence=window)[0] for window in windows]
+    frames = np.stack([bordered(65535, PAGE + np.uint16(offset)) for offset in (0, 9000)])
+    file = dicom(frames, PerFrameFunctionalGroupsSequence=groups)
+    for number in 1, 2:
+        assert_array_equal(read(file, page=number), PAGE)
+
+
+@pytest.mark.parametrize("syntax", [uid.MPEG4HP41, uid.HEVCMP51])
+def test_a_video_in_dicom_is_unsupported_and_not_damaged(syntax):
+    file = dicom(PAGE, syntax=syntax, PixelData=pydicom.encaps.encapsulate([b"film"]))
+    with pytest.raises(ImageError, match=r"^DICOM in .* is not supported"):
+        read(file)

@@ -25,10 +25,10 @@ def to_bytes(values: Array) -> Array:
         return (values != 0).astype(np.uint8) * np.uint8(255)
     check_type(values)
     if values.dtype.kind != "f":
-        return _from_integers(values, *_extremes(values))
+        return _from_integers(values, *extremes(values))
     if not namespace(values).isfinite(values).all():
         raise ImageError("some pixels are NaN or infinite: replace them, as with numpy.nan_to_num")
-    return _from_floats(values, *_extremes(values))
+    return _from_floats(values, *extremes(values))
 
 
 def check_type(values: Array) -> None:
@@ -49,7 +49,7 @@ def _from_bytes(values: Array) -> Array:
     return np.where(values, np.uint8(255), values) if bilevel else values
 
 
-def _extremes(values: Array) -> tuple[Any, Any]:
+def extremes(values: Array) -> tuple[Any, Any]:
     """The least and the greatest value that two neighbours reach, so hot pixels have no say."""
     xp = namespace(values)
     pairs = [(view[1:], view[:-1]) for view in (values, values.swapaxes(0, 1)) if len(view) > 1]

@@ -7,13 +7,11 @@ import threading
 from typing import IO, Any
 
 import imagecodecs
-import numpy as np
 
 from gputext.errors import ImageError
 from gputext.extras import require
-from gputext.images.depth import spread
+from gputext.images.dicom_grey import shown
 from gputext.images.document import Document, PagePixels, decoding
-from gputext.tables import Array
 
 _DEFERRED = 2**16  # bytes; a larger element, such as the pixels, is read when it is needed
 _PIXELS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
@@ -61,8 +59,7 @@ class Dicom(Document):
                 return PagePixels(apply_color_lut(stored, scan))
             if stored.ndim == 3:
                 return PagePixels(stored)
-            grey = _windowed(stored, scan)
-            return PagePixels(~grey if scan.PhotometricInterpretation == "MONOCHROME1" else grey)
+            return PagePixels(shown(stored, scan, index))
 
     def close(self) -> None:
         self._file.close()
@@ -73,10 +70,15 @@ def _plugin(syntax: str) -> str:
     """The name of a decoder that pydicom can use: ours, which it is first told of, or Pillow."""
     from pydicom import pixels, uid
 
+    try:
+        decoder = pixels.get_decoder(syntax)
+    except NotImplementedError:
+        name = uid.UID(syntax).name
+        raise ImageError(f"DICOM in {name} is not supported: export its frames or video") from None
     if syntax not in _CODECS:
         return "pillow" if syntax == uid.JPEGBaseline8Bit else ""
     with contextlib.suppress(ValueError):  # another thread has done it
-        pixels.get_decoder(syntax).add_plugin(_PLUGIN, (__name__, "_decode_frame"))
+        decoder.add_plugin(_PLUGIN, (__name__, "_decode_frame"))
     return _PLUGIN
 
 
@@ -92,18 +94,3 @@ def _decode_frame(data: bytes, runner: Any) -> bytes:
     frame = getattr(imagecodecs, f"{codec}_decode")(data, **as_stored)
     runner.set_option("planar_configuration", 0)
     return frame.astype(runner.pixel_dtype).tobytes()
-
-
-def _windowed(stored: Array, scan: Any) -> Array:
-    """Uint8: through the file's first window or table, or else from its least to its greatest."""
-    from pydicom.pixels import apply_modality_lut, apply_voi_lut
-
-    values = apply_modality_lut(stored, scan)
-    if scan.get("WindowWidth") and scan.get("WindowCenter") is not None:
-        centre, width = (np.ravel(scan[name].value)[0] for name in ("WindowCenter", "WindowWidth"))
-        return spread(values, centre - width / 2, centre + width / 2)
-    if scan.get("VOILUTSequence"):
-        values = apply_voi_lut(values.astype(np.int64), scan)
-    if values.dtype == np.uint8:
-        return values
-    return spread(values, values.min().item(), values.max().item())
