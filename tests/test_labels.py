@@ -108,6 +108,12 @@ def with_categories(labelled, marked=()):
         ({"line": [LINE], "logo": [ELSEWHERE]}, (), [LINE]),
         ({"word": WORDS, "char": [[10, 10, 9, 20]]}, (), WORDS),
         ({"plate": WORDS}, (), WORDS),
+        ({"text": WORDS, "no_text": [ELSEWHERE], "non-text": [ELSEWHERE]}, (), WORDS),
+        ({"text": WORDS, "NonText": [ELSEWHERE], "text free": [ELSEWHERE]}, (), WORDS),
+        ({"text": WORDS, "not text": [ELSEWHERE]}, ("text", "not text"), WORDS),
+        ({"TextRegion": WORDS, "ImageRegion": [ELSEWHERE]}, (), WORDS),
+        ({"textblock": WORDS, "notext": [ELSEWHERE]}, (), WORDS),
+        ({"TextLine": [LINE], "Word": WORDS}, (), [LINE]),
         ({"date": WORDS[:1], "total": WORDS[1:], "car": [LINE]}, ("date", "total"), WORDS),
         ({"line": [LINE], "word": WORDS, "char": WORDS}, ("line", "word", "char"), [LINE]),
     ],
@@ -120,6 +126,8 @@ def test_only_the_categories_of_text_count(labelled, marked, wanted):
 def test_a_category_that_may_be_anything_is_asked_about():
     with pytest.raises(LabelError, match="whether 'car' is text"):
         boxes(with_categories({"text": WORDS, "car": [LINE]}))
+    with pytest.raises(LabelError, match="whether 'no_text' is text"):
+        boxes(with_categories({"no_text": WORDS}))
 
 
 @pytest.mark.parametrize(

@@ -23,9 +23,13 @@ Entry = dict[str, Any]
 _LINE, _WORD, _CHAR = (
     re.compile(rf"(text.?)?({name})s?") for name in ("line", "word", "char(acter)?|glyph")
 )
-_TEXT = re.compile(r"(.*[\W_])?text([\W_].*)?|title|heading|caption|subtitle|handwriting")
+_TEXT = re.compile(
+    r"(.*[\W_])?text(region|block|box|area)?s?([\W_].*)?|title|heading|caption|subtitle|handwriting"
+)
+_NEGATED = re.compile(r"(.*[\W_])?((no[nt]?|without)[\W_]?text|text[\W_]?(free|less)).*")
 _NO_TEXT = re.compile(
-    r"(logo|icon|figure|image|picture|photo|table|chart|(bar|qr).?code|rule|separator|background)s?"
+    r"(logo|icon|figure|image|picture|photo|table|chart|(bar|qr).?code|rule|separator|background)"
+    rf"(.?region)?s?|{_NEGATED.pattern}"
 )
 _UPLOADED = re.compile(r"\A[0-9a-f]{8}-")  # what Label Studio puts before a file's name
 
@@ -91,7 +95,7 @@ def _of_text(coco: dict[str, Any]) -> list[dict[str, Any]]:
         groups[name := str(category["name"]).strip().lower()].append(annotation)
         if category.get("supercategory") == "text":
             marked.add(name)
-    texts = list(groups) if len(groups) == 1 else _text_names(groups, marked)
+    texts = _text_names(groups, marked)
     for name in groups.keys() - texts:
         logger.warning("The category %r is taken to be no text, and is left out", name)
     for level in (_LINE, _WORD):
@@ -103,11 +107,13 @@ def _of_text(coco: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _text_names(groups: dict[str, list[dict[str, Any]]], marked: set[str]) -> list[str]:
-    """`marked` are those whose supercategory is "text"."""
+    """`marked` are those whose supercategory is "text". A sole category needs no telling name."""
     texts, unknown = [], []
     for name, annotations in groups.items():
+        if _NEGATED.fullmatch(name):
+            continue
         named = any(pattern.fullmatch(name) for pattern in (_WORD, _CHAR, _TEXT))
-        if name in marked or named or any(map(_text, annotations)):
+        if len(groups) == 1 or name in marked or named or any(map(_text, annotations)):
             texts.append(name)
         elif _LINE.fullmatch(name):  # which may as well be a ruled one
             parts = (groups[other] for other in groups if not _NO_TEXT.fullmatch(other))
