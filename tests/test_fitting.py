@@ -160,6 +160,25 @@ def test_a_damaged_model_is_refused(fitted, tmp_path, name, change, message):
         Contrast(model=path)
 
 
+@pytest.mark.parametrize(
+    ("after", "offset", "damage"),
+    [
+        (b".npy", 24, b"\xff" * 9),
+        (b"PK\1\2", 8, b"\1"),
+        (b"PK\1\2", 10, b"\xff"),
+        (b"PK\1\2", 10, b"\x0c"),
+    ],
+    ids=["stream", "locked", "unknown method", "other method"],
+)
+def test_a_damaged_zip_is_no_model(tmp_path, after, offset, damage):
+    data = bytearray((Path(gputext.__file__).parent / "methods/contrast/model.npz").read_bytes())
+    at = data.index(after) + offset
+    data[at : at + len(damage)] = damage
+    (path := tmp_path / "model.npz").write_bytes(data)
+    with pytest.raises(FormatError, match="not a model"):
+        Contrast(model=path)
+
+
 def test_a_file_finds_its_measures_by_name(fitted, tmp_path):
     fitted.save(path := tmp_path / "model.npz")
     with np.load(path) as file:

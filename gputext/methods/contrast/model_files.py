@@ -58,7 +58,9 @@ def load(path: str | os.PathLike[str]) -> Model:
                 raise ValueError(f"its format is {version}, and this version reads 2 to {FORMAT}")
             model = readers[version](arrays)
         _check(model, shipped())
-    except (LookupError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except Exception as error:  # a damaged zip raises errors of many kinds
+        if getattr(error, "filename", None):  # it could not be opened
+            raise
         raise FormatError(f"{path}: not a model ({error}): make one with gputext fit") from None
     if version == 2:
         logger.warning(
