@@ -66,6 +66,46 @@ def test_alpha_keeps_no_trace_of_the_text(how, colours, panel, letters):
 
 
 @any_way
+@pytest.mark.parametrize("alpha", [0, 3])
+def test_what_cannot_be_seen_is_cleared(how, alpha):
+    opacity = np.full((100, 280), 255, np.uint8)
+    opacity[48:] = alpha
+    clean = redact(image := np.dstack([page(), opacity]), detect(image), how)
+    assert not clean[60:].any()
+
+
+def framed(gap, width, turn=0, colour="red"):
+    """A sign with its text, the same without, and the text's result."""
+    sign = Image.new("RGB", (240, 200), "white")
+    box = np.array([58, 90, 181, 109]) + np.array([-1, -1, 1, 1]) * (gap + width)
+    ImageDraw.Draw(sign).rounded_rectangle(box.tolist(), 4, outline=colour, width=width)
+    result = built(line(120, 100, -turn), shape=(200, 240))
+    bare = np.asarray(sign.rotate(turn, fillcolor="white"))
+    return np.minimum(bare, result.ink()[..., None]), bare, result
+
+
+@pytest.mark.parametrize(("gap", "width", "turn"), [(3, 1, 0), (3, 6, 0), (4, 3, 20), (3, 9, 0)])
+def test_inpainting_keeps_a_frame_and_takes_no_colour_from_it(gap, width, turn):
+    image, bare, result = framed(gap, width, turn)
+    assert_allclose(redact(image, result, "inpaint").astype(int), bare, atol=8)
+
+
+def test_inpainting_takes_an_outline_and_a_shadow_for_no_frame():
+    outline = ndimage.binary_dilation(RESULT.mask, iterations=3)
+    for dark in outline, np.roll(RESULT.mask, (3, 3), (0, 1)):
+        image = np.select([RESULT.mask, dark], [255, 0], 140).astype(np.uint8)
+        assert (redact(image, RESULT, "inpaint") == 140).all()
+
+
+@pytest.mark.parametrize("gap", [3, 4])
+def test_fill_between_tight_rules_has_the_colour_of_the_paper(gap):
+    image, _, result = framed(gap, 2, colour="black")
+    scan = ndimage.gaussian_filter(image[..., 0].astype(float), 0.8) * 0.96
+    scan += np.random.default_rng(0).normal(0, 2, scan.shape)
+    assert_allclose(redact(scan, result)[result.mask], 245, atol=5)
+
+
+@any_way
 def test_alpha_stays_away_from_the_text(how):
     ramp = np.broadcast_to(np.linspace(100, 255, 240).astype(np.uint8), INK.shape)
     assert_array_equal(redact(np.dstack([COLOUR, ramp]), RESULT, how)[FAR, 3], ramp[FAR])

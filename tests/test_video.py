@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from shards import write_video
 
 import gputext
-from gputext.redaction import patches
+from gputext.redaction.patches import patches
 from gputext.video import covers, lines, writing
 from gputext.video.captions import write_cues
 from gputext.video.cues import Cue
@@ -229,7 +229,7 @@ def test_a_cover_stays_as_it_is_when_the_line_is_missed_or_trembles():
         result.time = number / RATE
     held = covers.Covers(results, "fill")
     first, *others = (held.applied(page, result.time) for result in results)
-    (patch,) = patches(results[0])
+    (patch,) = patches(results[0], "fill")
     assert np.ptp(first[patch.window][patch.inside]) == 0
     assert all(np.array_equal(first, other) for other in others)
     assert np.array_equal(held.applied(page, 5), page)

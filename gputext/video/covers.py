@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gputext import redaction
 from gputext.images.resampling import dilate
-from gputext.redaction import Patch
+from gputext.redaction.covering import cover
+from gputext.redaction.patches import Patch, patches
 from gputext.results.result import Result
 from gputext.tables import Array
 
@@ -27,11 +27,11 @@ class _Cover:
         """Whether it holds the `core` pixels of a patch, and little more."""
         own = self.patch
         places = [core[axis] + patch.window[axis].start - own.window[axis].start for axis in (0, 1)]
-        for along, size in zip(places, own.inside.shape, strict=True):
+        for along, size in zip(places, own.covered.shape, strict=True):
             if along.min(initial=0) < 0 or along.max(initial=0) >= size:
                 return False
-        alike = np.count_nonzero(patch.inside) > _ALIKE * np.count_nonzero(own.inside)
-        return bool(alike and own.inside[tuple(places)].all())
+        alike = np.count_nonzero(patch.covered) > _ALIKE * np.count_nonzero(own.covered)
+        return bool(alike and own.covered[tuple(places)].all())
 
 
 class Covers:
@@ -46,22 +46,14 @@ class Covers:
         while self._next and (seen := self._next.time or 0) <= time + HOLD:
             self._add(self._next, seen)
             self._next = next(self._results, None)
-        self._covers = [cover for cover in self._covers if cover.seen >= time - HOLD]
-        patches = [cover.patch for cover in self._covers if cover.shape == pixels.shape[:2]]
-        if self._how != "inpaint":
-            redaction.cover(pixels := pixels.copy(), patches, self._how)
-            return pixels
-        holes = np.zeros(pixels.shape[:2], bool)
-        for patch in patches:
-            holes[patch.window] |= patch.inside
-        return redaction.inpainted(pixels, holes)
+        self._covers = [each for each in self._covers if each.seen >= time - HOLD]
+        held = [each.patch for each in self._covers if each.shape == pixels.shape[:2]]
+        cover(pixels := pixels.copy(), held, self._how)
+        return pixels
 
     def _add(self, result: Result, seen: float) -> None:
-        holes = result.removal_mask() if self._how == "inpaint" else None
-        for patch in redaction.patches(result):
-            if holes is not None:
-                patch = patch._replace(inside=holes[patch.window].copy())
-            core = (~dilate(~patch.inside, max(int(_SLACK * patch.height), 1))).nonzero()
+        for patch in patches(result, self._how):
+            core = (~dilate(~patch.covered, max(int(_SLACK * patch.height), 1))).nonzero()
             # The same cover serves while the line stays, however its box trembles.
             fitting = (each for each in self._covers if each.shape == result.shape)
             if same := next((each for each in fitting if each.stands_for(patch, core)), None):

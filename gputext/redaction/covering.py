@@ -1,0 +1,103 @@
+"""Patches filled, blurred or inpainted, in place in an (H, W, C) array."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from gputext.devices import beside
+from gputext.extras import require
+from gputext.images.resampling import dilate
+from gputext.redaction.patches import Patch, paper
+from gputext.tables import Array, namespace, on_host
+
+_BLURS = 3  # box blurs in a row, which come close to a Gaussian
+_INPAINTING_RADIUS = 3
+_OFF_PAPER = 1 / 5  # of the image's range, by which a rule differs from the paper
+_SHORTEST, _EDGE = 1.5, 0.2  # in patches' heights: a rule, and how far into a band it may lie
+_STRAY = 1 / 8  # of a rule's pixels near a line, that may lie in its band
+
+
+def cover(channels: Array, patches: Iterable[Patch], how: str) -> None:
+    """Alpha is covered too: letters that it holds, however faintly, can be stretched and read."""
+    if how == "inpaint":
+        channels[...] = beside(channels, _inpainted(on_host(channels), list(patches)))
+        return
+    colours = np.s_[..., : 3 if channels.shape[2] > 2 else 1]
+    for patch in patches:
+        view = channels[patch.window]
+        new = namespace(view).empty_like(view)
+        new[...] = paper(view, patch)
+        if how == "blur":
+            new[colours] = _blurred(view[colours], patch.height)
+        view[...] = namespace(view).where(beside(view, patch.inside[..., None]), new, view)
+
+
+def _blurred(view: Array, height: float) -> Array:
+    xp, radius = namespace(view), int(height / 3) + 1
+    values = view.astype(np.float64)
+    for _ in range(2 * _BLURS):  # down and across in turn
+        rows = np.arange(len(values))
+        first, end = (rows - radius).clip(0), (rows + radius + 1).clip(0, len(rows))
+        sums = xp.concatenate([xp.zeros_like(values[:1]), values.cumsum(axis=0)])
+        values = sums.take(beside(view, end), 0) - sums.take(beside(view, first), 0)
+        values = (values / beside(view, (end - first).astype(float)[:, None, None])).swapaxes(0, 1)
+    return _as_type(values, view.dtype)
+
+
+def _inpainted(channels: Array, patches: list[Patch]) -> Array:
+    """Frames and rules are taken for paper meanwhile, so that they neither run nor vanish."""
+    holes, ink, bands, kept, lost = np.zeros((5, *channels.shape[:2]), bool)
+    for patch in patches:
+        holes[patch.window] |= patch.covered
+        ink[patch.window] |= dilate(patch.ink, 1)
+        bands[patch.window] |= patch.band
+    if not holes.any():
+        return channels
+    shown = channels[~ink].astype(np.float32)
+    tolerance = _OFF_PAPER * (shown.max(initial=-np.inf) - shown.min(initial=np.inf))
+    source = channels.copy()
+    for patch in patches:
+        view, window = channels[patch.window], patch.window
+        colour = paper(view, patch)
+        marks = (abs(view - colour.astype(float)) > tolerance).any(axis=2) & ~ink[window]
+        rules = dilate(_rules(marks, bands[window], patch), 1) & ~ink[window]
+        source[window][rules] = colour
+        kept[window] |= rules
+        lost[window] |= patch.inside & ~rules  # a neighbour sees too little of it to judge
+    for plane in np.moveaxis(source, 2, 0):
+        _inpaint(plane, holes)
+    return np.where((holes & (lost | ~kept))[..., None], source, channels)
+
+
+def _rules(marks: Array, bands: Array, patch: Patch) -> Array:
+    """The long connected marks that keep out of the text, as no outline or shadow does.
+
+    A band may take in a tight frame. So a mark with paper all around need only avoid its middle.
+    """
+    cv2 = require("cv2", "redact")
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(marks.view(np.uint8))
+    corner, size = stats[:, :2], stats[:, 2:4]
+    is_enclosed = ((corner > 0) & (corner + size < marks.shape[::-1])).all(axis=1)
+    middles = ~dilate(~bands, int(_EDGE * patch.height))
+    near, in_bands, in_middles = (
+        np.bincount(labels[mask], minlength=count) for mask in (patch.inside, bands, middles)
+    )
+    keeps_out = np.where(is_enclosed, in_middles == 0, in_bands <= _STRAY * near)
+    return marks & (keeps_out & (size.max(axis=1) > _SHORTEST * patch.height))[labels]
+
+
+def _inpaint(plane: Array, holes: Array) -> None:
+    cv2 = require("cv2", "redact")
+    plane[holes] = plane[~holes][:1].sum()  # OpenCV lets what lies in a hole show through
+    # OpenCV's weights are tuned to the range of bytes, though it takes floats.
+    low, high = float(plane.min()), float(plane.max())
+    if low < high:
+        levels = ((plane.astype(np.float64) - low) * 255 / (high - low)).astype(np.float32)
+        drawn = cv2.inpaint(levels, holes.view(np.uint8), _INPAINTING_RADIUS, cv2.INPAINT_NS)
+        values = drawn[holes].astype(np.float64).clip(0, 255) * (high - low) / 255 + low
+        plane[holes] = _as_type(values, plane.dtype)
+
+
+def _as_type(values: Array, dtype: Any) -> Array:
+    return (values if dtype.kind == "f" else namespace(values).rint(values)).astype(dtype)
