@@ -31,7 +31,7 @@ from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.redaction import Redaction
 from gputext.rehearsal import rehearse
 from gputext.remote.credentials import scrubbed
-from gputext.results import selection
+from gputext.results import matches
 from gputext.results.contents import WHY_NO_INK
 from gputext.settings import METHODS, Settings, check_choice
 from gputext.video import captions
@@ -116,6 +116,9 @@ def detect(
     tables: Annotated[bool, Option("--tables", help="Also Parquet tables of OUT.")] = False,
     tables_only: Annotated[bool, Option("--tables-only", help="The tables alone.")] = False,
     retry: Annotated[bool, Option("--retry", help="Try shards' failed members again.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Let other settings delete what is not written again.")
+    ] = False,
     workers: Annotated[int | None, Option(min=1, help="Threads. [default: one a core]")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Dask.")] = None,
     progress: Annotated[bool | None, Option(help="Show a bar. [default: in a terminal]")] = None,
@@ -145,8 +148,10 @@ def detect(
     if not tables_only:
         endings = [*["mask.png"] * (not quick), *endings, *[TEXT] * bool(read)]
     redaction = Redaction(redact, only) if redact else None
-    wanted = Wanted(not tables_only, endings, tables or tables_only, coco, redaction, retry)
-    tally = Tally(_complain)
+    wanted = Wanted(
+        not tables_only, endings, tables or tables_only, coco, redaction, retry, overwrite
+    )
+    tally = Tally(_complain, counts_matches=only is not None)
     with contextlib.ExitStack() as stack:
         with _failing(2, Error, OSError, ValueError):
             settings = Settings(
@@ -161,9 +166,11 @@ def detect(
                 read=read,
                 quick=quick,
             )
-            selection.compiled(only or "")
+            matches.compiled(only or "")
             sampling = Sampling(column, key, every, max_pixels, originals=overlay or bool(redact))
-            plan = Plan(paths, out, [gputext.__version__, settings.describe()], sampling)
+            plan = Plan(
+                paths, out, {"version": gputext.__version__, **settings.describe()}, sampling
+            )
             stack.callback(plan.close)
             if redact == "inpaint":
                 require("cv2", "redact")

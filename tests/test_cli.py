@@ -85,7 +85,7 @@ def test_page_xml_is_kept_like_the_pictures():
     text = Path("out/0000.png.page.xml").read_text()
     assert 'imageFilename="../moved/0000.png"' in text
     assert text.count("<Word ") == len(text_of(numbered(0)).words)
-    run("detect moved -o out --mode line")
+    run("detect moved -o out --mode line --overwrite")
     assert not list(Path("out").glob("*.xml"))
 
 
@@ -300,7 +300,7 @@ def test_a_changed_file_or_setting_is_redone():
     assert gputext.read_json("out/a.bmp.json") == text_of("in/a.bmp", keep=["mask"])
     assert not any("p0003" in name for name in tree())
     for settings in ("--mode line", "--method classic", "--method classic --set scale=1"):
-        assert counts(run(f"detect in -o out {settings}")) == [6, 0, 0]
+        assert counts(run(f"detect in -o out --overwrite {settings}")) == [6, 0, 0]
 
 
 def test_tables_alone_resume():

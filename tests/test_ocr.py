@@ -1,18 +1,22 @@
 """Reading the lines: the engines, and the text's way into results and files."""
 
+import json
 import logging
 import os
 import pickle
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import check_tables, counts, run, table
+from by_hand import built, line
+from commands import check_tables, counts, run, table, tree
 from PIL import Image, ImageDraw, ImageFont
 from test_formats import page_of
 
@@ -197,6 +201,37 @@ def test_the_text_follows_its_lines():
         result.matching("(")
 
 
+CARD = r"(\d[\s-]*){13,19}"
+
+
+@pytest.mark.parametrize(
+    ("texts", "pattern", "rows"),
+    [
+        (["Card 4111 2222", "3333 4444 paid", "on Monday"], CARD, [0, 1]),
+        (["123456789 4111", "2222 3333", "4444"], CARD, [0, 1, 2]),
+        (["Paid by Maria", "", "Keller"], "Maria Keller", [0, 1, 2]),
+        (["Name", "Maria", "Keller"], r"(?<=Name) \w+ ", [1]),
+        (["Subtotal", "Total", "Total due"], "^Total$", [1]),
+        (["4111", "2222", "3333", "4444"], CARD, []),  # the last is in another block
+    ],
+)
+def test_a_match_runs_over_the_lines_of_a_block(texts, pattern, rows):
+    lines = [line(200, 30 * row + 20) for row in range(len(texts))]
+    result = built(*lines, blocks=[0, 0, 0, 1][: len(texts)], shape=(130, 270))
+    result._found.lines = replace(result.lines, text=texts)
+    assert result.matching(pattern).lines.text == [texts[row] for row in rows]
+
+
+def test_only_removes_a_number_in_cells_and_counts_its_matches():
+    cells = ["Paid by card", "4111   2222   3333   4444", "Thank you"]
+    slip(cells, ImageFont.truetype("DejaVuSansMono.ttf", 24)).save("in/a.png")
+    command = "detect in -o out --order rows --read rapidocr --redact fill --only"
+    assert "no match of --only: nothing was removed" in run(f"{command} Keller").out
+    for _ in range(2):
+        assert "\n1 match of --only removed" in run(f"{command} {CARD}").out
+    assert detect("out/a.png.redacted.png", read="rapidocr").lines.text == cells[::2]
+
+
 def test_a_result_that_was_not_read_says_so():
     result = detect(slip())
     assert result.lines.text is result.lines.confidence is None
@@ -229,8 +264,62 @@ def test_the_command_writes_the_text_and_resumes():
     written.unlink()
     assert counts(run(command)) == [1, 0, 0]
     assert written.exists()
-    run("detect in -o out")
-    assert not written.exists()
+
+
+ALL = "--read rapidocr --redact fill --page-xml --tables"
+
+
+def test_a_run_that_asks_for_less_keeps_all_that_is_still_true():
+    run(f"detect in -o out {ALL}")
+    before = tree()
+    assert counts(run("detect in -o out --coco")) == [0, 1, 0]
+    assert counts(run("detect in -o out --tables-only")) == [0, 1, 0]
+    assert counts(run("detect in -o out --ink")) == [1, 0, 0]
+    assert before.items() <= tree().items()
+    os.remove("out/a.png.page.xml")
+    run("detect in -o out --page-xml")
+    assert LINES[0] in Path("out/a.png.page.xml").read_text()
+
+
+def test_reading_later_or_with_another_engine_keeps_the_pictures(monkeypatch):
+    run("detect in -o out --redact fill --page-xml --tables")
+    pictures = {name: time for name, time in tree().items() if name.endswith(".png")}
+    monkeypatch.setattr(engines.Tesseract, "check", lambda _: None)
+    monkeypatch.setattr(engines.Tesseract, "read", staticmethod(saying(["Other"] * 3)))
+    for engine, said in ("rapidocr", LINES[0]), ("tesseract", "Other"):
+        assert counts(run(f"detect in -o out --read {engine}")) == [1, 0, 0]
+        assert pictures.items() <= tree().items()
+        assert all(said in Path(f"out/a.png.{end}").read_text() for end in ("txt", "page.xml"))
+        assert [said in text for text in table().text] == [True]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "lost"),
+    [
+        (ALL, "--redact fill --page-xml", "a.png.txt"),
+        (ALL, "--read rapidocr --page-xml", "a.png.redacted.png"),
+        ("--quick", "--tables-only", "a.png.json"),
+        ("--read rapidocr --tables-only", "--tables-only", "the text of in/a.png"),
+    ],
+)
+def test_other_settings_delete_nothing_unasked(first, second, lost):
+    run(f"detect in -o out {first}")
+    before, command = tree(), f"detect in -o out --order rows {second}"
+    assert re.search(f"{lost} .* --overwrite", run(command, 2).err)
+    assert tree() == before
+    assert counts(run(f"{command} --overwrite")) == [1, 0, 0]
+    assert lost not in tree()
+
+
+def test_the_text_of_0_3_0_is_ours_however_it_joined_the_lines():
+    run("detect in -o out --read rapidocr")
+    record = json.loads(Path("out/a.png.json").read_text())
+    record["input"]["stamp"], record["text"] = "5b0c6f1e2a9d47c3b8e1", " / ".join(LINES)
+    Path("out/a.png.json").write_text(json.dumps(record))
+    Path("out/a.png.txt").write_text(f"{record['text']}\n")
+    assert "a.png.txt" in run("detect in -o out", 2).err
+    assert counts(run("detect in -o out --read rapidocr")) == [1, 0, 0]
+    assert Path("out/a.png.txt").read_text() == f"{TEXT}\n"
 
 
 def test_a_text_file_that_is_not_ours_is_kept():

@@ -130,7 +130,7 @@ def test_the_command_refuses_the_same(option):
 def test_a_run_tells_quick_results_from_full_ones():
     run("detect a.jpg -o out")
     assert '"quick"' not in Path("out/a.jpg.json").read_text()
-    assert counts(run("detect a.jpg -o out --quick")) == [1, 0, 0]
+    assert counts(run("detect a.jpg -o out --quick --overwrite")) == [1, 0, 0]
     assert set(tree()) == {"a.jpg.json"}
     assert gputext.read_json("out/a.jpg.json") == gputext.detect("a.jpg", quick=True)
     assert counts(run("detect a.jpg -o out --quick --tables")) == [0, 1, 0]

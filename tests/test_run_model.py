@@ -117,7 +117,7 @@ class Runs(RuleBasedStateMachine):
         kills=st.lists(st.integers(0, 25), max_size=2),
     )
     def detect(self, path, option, mode, kills):
-        line = f"detect {path} -o out {option} --mode {mode}"
+        line = f"detect {path} -o out {option} --mode {mode} --overwrite"
         for steps in kills:
             with killed_after(steps):
                 run(line, None)

@@ -5,6 +5,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Mapping
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from gputext.formats.parquet import as_text
@@ -17,7 +18,7 @@ class Input(NamedTuple):
     source: str  # as the user spelt it, less any secret
     name: str  # below the output folder
     path: str  # its identity: the same however it was spelt
-    stamp: str  # changes with the file and with the settings
+    stamp: str  # a `Stamp`, joined by dashes
     mark: str | None  # stays when the file is moved, or access to its URL is renewed
     location: str = ""  # where this run reads it, which is never stored
 
@@ -25,8 +26,41 @@ class Input(NamedTuple):
         return self.source
 
 
-def examine(listed: Listed, recipe: str) -> Input:
-    """`recipe` is all else that decides the results."""
+class Stamp(NamedTuple):
+    """Digests of all that decides an input's results. Until 0.3.0 one digest stood for it all."""
+
+    file: str
+    settings: str = ""  # and gputext's version
+    sampling: str = ""
+    engine: str = ""  # empty if the lines are not read
+
+    @classmethod
+    def of(cls, source: Input) -> "Stamp":
+        return cls(*source.stamp.split("-"))
+
+
+class Change(IntEnum):
+    """What sets a run apart from the one that made an output. Each undoes more than the last."""
+
+    NONE = 0
+    ENGINE = 1  # the same lines are to be read, or read by another engine
+    SETTINGS = 2
+    FILE = 3
+
+
+def change_of(made_from: Input, source: Input) -> Change:
+    """A run that does not read leaves the text of one that did."""
+    old, new = Stamp.of(made_from), Stamp.of(source)
+    is_copy = made_from.path != source.path and made_from.mark != source.mark
+    if old.file != new.file and (old.settings or is_copy):
+        return Change.FILE
+    if (old.settings, old.sampling) != (new.settings, new.sampling):
+        return Change.SETTINGS
+    return Change.NONE if new.engine in ("", old.engine) else Change.ENGINE
+
+
+def examine(listed: Listed, recipe: Stamp) -> Input:
+    """`recipe` lacks only the file's digest."""
     source = public(listed.location)
     if listed.version is not None:
         # Only an ETag or a time can show that a URL with other credentials gives the same file.
@@ -44,7 +78,7 @@ def examine(listed: Listed, recipe: str) -> Input:
         mark = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
         if status.st_mtime_ns % 10**9 == 0:  # as from an archive, perhaps into a reused inode
             mark += state
-    stamp = digest(state + recipe)
+    stamp = "-".join(recipe._replace(file=digest(state)))
     return Input(source, listed.name, identity(source), stamp, digest(mark), listed.location)
 
 

@@ -8,12 +8,13 @@ import contextlib
 import os
 import threading
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gputext.batch.done import Span
-from gputext.batch.inputs import Input, digest, recorded
+from gputext.batch.inputs import Change, Input, change_of, digest, recorded
 from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, TEXT, file_of, second_stem, stem_of
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
@@ -71,6 +72,11 @@ class Files:
     def is_complete(self, record: Record) -> bool:
         return not self._lacking(record.stem, record.place)
 
+    def unasked(self, record: Record) -> list[str]:
+        """The paths of an image's files, beside its JSON, that this run does not write."""
+        asked = {*self._endings, *[REDACTED_TIFF] * (REDACTED_PNG in self._endings)}
+        return [file_of(record.stem, each) for each in self._ours(record.stem) if each not in asked]
+
     def read(self, record: Record) -> Result:
         result = records.read_boxes(f"{record.stem}.json")
         result.source = record.place.source.source
@@ -87,9 +93,8 @@ class Files:
             os.makedirs(os.path.dirname(stem), exist_ok=True)
         record = record._replace(place=place)
         result = self.read(record)
-        for ending in ENDINGS[:-1]:
-            if self._state(old, ending) in ("whole", "outdated"):
-                os.replace(file_of(old, ending), file_of(stem, ending))
+        for ending in self._ours(old):
+            os.replace(file_of(old, ending), file_of(stem, ending))
         if self._state(stem, PAGE_XML) == "whole":  # it names its image
             pagexml.write_page_xml(result, file_of(stem, PAGE_XML))
         _write_json(result, stem, place, record.settings)
@@ -105,9 +110,8 @@ class Files:
         return None
 
     def clear(self, stem: str) -> None:
-        for ending in ENDINGS[:-1]:
-            if self._state(stem, ending) in ("whole", "outdated"):
-                remove(file_of(stem, ending))
+        for ending in self._ours(stem):
+            remove(file_of(stem, ending))
         remove(f"{stem}.json")
 
     def write(self, result: Result, place: Place) -> None:
@@ -132,20 +136,37 @@ class Files:
         second = second_stem(stem, place.entry)
         if (held and held.place.entry != place.entry) or os.path.exists(f"{second}.json"):
             stem, held = second, self._record(second)
-        fresh = held and notes_of(held.place) == notes_of(place)
-        if not fresh:
+        is_same = held and (held.place.entry, held.place.last) == (place.entry, place.last)
+        change = change_of(held.place.source, source) if held and is_same else Change.FILE
+        if change is Change.ENGINE:
+            self._renew_text(result, stem)
+        elif change > Change.ENGINE:
             self.clear(stem)
         for ending in self._lacking(stem, place, result):
             if ending == PAGE_XML:
-                pagexml.write_page_xml(result, self._free(stem, ending))
+                stored = _stored(stem) if change is Change.NONE else None  # which may have text
+                page = replace(stored or result, source=result.source)
+                pagexml.write_page_xml(page, self._free(stem, ending))
             elif ending == TEXT:
                 texts.write_text(result, self._free(stem, ending, result))
             else:
                 picture = self._picture(ending.removesuffix(".png"), result, place)
                 path = self._free(stem, ending if pictures.fits_png(picture) else REDACTED_TIFF)
                 pictures.write(picture, path, result.dpi, self._note(stem, ending, result))
-        if not fresh:
+        if change is not Change.NONE:
             _write_json(result, stem, place, self._described)
+
+    def _renew_text(self, result: Result, stem: str) -> None:
+        """The lines are the same, so the pictures stay."""
+        ours = self._ours(stem)
+        if TEXT in ours:
+            remove(file_of(stem, TEXT))
+        if PAGE_XML in ours:
+            pagexml.write_page_xml(result, file_of(stem, PAGE_XML))
+
+    def _ours(self, stem: str) -> list[str]:
+        """The endings of the files beside a JSON that go with it."""
+        return [each for each in ENDINGS[:-1] if self._state(stem, each) in ("whole", "outdated")]
 
     def _free(self, stem: str, ending: str, result: Result | None = None) -> str:
         """The path to write to."""
@@ -184,7 +205,7 @@ class Files:
         if ending == PAGE_XML:
             return pagexml.state_of(path)
         if ending == TEXT:
-            return texts.state_of(path, result or _stored(stem))
+            return texts.state_of(path, result.text if result else _stored_text(stem))
         return pictures.state_of(path, self._note(stem, ending, result))
 
     def _lacking(self, stem: str, place: Place, result: Result | None = None) -> list[str]:
@@ -228,6 +249,12 @@ def _stored(stem: str) -> Result | None:
     with contextlib.suppress(FileNotFoundError, FormatError):
         return records.read_boxes(f"{stem}.json")
     return None
+
+
+def _stored_text(stem: str) -> str | None:
+    """As it was written, since another version may join the same lines in another way."""
+    head = records.read_head(f"{stem}.json")
+    return head.get("text") if isinstance(head, dict) else None
 
 
 def _write_json(result: Result, stem: str, place: Place, settings: Any) -> None:

@@ -8,8 +8,9 @@ import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from gputext.batch.inputs import Input, digest, examine, identity
+from gputext.batch.inputs import Change, Input, Stamp, change_of, digest, examine, identity
 from gputext.batch.names import COCO, OUTPUT
 from gputext.batch.shards import Sampling
 from gputext.errors import ImageError, OptionError
@@ -32,11 +33,17 @@ class Plan:
     image, and for each file that cannot be reached; what `out` holds of those is left alone.
     """
 
-    def __init__(self, paths: Sequence[str], out: str, recipe: object, sampling: Sampling) -> None:
+    def __init__(
+        self, paths: Sequence[str], out: str, recipe: dict[str, Any], sampling: Sampling
+    ) -> None:
         self.out, self.sampling = _plain(out), sampling
         self.missing: list[Exception] = []
         self.passed_over = Counter[str]()
-        self._recipe = json.dumps(recipe)
+        engine, settings = (
+            recipe.get("read"),
+            digest(json.dumps(recipe | {"read": None}, sort_keys=True)),
+        )
+        self._recipe = Stamp("", settings, engine=digest(engine) if engine else "")
         self._inputs = sqlite3.connect("")
         self._inputs.executescript(
             "CREATE TABLE inputs (path UNIQUE, mark, name, whole);"
@@ -66,6 +73,11 @@ class Plan:
         if os.path.lexists(recorded.path):
             return None
         return self._find("mark", recorded.mark) or self._in_copied_project(recorded)
+
+    def redoes(self, recorded: Input) -> bool:
+        """Whether this run's settings would make an output false, though its input is the same."""
+        source = self.recognise(recorded)
+        return source is not None and change_of(recorded, source) is Change.SETTINGS
 
     def check_names(self) -> None:
         """For a run that writes files: no two inputs may share one, and none may lie in its way."""
@@ -98,7 +110,7 @@ class Plan:
         for found in search(path, self.out, self.passed_over):
             sampled = self.sampling.describe(shard_kind(found.location))
             try:
-                source = examine(found, f"{self._recipe}{sampled}")
+                source = examine(found, self._recipe._replace(sampling=digest(str(sampled))))
             except OSError as error:
                 self.missing.append(error)
                 continue

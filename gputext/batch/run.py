@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
 from gputext.batch.ahead import ahead, cores, threads
-from gputext.batch.inputs import Input
+from gputext.batch.inputs import Change, Input, change_of
 from gputext.batch.items import Item, failure, item_of
 from gputext.batch.ledger import Ledger
 from gputext.batch.lock import hold
@@ -49,6 +49,7 @@ class Wanted(NamedTuple):
     coco: bool = False
     redaction: Redaction | None = None
     retry: bool = False  # whether a finished shard's failed members are tried again
+    overwrite: bool = False  # whether other settings may delete what is not written again
 
 
 class Run:
@@ -76,11 +77,18 @@ class Run:
         self._ledger = stack.enter_context(closing(Ledger()))
         if self._tables and not wanted.files:
             self._ledger = self._tables.ledger
+        if not wanted.overwrite and (lost := next(self._losses(), None)):
+            raise OutputError(
+                f"{lost} is from other settings or another version, and would be deleted: "
+                "ask for it again, choose another -o, or add --overwrite"
+            )
 
     def complete(self, workers: int | None, client: Any, progress: bool | None) -> None:
         for error in self._plan.missing:
             self._tally.fail(error)
         self._tally.passed_over += self._plan.passed_over
+        for video in self._videos():
+            video.remove_if_stale()
         path, stale = (os.path.join(self._plan.out, name) for name in (COCO, STALE_COCO))
         if os.path.isfile(path) and coco.is_ours(path):
             os.replace(path, stale)  # so that a run which is stopped leaves none that is wrong
@@ -90,7 +98,8 @@ class Run:
             for record in self._files.records():
                 self._review(record)
             self._detect(workers, client, progress)
-            self._redact_videos(workers, client, progress)
+            if redaction := self._wanted.redaction:
+                self._redact_videos(redaction, workers, client, progress)
         finally:
             if self._tables:
                 self._tables.flush()
@@ -98,32 +107,57 @@ class Run:
             self._tables.finish()
         self._export_coco(path, stale)
 
+    def _losses(self) -> Iterator[str]:
+        """The outputs that this run's settings make false, and that it would not write again."""
+        videos = list(self._videos())
+        for record in self._files.records():
+            if self._plan.redoes(record.place.source):
+                yield from self._files.unasked(record)
+                if not self._wanted.files or (
+                    "read" in record.settings and not self._settings.read
+                ):
+                    yield f"{record.stem}.json"
+            if video := self._video_under_old_name(record):
+                videos.append(video)
+        if not self._wanted.redaction:
+            yield from (video.path for video in videos if video.change() is Change.SETTINGS)
+        if self._tables and not self._settings.read:
+            redone = filter(self._plan.redoes, self._tables.inputs_with_text())
+            yield from (f"the text of {source} in the tables" for source in redone)
+
     def _review(self, record: Record) -> None:
         source = self._plan.recognise(record.place.source)
+        change = change_of(record.place.source, source) if source else Change.NONE
         try:
-            current = self._updated(record, source) if source else record
-            if not current:
+            current = self._updated(record, source, change) if source else record
+            if source and (old := self._video_under_old_name(record)):
+                old.remove_if_stale()
+                name = (current.place.source if current else source).name
+                old.move(RedactedVideo(self._plan.out, source._replace(name=name)))
+            if not current or change is Change.ENGINE:
                 return
             path = current.place.source.path
             if self._tables and not self._tables.ledger.holds(path, current.span):
                 self._tables.add(self._files.read(current), current.place)
                 self._tables.ledger.enter(path, current.span)
+            in_place = source and source.name == current.place.source.name
+            if in_place and self._wanted.files and self._files.is_complete(current):
+                if self._tally.counts_matches:
+                    self._count_matches(self._files.read(current))
+                self._ledger.enter(path, current.span)
         except FormatError as error:
             if source:  # it is made again
                 self._files.clear(record.stem)
             else:
                 self._tally.fail(error)
-            return
-        in_place = source and source.name == current.place.source.name
-        if in_place and self._wanted.files and self._files.is_complete(current):
-            self._ledger.enter(path, current.span)
 
-    def _updated(self, record: Record, source: Input) -> Record | None:
+    def _updated(self, record: Record, source: Input, change: Change) -> Record | None:
         """Remove files that are stale, and move those whose input has another path or name."""
         recorded = record.place.source
+        source = source._replace(stamp=recorded.stamp)
         as_named = source._replace(name=recorded.name)
         source = source if self._wanted.files else as_named
-        if source.stamp == recorded.stamp:
+        if change <= Change.ENGINE:
             if (source.path, source.name) == (recorded.path, recorded.name):
                 return record
             if moved := self._files.move(record, source):
@@ -149,20 +183,33 @@ class Run:
                     self._count(*outcome)
                     advance(outcome[0])
 
-    def _redact_videos(self, workers: int | None, client: Any, progress: bool | None) -> None:
+    def _videos(self) -> Iterator[RedactedVideo]:
+        """The copy of each video, but for those whose name another input has taken."""
         for source in self._plan:
-            if shard_kind(source.source) != "video" or is_url(self._plan.out):
-                continue
-            owner = self._files.owner(Place(source, time=0), None)
-            if owner and owner.path != source.path:  # its frames have failed for that
-                continue
-            video = RedactedVideo(self._plan.out, source, self._wanted.redaction)
+            if shard_kind(source.source) == "video" and not is_url(self._plan.out):
+                owner = self._files.owner(Place(source, time=0), None)
+                if not owner or self._plan.recognise(owner) == source:
+                    yield RedactedVideo(self._plan.out, source)
+
+    def _video_under_old_name(self, record: Record) -> RedactedVideo | None:
+        """Where the copy lies, if this is the first frame of a video that has a new name."""
+        recorded = record.place.source
+        source = self._plan.recognise(recorded) if record.place.time == 0 else None
+        if source and source.name != recorded.name:
+            return RedactedVideo(self._plan.out, source._replace(name=recorded.name))
+        return None
+
+    def _redact_videos(
+        self, redaction: Redaction, workers: int | None, client: Any, progress: bool | None
+    ) -> None:
+        for video in self._videos():
             try:
-                if video.review():
-                    video.write(self._settings, workers, client, progress)
+                if (matches := video.matches(redaction)) is None:
+                    matches = video.write(redaction, self._settings, workers, client, progress)
                     self._tally.videos += 1
+                self._tally.matches += matches
             except (OSError, ValueError, MemoryError, Error) as error:
-                self._tally.fail(error, source)
+                self._tally.fail(error, video.source)
 
     def _survey(self) -> int:
         """Count what is done, and give the number of files that are left."""
@@ -213,8 +260,13 @@ class Run:
         else:
             self._tally.done += 1
             self._tally.doubts += Doubts.of(result, self._settings.engine)
+            self._count_matches(result)
         if self._tables:
             self._tables.add(result, place)
+
+    def _count_matches(self, result: Result) -> None:
+        if self._wanted.redaction and result.time is None:  # a video is counted as a whole
+            self._tally.matches += self._wanted.redaction.count_matches(result)
 
     def _take(self, tabulated: Tabulated) -> None:
         assert self._tables

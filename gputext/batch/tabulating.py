@@ -9,7 +9,7 @@ import numpy as np
 
 from gputext.batch import inputs
 from gputext.batch.done import Span
-from gputext.batch.inputs import Input
+from gputext.batch.inputs import Change, Input, change_of
 from gputext.batch.ledger import Ledger
 from gputext.batch.lock import Guard
 from gputext.batch.outputs import notes_of
@@ -70,6 +70,13 @@ class Tabulator:
         self._batches = Batches(self._pieces.add)
         self.ledger = Ledger()
 
+    def inputs_with_text(self) -> Iterator[Input]:
+        """Before the review, so with nothing changed."""
+        for images in self._pieces.stored_images():
+            if "text" in images.column_names:
+                read = images.filter(images["text"].is_valid())
+                yield from (recorded for _, recorded, _, _ in _spans(read))
+
     def review(self) -> None:
         """Drop the rows of the plan's inputs that failed or are stale, and enter the rest."""
         self._pieces.review(self._edit)
@@ -108,7 +115,7 @@ class Tabulator:
         for rows, recorded, span, in_shard in _spans(images):
             source = self._plan.recognise(recorded)
             retried = span.failed and (self._retry or not in_shard)
-            outdated = source and (source.stamp != recorded.stamp or retried)
+            outdated = source and (change_of(recorded, source) > Change.NONE or retried)
             if outdated or not self.ledger.enter((source or recorded).path, span):
                 kept[rows] = False
             elif source:

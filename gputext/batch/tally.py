@@ -14,8 +14,9 @@ _CAUSES_SHOWN = 10
 class Tally:
     """Counts images, and passes each failure to `report` as one line."""
 
-    def __init__(self, report: Callable[[str], None]) -> None:
-        self.done = self.skipped = self.videos = 0
+    def __init__(self, report: Callable[[str], None], counts_matches: bool) -> None:
+        self.done = self.skipped = self.videos = self.matches = 0
+        self.counts_matches = counts_matches
         self.causes: Counter[str] = Counter()
         self.doubts = Doubts()
         self.passed_over: Counter[str] = Counter()
@@ -39,6 +40,9 @@ class Tally:
         lines = [f"{counts} in {seconds:.1f} s ({self.done / seconds:.1f} images a second)"]
         lines += [f"  {count} x {cause}" for cause, count in self.causes.most_common(_CAUSES_SHOWN)]
         lines += [f"{self.videos} redacted as video"] if self.videos else []
+        if self.counts_matches:
+            some = f"{self.matches:,} match{'es' * (self.matches > 1)} of --only removed"
+            lines.append(some if self.matches else "no match of --only: nothing was removed")
         lines += [str(self.doubts)] if self.doubts.lines else []
         if total := self.passed_over.total():
             kinds = [f"{count} {kind}" for kind, count in self.passed_over.most_common()]

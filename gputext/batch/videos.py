@@ -1,13 +1,13 @@
 """The redacted copy of each video of a run."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from tempfile import TemporaryFile
 from typing import Any
 
-from gputext.batch.inputs import Input
+from gputext.batch.inputs import Change, Input, Stamp, digest
 from gputext.batch.items import item_of
 from gputext.batch.many import stream
 from gputext.batch.names import file_of, stem_of
@@ -21,59 +21,84 @@ from gputext.results.result import Result
 from gputext.settings import Settings
 from gputext.video import writing
 from gputext.video.covers import Covers
+from gputext.video.following import matching_throughout
+
+_OURS = "gputext"
 
 
 class RedactedVideo:
-    """Its note says which state of its input it was made from, and how."""
+    """Its note has the words: ours, its input's state, the settings, the redaction, the matches."""
 
-    def __init__(self, out: str, source: Input, redaction: Redaction | None) -> None:
-        self._source, self._redaction = source, redaction
+    def __init__(self, out: str, source: Input) -> None:
+        self.source, self._stamp = source, Stamp.of(source)
         ending = source.name.rpartition(".")[2].lower()
-        ending = ending if ending in writing.CONTAINERS else "mkv"  # which holds any sound
+        ending = ending if ending in writing.CONTAINERS else "mkv"
         stem = os.path.join(out, stem_of(source.name, Place(source), None))
-        self._path = file_of(stem, f"redacted.{ending}")
-        self._made_from = f"gputext {_digest(source.stamp)} "
-        self._note = self._made_from + _digest((source.stamp, redaction))
+        self.path = file_of(stem, f"redacted.{ending}")
+        self._made_from = [_OURS, digest(self._stamp.file), self._stamp.settings]
 
-    def review(self) -> bool:
-        """Remove it if it is stale, and say whether it has to be written."""
-        if os.path.lexists(self._path):
-            note = writing.note_of(self._path)
-            if note == self._note:
-                return False
-            if not note.startswith("gputext "):
-                if self._redaction:
-                    raise OutputError(f"{self._source}: {IN_THE_WAY.format(self._path)}")
-            elif not note.startswith(self._made_from):
-                remove(self._path)
-        return bool(self._redaction)
+    def change(self) -> Change:
+        """What has made it false. The three words of 0.3.0 do not say what its input was."""
+        note = self._note()
+        if not note or note[:3] == self._made_from:
+            return Change.NONE
+        return Change.SETTINGS if note[1] == self._made_from[1] or not note[3:] else Change.FILE
+
+    def remove_if_stale(self) -> None:
+        if self.change() > Change.NONE:
+            remove(self.path)
+
+    def move(self, new: "RedactedVideo") -> None:
+        if self._note() and not os.path.lexists(new.path):
+            os.makedirs(os.path.dirname(new.path), exist_ok=True)
+            os.replace(self.path, new.path)
+
+    def matches(self, redaction: Redaction) -> int | None:
+        """How many it hides. None if it has yet to be written."""
+        if not (note := self._note()) and os.path.lexists(self.path):
+            raise OutputError(f"{self.source}: {IN_THE_WAY.format(self.path)}")
+        return int(note[4]) if note[:4] == self._described(redaction) else None
 
     def write(
-        self, settings: Settings, workers: int | None, client: Any, progress: bool | None
-    ) -> None:
-        """The video is decoded twice, so that no frames wait while the detection runs ahead."""
-        redaction = self._redaction
-        assert redaction
-        if os.path.exists(location := self._source.location) and not os.path.isfile(location):
-            raise ImageError(f"{self._source}: a pipe cannot be read again: save it to a file")
+        self,
+        redaction: Redaction,
+        settings: Settings,
+        workers: int | None,
+        client: Any,
+        progress: bool | None,
+    ) -> int:
+        """Gives the number of matches. It decodes twice, so that no frames wait for detection."""
+        if os.path.exists(location := self.source.location) and not os.path.isfile(location):
+            raise ImageError(f"{self.source}: a pipe cannot be read again: save it to a file")
         keep = ["mask"] * (redaction.how == "inpaint")
         read = None if redaction.only is None else settings.read
         sampling = Sampling(every=0, max_pixels=settings.max_pixels)
-        every_frame = [item_of(self._source, location, sampling)]
+        every_frame = [item_of(self.source, location, sampling)]
         results = stream(every_frame, replace(settings, keep=keep, read=read), workers, client)
 
-        def chosen() -> Iterator[Result]:
+        def sound_results() -> Iterator[Result]:
             for result in results:
                 settle(result)
                 advance(result)
                 if result.error:
                     raise result.error
-                yield redaction.chosen(result)
+                yield result
 
-        with closing(results), bar(None, progress) as advance:
-            covers = Covers(chosen(), redaction.how)
-            writing.rewrite(location, self._path, covers.applied, self._note, settings.max_pixels)
+        with closing(results), bar(None, progress) as advance, TemporaryFile() as spool:
+            count, chosen = 0, sound_results()
+            if redaction.only is not None and (engine := settings.engine):
+                count, chosen = matching_throughout(chosen, redaction.only, engine.low, spool)
+            redraw = Covers(chosen, redaction.how).applied
+            note = " ".join([*self._described(redaction), str(count)])
+            writing.rewrite(location, self.path, redraw, note, settings.max_pixels)
+        return count
 
+    def _note(self) -> list[str]:
+        """Empty if there is no such file of ours."""
+        note = writing.note_of(self.path) if os.path.isfile(self.path) else ""
+        return note.split(" ") if note.startswith(f"{_OURS} ") else []
 
-def _digest(thing: object) -> str:
-    return hashlib.sha256(ascii(thing).encode()).hexdigest()[:16]
+    def _described(self, redaction: Redaction) -> list[str]:
+        """The file's digest, which the note does not show, keeps a pattern from being guessed."""
+        engine = None if redaction.only is None else self._stamp.engine
+        return [*self._made_from, digest(ascii((self._stamp.file, redaction, engine)))]

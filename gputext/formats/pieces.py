@@ -125,6 +125,12 @@ class Pieces:
         self._numbers = itertools.count(max(numbers, default=-1) + 1)
         self._run = secrets.token_hex(4)  # so that no two runs can choose one name
 
+    def stored_images(self) -> Iterator[Any]:
+        """The images of each piece that can be read, as they were found."""
+        for name in self.found & self._sizes.images.keys():
+            with contextlib.suppress(Damaged):
+                yield self._store.decode(FOLDERS.images, name)
+
     def review(self, edit: Edit) -> None:
         """Clear away what a kill left, and let `edit` see each piece, the newest first."""
         self._remove_drafts(self._sizes)

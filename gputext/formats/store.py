@@ -73,7 +73,7 @@ class Store:
 
     def checked_images(self, name: str, size_of_boxes: int | None) -> Any:
         """A piece's images, if its boxes are those that were written with them."""
-        images = self._decode(FOLDERS.images, name)
+        images = self.decode(FOLDERS.images, name)
         proof = (images.schema.metadata or {}).get(b"boxes")
         if size_of_boxes is None:
             whole = False
@@ -89,6 +89,14 @@ class Store:
             raise Damaged(self._shown(FOLDERS.boxes, name))
         return images
 
+    def decode(self, table: str, name: str) -> Any:
+        data = require("pyarrow", "tables").BufferReader(self._get(table, name))
+        try:
+            file = self._parquet.ParquetFile(data, page_checksum_verification=True)
+            return file.read(use_threads=False)
+        except (OSError, ValueError, NotImplementedError) as error:
+            raise Damaged(self._shown(table, name)) from error
+
     def rename(self, name: str, new: str, tables: Iterable[str] = FOLDERS) -> None:
         for table in tables:
             with self._reaching(table, name):
@@ -100,20 +108,12 @@ class Store:
                 self._system.rm_file(self._path(table, name))
 
     def _stored(self, name: str) -> Tables:
-        return Tables(*(self._decode(table, name) for table in FOLDERS))
+        return Tables(*(self.decode(table, name) for table in FOLDERS))
 
     def _encode(self, table: Any) -> bytes:
         sink = require("pyarrow", "tables").BufferOutputStream()
         self._parquet.write_table(table, sink, compression="zstd", write_page_checksum=True)
         return sink.getvalue().to_pybytes()
-
-    def _decode(self, table: str, name: str) -> Any:
-        data = require("pyarrow", "tables").BufferReader(self._get(table, name))
-        try:
-            file = self._parquet.ParquetFile(data, page_checksum_verification=True)
-            return file.read(use_threads=False)
-        except (OSError, ValueError, NotImplementedError) as error:
-            raise Damaged(self._shown(table, name)) from error
 
     def _get(self, table: str, name: str) -> bytes:
         with self._reaching(table, name):

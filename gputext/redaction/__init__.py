@@ -9,8 +9,9 @@ from gputext.images.arrays import adopt, is_array
 from gputext.images.depth import check_type, to_bytes
 from gputext.redaction.covering import cover
 from gputext.redaction.patches import patches
+from gputext.results.matches import disjoint
 from gputext.results.rereading import samples_of
-from gputext.results.result import Result, checked
+from gputext.results.result import Result, checked, spans_of
 from gputext.settings import check_choice
 from gputext.tables import Array, namespace
 
@@ -27,6 +28,9 @@ class Redaction(NamedTuple):
 
     def chosen(self, result: Result) -> Result:
         return result if self.only is None else result.matching(self.only)
+
+    def count_matches(self, result: Result) -> int:
+        return 0 if self.only is None else len(disjoint(spans_of(self.only, result)))
 
 
 def redact(image: Any, result: Result, how: str = "fill") -> Any:

@@ -12,7 +12,7 @@ from gputext.devices import beside, device_of
 from gputext.errors import NotKept, OptionError
 from gputext.found import Stage
 from gputext.images import resampling
-from gputext.results import removal, selection, spans, turning
+from gputext.results import matches, removal, selection, spans, turning
 from gputext.results.boxes import Boxes, bands_of
 from gputext.results.contents import ALL_LEVELS, RASTERS, Contents
 from gputext.results.ownership import owners
@@ -218,15 +218,16 @@ class Result:
         return replace(self, _contents=selection.select(self._found, lines))
 
     def matching(self, pattern: str | re.Pattern[str]) -> "Result":
-        """With `read=`, `select` the lines in whose text a regular expression finds a match.
+        """With `read=`, `select` the lines that a regular expression's matches touch.
+
+        A match lies within a line, or runs over the lines of a block, which spaces then join.
 
         >>> import gputext
         >>> result = gputext.detect("notebooks/samples/receipt.png", read="rapidocr")
         >>> result.matching("(?i)^total").lines.text
         ['TOTAL']
         """
-        search = selection.compiled(pattern).search
-        return self.select([bool(search(text)) for text in self._texts()])
+        return self.select([row for span in spans_of(pattern, self) for row in span.lines])
 
     def why(self, x: int, y: int) -> str:
         """With `explain=True`, what became of each region at a pixel, the most successful first.
@@ -299,6 +300,10 @@ class Result:
 
     def _copy(self, convert: Callable[[Array], Any]) -> "Result":
         return replace(self, _contents=self._contents and self._contents.on_host(convert))
+
+
+def spans_of(pattern: str | re.Pattern[str], result: Result) -> set[matches.Span]:
+    return matches.find(pattern, result._texts(), result.lines.block.tolist())
 
 
 def whereabouts(result: Result) -> str:

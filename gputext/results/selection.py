@@ -1,6 +1,5 @@
 """Some of a result's lines, with all that belongs to them."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -47,13 +46,6 @@ def select(contents: Contents, which: Any) -> Contents:
             with device_of(raster):
                 setattr(some, name, namespace(raster).where(beside(raster, stays), raster, blank))
     return some
-
-
-def compiled(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern)
-    except (re.error, TypeError) as error:
-        raise OptionError(f"{pattern!r} is no regular expression: {error}") from None
 
 
 def _chosen(which: Any, count: int) -> Array:
