@@ -4,11 +4,13 @@ import gc
 import os
 from fractions import Fraction
 from pathlib import Path
+from unittest import mock
 
 import av
 import numpy as np
 import pytest
-from commands import run
+from commands import run, tree
+from pictures import page
 from PIL import Image, ImageDraw, ImageFont
 from shards import write_video
 
@@ -63,11 +65,11 @@ def frames_of(path):
         return [(each.time, each.to_ndarray(format="gray")) for each in container.decode(video=0)]
 
 
-def with_sound(path, source, codec="aac"):
+def with_sound(path, source, codec="aac", rate=48000, **options):
     """A copy of a video of 2 seconds, with a tone."""
     with av.open(source) as silent, av.open(path, "w") as container:
         video = container.add_stream_from_template(silent.streams.video[0])
-        audio = container.add_stream(codec, 48000, layout="mono")
+        audio = container.add_stream(codec, rate, **{"layout": "mono"} | options)
         tone = av.AudioFrame.from_ndarray(np.sin(np.float32([range(96000)]) / 9), "fltp", "mono")
         tone.sample_rate, tone.pts = 48000, 0
         container.mux([*audio.encode(tone), *audio.encode()])
@@ -121,6 +123,24 @@ def test_a_cue_of_two_lines_ends_when_either_changes():
         (4, 26, "Where is he?\nAt the harbour"),
         (26, 50, "Where is he?\nNobody knows"),
     ]
+
+
+@pytest.mark.parametrize("last", [16, 60])
+def test_a_caption_that_grows_keeps_its_last_words(last):
+    texts = ["We walk to", "We walk to the", "We walk to the old", "We walk to the old pier"]
+    places = [(60 + FONT.getlength(text) / 2, 250) for text in texts]
+    stops = [20, 36, 52, 52 + last]
+    script = list(zip([4, *stops[:-1]], stops, texts, places, strict=True))
+    assert found(film(script, stops[-1] + 4)) == [each[:3] for each in script]
+
+
+def test_a_line_that_fills_its_clip_is_a_subtitle_or_is_named(monkeypatch, caplog):
+    still = np.asarray(write(scene(0).crop((0, 0, WIDTH, HEIGHT)), "Then we walk"))
+    write_video("a.mp4", dict.fromkeys(range(0, 8000, 1000), still), rate=1)
+    assert [(cue.start, cue.end) for cue in gputext.subtitles("a.mp4")] == [(0, 8)]
+    monkeypatch.setattr(lines, "_LONGEST", 5)
+    assert not list(gputext.subtitles("a.mp4"))
+    assert "from 0.0 to 8.0 s" in caplog.text
 
 
 def test_cues_in_two_places_come_by_their_starts():
@@ -198,6 +218,14 @@ def test_text_is_no_markup_in_a_file_of_subtitles():
     assert "<\u2060b>1 < 2 & {\u2060\\an8} --\u2060> C:\\new" in Path("a.srt").read_text("utf-8")
 
 
+def test_ffmpeg_reads_all_of_a_subtitle():
+    texts = ["I <3 you>", "a < b > c", "<> <_x> </ i> </>", "<  font> x"]
+    write_cues([Cue(at, at + 1, (), None, text) for at, text in enumerate(texts)], "a.srt")
+    with av.open("a.srt") as file:
+        events = [each.ass.decode() for packet in file.demux() for each in packet.decode()]
+    assert [event.rpartition(",")[2].replace("\u2060", "") for event in events] == texts
+
+
 def test_a_video_that_fails_leaves_no_file():
     whole = Path(film([(5, 25, "Then we walk")], 120, path="a.mkv")).read_bytes()
     Path("cut.mkv").write_bytes(whole[: len(whole) // 2])
@@ -222,17 +250,17 @@ def test_redaction_covers_every_frame_and_keeps_the_rest(how):
 
 
 def test_a_cover_stays_as_it_is_when_the_line_is_missed_or_trembles():
-    page = np.asarray(write(scene(0).crop((0, 0, WIDTH, HEIGHT)), "Then we walk").convert("RGB"))
-    results = [gputext.detect(np.roll(page, number % 2, axis=1)) for number in range(12)]
+    shown = np.asarray(write(scene(0).crop((0, 0, WIDTH, HEIGHT)), "Then we walk").convert("RGB"))
+    results = [gputext.detect(np.roll(shown, number % 2, axis=1)) for number in range(12)]
     results[4:7] = [result.select([]) for result in results[4:7]]
     for number, result in enumerate(results):
         result.time = number / RATE
     held = covers.Covers(results, "fill")
-    first, *others = (held.applied(page, result.time) for result in results)
+    first, *others = (held.applied(shown, result.time) for result in results)
     (patch,) = patches(results[0], "fill")
     assert np.ptp(first[patch.window][patch.inside]) == 0
     assert all(np.array_equal(first, other) for other in others)
-    assert np.array_equal(held.applied(page, 5), page)
+    assert np.array_equal(held.applied(shown, 5), shown)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("b.mp4", "aac"), ("b.ts", "ac3")])
@@ -250,6 +278,102 @@ def test_joined_clips_keep_all_their_frames_and_sound():
     run("detect c.ts -o out --redact fill --every 9")
     assert len(frames_of("out/c.ts.redacted.mkv")) == 80
     assert sound_of("out/c.ts.redacted.mkv")[0] == 2 * sound_of("b.ts")[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("b.wmv", "wmav2", {"bit_rate": 64000}),
+        ("b.avi", "pcm_mulaw", {"rate": 8000}),
+        ("b.avi", "pcm_alaw", {"rate": 8000}),
+        ("b.avi", "adpcm_ima_wav", {"rate": 22050}),
+        ("b.vob", "pcm_dvd", {"layout": "stereo", "format": "s16"}),
+        ("b.m2ts", "pcm_bluray", {"layout": "5.1(side)"}),
+    ],
+)
+def test_sound_that_the_copy_cannot_hold_is_encoded_again(name, codec, options):
+    blank = dict.fromkeys(range(0, 2000, 500), np.zeros((32, 32), np.uint8))
+    source = (
+        write_video("a.wmv", blank, "wmv2")
+        if name == "b.wmv"
+        else write_video("a.ts", blank, tags={"max_b_frames": 0})
+    )
+    writing.rewrite(with_sound(name, source, codec, **options), "c.mkv", lambda p, _: p, "", 9999)
+    with av.open("c.mkv") as copy:
+        frames = list(copy.decode(audio=0))
+    samples = np.concatenate([frame.to_ndarray() for frame in frames], axis=1)
+    seconds = samples.shape[1] / frames[0].sample_rate
+    pitch = abs(np.fft.rfft(samples.sum(axis=0))).argmax() / seconds
+    assert (frames[0].time, seconds) == pytest.approx((0, 2), abs=0.15)
+    assert pitch == pytest.approx(48000 / 9 / 2 / np.pi, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("ending", "codec", "sound"), [("mkv", "libx264", "ac3"), ("webm", "libvpx", "libopus")]
+)
+def test_matroska_files_that_were_joined_follow_on(ending, codec, sound):
+    bare, titled = np.full((60, 200), 255, np.uint8), page("Margaret", (200, 60))
+    with open(name := f"c.{ending}", "wb") as joined:
+        for picture, length in (bare, 2000), (titled, 1000):
+            frames = dict.fromkeys(range(0, length, 500), picture)
+            silent = write_video(f"a.{ending}", frames, codec, rate=2)
+            joined.write(Path(with_sound(f"b.{ending}", silent, sound)).read_bytes())
+    run(f"detect {name} -o out --redact fill")
+    times, greys = zip(*frames_of(copy := f"out/{name}.redacted.mkv"), strict=True)
+    assert times == pytest.approx(np.arange(6) / 2, abs=0.02)
+    assert np.min(greys) > 240
+    assert max(sound_of(copy)[1]) == pytest.approx(4, abs=0.1)
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (321, 181)])
+def test_an_untagged_video_keeps_its_colours_in_a_form_that_players_take(width, height):
+    colour = np.broadcast_to(np.uint8([120, 90, 200])[:, None, None], (3, height, width))
+    writing.rewrite(write_video("a.mkv", {0: colour}, "ffv1"), "b.mp4", lambda p, _: p, "", 10**6)
+    with av.open("a.mkv") as original, av.open("b.mp4") as copy:
+        (before,), (after,) = (each.decode(video=0) for each in (original, copy))
+    assert (after.format.name, after.colorspace) == ("yuv420p", before.colorspace)
+    assert (
+        np.abs(after.to_ndarray(format="yuv444p")[:, :height, :width] - colour.astype(int)).max()
+        <= 3
+    )
+
+
+@pytest.mark.parametrize("way", ["typed", "scrolled"])
+def test_a_line_that_ever_matches_is_covered_in_all_frames(way):
+    number, frames = "4111 2222 3333 4444", {}
+    for step in range(1, 6):
+        image = Image.new("L", (300, 90), 255)
+        pen = ImageDraw.Draw(image)
+        pen.text((10, 5), "Good morning", 0, FONT)
+        if step == 5:
+            pen.text((10, 55), "Thank you", 0, FONT)
+        elif way == "typed":
+            pen.text((10, 55), number[: 5 * step], 0, FONT)
+        else:
+            pen.text((300 - 70 * step, 55), number, 0, FONT)
+        frames[1000 * step] = np.asarray(image)
+    command = f"detect {write_video('a.mp4', frames, rate=1)} -o out --every 9 --read rapidocr"
+    for _ in range(2):
+        assert "\n1 match of" in run(rf"{command} --redact fill --only (\d\s*){{16}}").out
+    greys = [grey for _, grey in frames_of("out/a.mp4.redacted.mp4")]
+    assert [(grey[:45].min() < 99, grey[45:].min() < 200) for grey in greys] == [
+        *[(True, False)] * 4,
+        (True, True),
+    ]
+
+
+def test_a_redacted_video_stays_while_it_is_true_and_no_longer(monkeypatch):
+    os.mkdir("in")
+    write_video("in/a.mp4", {0: page()})
+    run("detect in/a.mp4 -o out --redact fill")
+    written = tree()["a.mp4.redacted.mp4"]
+    run("detect */a.mp4 -o out --every 2")
+    assert [time for name, time in tree().items() if "redacted" in name] == [written]
+    assert "out/in/a.mp4.redacted.mp4" in run("detect in/a.mp4 -o out --mode line", 2).err
+    write_video("in/a.mp4", {0: page("Later")})
+    monkeypatch.setattr("gputext.batch.run.Run._detect", mock.Mock(side_effect=KeyboardInterrupt))
+    run("detect */a.mp4 -o out --redact fill", 130)
+    assert not tree()
 
 
 def test_a_varying_frame_rate_and_the_colours_are_kept():

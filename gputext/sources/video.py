@@ -13,9 +13,9 @@ from gputext.extras import require
 from gputext.images.document import too_large
 from gputext.sources.broken import until_broken
 from gputext.sources.entry import Entry
+from gputext.sources.timeline import Timeline
 
 _SLACK = 1  # seconds by which a whole video may fall short of the length that it states
-LONGEST_GAP = 10  # seconds; in a stream that may be spliced, FFmpeg takes more for a splice
 _OPTIONS = {
     "protocol_whitelist": "none",  # a playlist under a video's name must open no other address
     "merge_pmt_versions": "1",  # a joined clip goes on with the same stream, whatever its number
@@ -79,27 +79,18 @@ def showings(file: IO[bytes], max_pixels: int) -> Iterator[Showing]:
 
 
 def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fraction, Fraction]]:
-    """Each frame, and from when until when it is shown, counted from the first.
-
-    Where clips were joined, the clock jumps. The later clip then follows on from the earlier.
-    """
-    usual = 1 / Fraction(stream.guessed_rate or 25)
-    may_be_spliced = container.format.flags & av.format.Flags.ts_discont.value
-    origin = shown = None
-    start = end = Fraction(0)
+    """Each frame, and from when until when it is shown, counted from the first."""
+    usual, tick = 1 / Fraction(stream.guessed_rate or 25), stream.time_base
+    timeline, held = Timeline(container), None
     with until_broken(_frames(av, container, stream)) as frames:
         for frame, stamp, duration in frames:
-            clock = end + (origin or 0) if stamp is None else stamp * stream.time_base
-            if origin is None:
-                origin = clock
-            else:
-                if may_be_spliced and not start < clock - origin < end + LONGEST_GAP:
-                    origin = clock - end
-                yield shown, start, clock - origin
-            shown, start = frame, clock - origin
-            end = start + (duration * stream.time_base if duration else usual)
-        if origin is not None:
-            yield shown, start, end
+            clock = None if stamp is None else stamp * tick
+            start, end = timeline.place(clock, duration * tick if duration else usual)
+            if held:
+                yield *held, start
+            held = frame, start
+        if held:
+            yield *held, end
 
 
 def _frames(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, int | None, int]]:

@@ -13,7 +13,7 @@ FORMATS = {".srt": ("srt", "subrip"), ".vtt": ("webvtt", "webvtt")}  # a contain
 
 _TICK = Fraction(1, 1000)  # seconds
 # SRT has no escapes. An unseen character keeps a player from taking text for a tag or a time.
-_MARKUP = re.compile(r"<(?=/?[A-Za-z])|\{(?=\\|\w:)|--(?=>)")
+_MARKUP = re.compile(r"<(?=[\w/>]| +[A-Za-z])|\{(?=\\|\w:)|--(?=>)")
 
 
 def write_cues(cues: Iterable[Cue], path: str) -> tuple[int, int]:

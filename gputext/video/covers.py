@@ -41,10 +41,13 @@ class Covers:
         self._results, self._how = iter(results), how
         self._next = next(self._results, None)
         self._covers: list[_Cover] = []
+        self._read = self._shown = 0.0  # the latest times, which a frame out of order leaves
 
     def applied(self, pixels: Array, time: float) -> Array:
-        while self._next and (seen := self._next.time or 0) <= time + HOLD:
+        time = self._shown = max(time, self._shown)
+        while self._next and (seen := max(self._next.time or 0, self._read)) <= time + HOLD:
             self._add(self._next, seen)
+            self._read = seen
             self._next = next(self._results, None)
         self._covers = [each for each in self._covers if each.seen >= time - HOLD]
         held = [each.patch for each in self._covers if each.shape == pixels.shape[:2]]

@@ -1,5 +1,6 @@
 """The lines that stand still in a video. Text is looked for in some frames, and followed in all."""
 
+import logging
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,11 +15,13 @@ from gputext.video.frames import Frame
 from gputext.video.strokes import Strokes
 from gputext.video.tracks import Track
 
+logger = logging.getLogger(__name__)
+
 # In seconds.
 SHORTEST = 0.25
 _LOOK_EVERY = 0.4
 _LOOK_BACK = 1.7  # enough for two looks that miss a line, and for its fade
-_LONGEST, _LONGEST_SHOT = 20, 7  # for which a subtitle stays; and one that fills its shots
+_LONGEST = 20  # for which a subtitle stays
 _JOINED = 0.1  # a gap within one showing of a line
 
 _LOW, _CENTRED = 3 / 4, 0.05  # of the frame's height, and of its width
@@ -26,7 +29,7 @@ _TALLEST = 1 / 5  # of the frame's height
 _FOLLOWED = 0.7  # of a line's width, that a track must hold
 _INK = 128  # the grey below which a pixel is ink
 _LEVEL = 5  # degrees
-_WIDEST_SPACE = 3  # heights
+_WIDEST_SPACE, _NARROWEST = 3, 0.5  # heights: within a line, and of a word with its space
 
 
 @dataclass(eq=False)
@@ -45,13 +48,18 @@ class Line:
 
     @property
     def is_subtitle(self) -> bool:
-        """Lettering in the scene comes and goes with its shot, and a logo stays."""
+        """Unlike a logo, it does not stay."""
+        return self.is_in_place and self.end - self.start < _LONGEST
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether it is where subtitles are. A sign in the scene comes and goes with its shot."""
         height, width = self.frame_shape
         centred = abs((self.box[0] + self.box[2]) / 2 - width / 2) < _CENTRED * width
         low = self.box[3] > _LOW * height
         if not self.comes_or_goes:
-            return centred and low and self.end - self.start < _LONGEST_SHOT
-        return (centred or (low and self.box[0] < width / 2)) and self.end - self.start < _LONGEST
+            return centred and low
+        return centred or (low and self.box[0] < width / 2)
 
 
 class Finder:
@@ -96,11 +104,9 @@ class Finder:
         # By turns, since a colour may set a line off from the picture, or only add clutter.
         self._in_colour = not self._in_colour
         found = self._detect(frame.rgb() if self._in_colour else frame.grey)
-        for box in sorted(_candidates(found), key=lambda box: box[0] - box[2]):  # widest first
-            shown = (track.box for track in self._tracks if track.is_shown)
-            if any(shared(box, other) > _FOLLOWED for other in shown):
-                continue
-            if found.mask[box[1] : box[3], box[0] : box[2]].any():
+        for whole in sorted(_candidates(found), key=lambda box: box[0] - box[2]):  # widest first
+            x0, y0, x1, y1 = box = _unfollowed(whole, [t.box for t in self._tracks if t.is_shown])
+            if x1 - x0 > _NARROWEST * (y1 - y0) and found.mask[y0:y1, x0:x1].any():
                 strokes = Strokes(frame.grey, found.mask, box)
                 if strokes.stand_out:
                     self._tracks.append(Track(strokes, box, frame, self._earlier(box)))
@@ -121,9 +127,17 @@ class Finder:
         if end - start < SHORTEST or track.has_moved or not (line := self._line_of(track)):
             return
         for other in self.lines[::-1]:
-            if _are_one(line, other):
+            if not _meet(line, other):
+                continue
+            # What takes a subtitle's place may be too like it to be seen to come.
+            line.comes_or_goes = other.comes_or_goes = line.comes_or_goes or other.comes_or_goes
+            if _are_one(line, other) and not _has_grown(line, other):
                 self.lines.remove(other)
                 line = _joined(line, other)
+        if line.is_in_place and not line.is_subtitle:
+            logger.warning(
+                "A line that stays from %.1f to %.1f s is left out as a logo", line.start, line.end
+            )
         self.lines.append(line)
 
     def _line_of(self, track: Track) -> Line | None:
@@ -132,7 +146,9 @@ class Finder:
         found, box = self._detect(ink), track.box - (0, top) * 2
         reach = box + np.array([-1, 0, 1, 0]) * _WIDEST_SPACE * (box[3] - box[1])
         own = found.select([shared(each, reach) > 0 for each in found.lines.xyxy])
-        if own.mask.any() and shared(box, whole := around(own.lines.xyxy)) > _FOLLOWED:
+        # A word that came later is faint.
+        words = [xy for xy in own.words.xyxy if ink[xy[1] : xy[3], xy[0] : xy[2]].min() < _INK]
+        if words and shared(box, whole := around(words)) > _FOLLOWED:
             box, ink, mask = whole, own.ink(), own.mask
         elif track.comes_or_goes:  # which bears out that it is text
             mask = ink < _INK
@@ -163,12 +179,33 @@ def _candidates(found: Result) -> Array:
     return found.lines.xyxy[level & placed & (y1 - y0 < _TALLEST * height)]
 
 
-def _are_one(line: Line, other: Line) -> bool:
-    """Whether they meet in time, and each one's picture holds the other's glyphs."""
+def _unfollowed(box: Array, followed: list[Array]) -> Array:
+    """A line's box or, if it is being followed, the wider of the ends by which it has grown."""
+    parts = [each for each in followed if max(shared(each, box), shared(box, each)) > _FOLLOWED]
+    if not parts:
+        return box
+    (x0, y0, x1, y1), (left, _, right, _) = box, around(parts)
+    return np.array([x0, y0, left, y1] if left - x0 > x1 - right else [right, y0, x1, y1])
+
+
+def _meet(line: Line, other: Line) -> bool:
+    """Whether they are in one place, at one time or one right after the other."""
     gap = max(line.start, other.start) - min(line.end, other.end)
-    if gap > _JOINED or line.frame_shape != other.frame_shape or not shared(line.box, other.box):
-        return False
+    in_one_place = line.frame_shape == other.frame_shape and shared(line.box, other.box) > 0
+    return in_one_place and gap <= _JOINED
+
+
+def _are_one(line: Line, other: Line) -> bool:
+    """Whether each one's picture holds the other's glyphs."""
     return line.strokes.are_in(_moved(other, line)) and other.strokes.are_in(_moved(line, other))
+
+
+def _has_grown(*lines: Line) -> bool:
+    """Whether the later of two lines came with another word, while the first was still shown."""
+    first, later = sorted(lines, key=lambda line: line.start)
+    less, more = sorted([first.box[0] - later.box[0], later.box[2] - first.box[2]])
+    at_one_end = abs(less) < _NARROWEST * (first.box[3] - first.box[1]) < more
+    return at_one_end and first.start + SHORTEST < later.start < first.end
 
 
 def _moved(line: Line, onto: Line) -> Array:
@@ -180,5 +217,4 @@ def _moved(line: Line, onto: Line) -> Array:
 def _joined(*parts: Line) -> Line:
     longest = max(parts, key=lambda part: part.end - part.start)
     longest.start, longest.end = min(part.start for part in parts), max(part.end for part in parts)
-    longest.comes_or_goes = any(part.comes_or_goes for part in parts)
     return longest

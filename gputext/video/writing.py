@@ -1,7 +1,6 @@
 """A video written again with other pictures, and with its timing and sound as they were."""
 
 import heapq
-import math
 import operator
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -13,7 +12,8 @@ from gputext.errors import ImageError
 from gputext.extras import require
 from gputext.formats.atomic import replacing
 from gputext.remote import urls
-from gputext.sources.video import LONGEST_GAP, opened, showings
+from gputext.sources.timeline import Timeline
+from gputext.sources.video import opened, showings
 from gputext.tables import Array
 from gputext.video.frames import failing_as
 
@@ -23,8 +23,8 @@ CONTAINERS = {"mp4": "mp4", "m4v": "mp4", "mov": "mov", "mkv": "matroska"}
 
 _H264 = {"crf": "18", "preset": "veryfast"}  # a quality at which no loss is seen
 _TICK = Fraction(1, 90_000)  # seconds
-_BT709, _LIMITED = 1, 1  # FFmpeg's numbers for a matrix of colour, and for a range
-_COLOUR: dict[str, Any] = {"dst_colorspace": _BT709, "dst_color_range": _LIMITED}
+_SAMPLE_RATE = 48_000
+_BT709, _UNTAGGED, _LIMITED = 1, 2, 1  # FFmpeg's numbers for two matrices of colour, and a range
 
 
 def rewrite(
@@ -46,10 +46,12 @@ def rewrite(
         stream = copy.add_stream("libx264", video.guessed_rate, _H264, time_base=_TICK)
         stream.codec_context.time_base = _TICK
         stream.color_primaries, stream.color_trc = video.color_primaries, video.color_trc
-        stream.colorspace, stream.color_range = _BT709, _LIMITED
-        tracks = {each: copy.add_stream_from_template(each) for each in original.streams.audio}
+        # Players guess the matrix of an untagged video, and must guess the same for its copy.
+        is_guessed = video.colorspace == _UNTAGGED and video.format and "yuv" in video.format.name
+        stream.colorspace, stream.color_range = _UNTAGGED if is_guessed else _BT709, _LIMITED
+        tracks = {each: _track_for(each, copy) for each in original.streams.audio}
         pictures = _pictures(av, for_pictures, stream, redraw, max_pixels)
-        sound = _sound(av, original, tracks, (video.start_time or 0) * video.time_base)
+        sound = _sound(original, tracks, (video.start_time or 0) * video.time_base)
         for _, packets in heapq.merge(pictures, sound, key=operator.itemgetter(0)):
             copy.mux(packets)
 
@@ -78,11 +80,14 @@ def _pictures(
     for decode, start, end in showings(file, max_pixels):
         if isinstance(pixels := decode(), ImageError):
             raise pixels
+        pixels = redraw(pixels, float(start))
+        height, width, _ = pixels.shape
+        pixels = np.pad(pixels, [(0, height % 2), (0, width % 2), (0, 0)], "edge")  # for 4:2:0
         if stamp < 0:
-            stream.height, stream.width = size = pixels.shape[:2]
-            stream.pix_fmt = "yuv444p" if math.gcd(*size) % 2 else "yuv420p"  # for even sides
-        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(redraw(pixels, float(start))))
-        frame = frame.reformat(stream.width, stream.height, stream.pix_fmt, **_COLOUR)
+            stream.height, stream.width = pixels.shape[:2]
+        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels))
+        colour = {"dst_colorspace": stream.colorspace, "dst_color_range": _LIMITED}
+        frame = frame.reformat(stream.width, stream.height, "yuv420p", **colour)
         stamp = max(round(start / _TICK), stamp + 1)
         frame.pts, frame.time_base = stamp, _TICK
         durations[stamp] = max(round((end - start) / _TICK), 1)
@@ -90,19 +95,25 @@ def _pictures(
     yield start, encoded(None)
 
 
-def _sound(av: Any, original: Any, tracks: dict[Any, Any], origin: Fraction) -> Timed:
-    """Counted from the first frame. Where clips were joined, the later one follows on."""
-    may_be_spliced = original.format.flags & av.format.Flags.ts_discont.value
-    origins = {track: round(origin / track.time_base) for track in tracks}
-    reached: dict[Any, tuple[int, int]] = {}  # each track's last stamp, and the end of that packet
+def _track_for(track: Any, copy: Any) -> Any:
+    if track.name in copy.supported_codecs:
+        return copy.add_stream_from_template(track)
+    return copy.add_stream("aac", _SAMPLE_RATE, layout=f"{track.channels}c")
+
+
+def _sound(original: Any, tracks: dict[Any, Any], origin: Fraction) -> Timed:
+    """Counted from `origin`. A track is encoded again if its copy has another codec."""
+    timelines = {track: Timeline(original, origin) for track in tracks}
+    time = origin
     for packet in original.demux(*tracks) if tracks else ():
-        if packet.dts is None:
-            continue
-        track = packet.stream
-        if may_be_spliced and track in reached:
-            last, end = reached[track]
-            if not last < packet.dts - origins[track] < end + LONGEST_GAP / track.time_base:
-                origins[track] = packet.dts - end
-        packet.pts = packet.dts = stamp = packet.dts - origins[track]
-        reached[track], packet.stream = (stamp, stamp + (packet.duration or 0)), tracks[track]
-        yield stamp * track.time_base, [packet]
+        track, tick = packet.stream, packet.time_base
+        if packet.size:  # an empty one ends each track
+            clock = None if packet.dts is None else packet.dts * tick
+            time, _ = timelines[track].place(clock, (packet.duration or 0) * tick)
+            packet.pts = packet.dts = round(time / tick)
+        if (copy := tracks[track]).name != track.name:
+            frames = packet.decode() + [None] * (not packet.size)
+            yield time, [each for frame in frames for each in copy.encode(frame)]
+        elif packet.size:
+            packet.stream = copy
+            yield time, [packet]
