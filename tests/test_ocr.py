@@ -13,9 +13,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import by_hand
 import numpy as np
 import pytest
-from by_hand import built, line
 from commands import check_tables, counts, run, table, tree
 from PIL import Image, ImageDraw, ImageFont
 from test_formats import page_of
@@ -119,6 +119,17 @@ def test_a_script_that_the_engine_lacks_is_noticed(engine, caplog):
     assert said in run(f"detect in -o out --read {engine}").out
 
 
+def test_a_reading_that_falls_short_of_the_glyphs_is_doubted():
+    written = ["Cộng hòa xã hội chủ nghĩa", "Hôm nay trời rất đẹp", "Grüße aus Köln: “50%”"]
+    lines = detect(slip(written, ImageFont.truetype("DejaVuSans.ttf", 26)), read="rapidocr").lines
+    assert [len(text) < len(own) - 1 for text, own in zip(lines.text, written, strict=True)] == [
+        True,
+        True,
+        False,
+    ]
+    assert (lines.confidence < engines.RapidOCR.low).tolist() == [True, True, False]
+
+
 @needs_tesseract
 def test_tesseract_is_started_once_for_all_lines(monkeypatch):
     started, start = [], subprocess.run
@@ -216,8 +227,8 @@ CARD = r"(\d[\s-]*){13,19}"
     ],
 )
 def test_a_match_runs_over_the_lines_of_a_block(texts, pattern, rows):
-    lines = [line(200, 30 * row + 20) for row in range(len(texts))]
-    result = built(*lines, blocks=[0, 0, 0, 1][: len(texts)], shape=(130, 270))
+    lines = [by_hand.line(200, 30 * row + 20) for row in range(len(texts))]
+    result = by_hand.built(*lines, blocks=[0, 0, 0, 1][: len(texts)], shape=(130, 270))
     result._found.lines = replace(result.lines, text=texts)
     assert result.matching(pattern).lines.text == [texts[row] for row in rows]
 

@@ -31,6 +31,7 @@ _ONE_CALLER = threading.RLock()
 
 class Engine:
     takes_ink = False  # whether it reads the ink better than it does the image
+    drops_letters = False  # whether it passes over those that it lacks, and stays sure
     low = 0.7  # the confidence under which its readings are often wrong
 
     def check(self) -> None:
@@ -59,7 +60,7 @@ def engine_of(read: Read) -> Engine | None:
 
 
 class RapidOCR(Engine):
-    low = 0.9
+    drops_letters, low = True, 0.9
 
     def check(self) -> None:
         _rapid_model()

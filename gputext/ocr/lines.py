@@ -1,5 +1,6 @@
 """Lines cut out as an engine reads them best, and what it reads in them."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -12,6 +13,7 @@ from gputext.ocr.engines import Engine, Reading
 from gputext.results import turning
 from gputext.results.boxes import changed
 from gputext.results.contents import Contents
+from gputext.results.geometry import grouped
 from gputext.results.result import Result
 from gputext.tables import Array, on_host
 
@@ -20,6 +22,8 @@ Map: TypeAlias = Callable[..., Iterable[Any]]  # `map`, or that of a pool of thr
 _MARGIN = 0.25  # of a line's height
 _LONGEST = 100  # heights. An engine's memory grows with the square of a crop's length
 _CROPS_A_CALL = 128
+_GLYPH = 1 / 3  # of a line's height: the size of a whole letter
+_MISSING = 2  # glyphs, by which a reading must fall short to be doubted
 
 
 def read_lines(
@@ -30,9 +34,11 @@ def read_lines(
     readings = iter(read_crops(crops, engine, spread))
     for contents in found:
         own = list(islice(readings, len(contents.lines)))
-        confidence = np.array([confidence for _, confidence in own], np.float32)
-        contents.lines = changed(contents.lines, confidence=confidence)
-        contents.lines = replace(contents.lines, text=[text for text, _ in own])
+        texts, confidence = [text for text, _ in own], np.array([sure for _, sure in own])
+        if engine.drops_letters:
+            confidence *= [*map(_share_read, texts, _glyph_counts(contents))]
+        lines = changed(contents.lines, confidence=confidence.round(4).astype(np.float32))
+        contents.lines = replace(lines, text=texts)
 
 
 def read_crops(crops: list[Array], engine: Engine, spread: Map = map) -> list[Reading]:
@@ -52,6 +58,21 @@ def read_crops(crops: list[Array], engine: Engine, spread: Map = map) -> list[Re
 
 def margin_of(height: float) -> int:
     return max(round(height * _MARGIN), 1)
+
+
+def _glyph_counts(contents: Contents) -> Iterator[int]:
+    """Each line's characters, less small marks. 0 if most are slivers, as in broken print."""
+    sizes, heights = on_host(contents.chars.band)[:, 2:4], on_host(contents.lines.band)[:, 3]
+    for rows, height in zip(grouped(contents.rows_in("lines"), len(heights)), heights, strict=True):
+        wide, tall = (sizes[rows] > _GLYPH * height).sum(axis=0)
+        yield tall if 2 * wide > len(rows) else 0
+
+
+def _share_read(text: str, glyphs: int) -> float:
+    """The share of a line's glyphs that its text accounts for, or 1 if it is nearly all."""
+    # A Chinese character often lies in two parts, side by side.
+    read = sum(1 + (unicodedata.east_asian_width(sign) in "WF") for sign in "".join(text.split()))
+    return read / glyphs if glyphs - read >= _MISSING else 1
 
 
 def _crops(contents: Contents, image: Array, engine: Engine) -> Iterator[Array]:
