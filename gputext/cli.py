@@ -148,9 +148,7 @@ def detect(
     if not tables_only:
         endings = [*["mask.png"] * (not quick), *endings, *[TEXT] * bool(read)]
     redaction = Redaction(redact, only) if redact else None
-    wanted = Wanted(
-        not tables_only, endings, tables or tables_only, coco, redaction, retry, overwrite
-    )
+    wanted = Wanted(not tables_only, endings, tables or tables_only, coco, redaction, retry)
     tally = Tally(_complain, counts_matches=only is not None)
     with contextlib.ExitStack() as stack:
         with _failing(2, Error, OSError, ValueError):
@@ -180,6 +178,9 @@ def detect(
             else:
                 backends.choose(backend)
             run = Run(plan, settings, wanted, tally, stack)
+        if not overwrite:
+            with _failing(2, Error), _failing(1, OSError):
+                run.refuse_losses()
         stack.callback(typer.echo, tally)
         with _failing(1, Error, OSError):
             run.complete(workers, client, progress)

@@ -65,9 +65,8 @@ def examine(listed: Listed, recipe: Stamp) -> Input:
     if listed.version is not None:
         # Only an ETag or a time can show that a URL with other credentials gives the same file.
         is_dated = not listed.version.endswith(" None")
-        state = mark = (
-            f"{without_credentials(listed.location) if is_dated else source} {listed.version}"
-        )
+        address = without_credentials(listed.location) if is_dated else source
+        state = mark = f"{address} {listed.version}"
     else:
         status = os.stat(source := listed.location)
         if stat.S_ISDIR(status.st_mode):  # a search gives one only if it could not be listed

@@ -39,11 +39,9 @@ class Plan:
         self.out, self.sampling = _plain(out), sampling
         self.missing: list[Exception] = []
         self.passed_over = Counter[str]()
-        engine, settings = (
-            recipe.get("read"),
-            digest(json.dumps(recipe | {"read": None}, sort_keys=True)),
-        )
-        self._recipe = Stamp("", settings, engine=digest(engine) if engine else "")
+        settings = digest(json.dumps(recipe | {"read": None}, sort_keys=True))
+        engine = digest(recipe["read"]) if "read" in recipe else ""
+        self._recipe = Stamp(file="", settings=settings, engine=engine)
         self._inputs = sqlite3.connect("")
         self._inputs.executescript(
             "CREATE TABLE inputs (path UNIQUE, mark, name, whole);"

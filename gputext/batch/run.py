@@ -49,7 +49,6 @@ class Wanted(NamedTuple):
     coco: bool = False
     redaction: Redaction | None = None
     retry: bool = False  # whether a finished shard's failed members are tried again
-    overwrite: bool = False  # whether other settings may delete what is not written again
 
 
 class Run:
@@ -77,7 +76,10 @@ class Run:
         self._ledger = stack.enter_context(closing(Ledger()))
         if self._tables and not wanted.files:
             self._ledger = self._tables.ledger
-        if not wanted.overwrite and (lost := next(self._losses(), None)):
+
+    def refuse_losses(self) -> None:
+        """Before anything is changed."""
+        if lost := next(self._losses(), None):
             raise OutputError(
                 f"{lost} is from other settings or another version, and would be deleted: "
                 "ask for it again, choose another -o, or add --overwrite"
@@ -113,9 +115,8 @@ class Run:
         for record in self._files.records():
             if self._plan.redoes(record.place.source):
                 yield from self._files.unasked(record)
-                if not self._wanted.files or (
-                    "read" in record.settings and not self._settings.read
-                ):
+                loses_text = "read" in record.settings and not self._settings.read
+                if loses_text or not self._wanted.files:
                     yield f"{record.stem}.json"
             if video := self._video_under_old_name(record):
                 videos.append(video)

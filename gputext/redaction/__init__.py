@@ -39,7 +39,7 @@ def redact(image: Any, result: Result, how: str = "fill") -> Any:
     Args:
         image: What `detect` was given.
         result: What it found, or a part of that from `Result.select`.
-        how: "fill" covers each line with the colour around it, and "blur" blurs it; for an image
+        how: "fill" covers each line with its paper's colour, and "blur" blurs it; for an image
             on a GPU both run there. "inpaint" (extra `redact`) redraws only the strokes.
 
     Returns:
