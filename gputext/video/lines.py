@@ -109,7 +109,8 @@ class Finder:
             if x1 - x0 > _NARROWEST * (y1 - y0) and found.mask[y0:y1, x0:x1].any():
                 strokes = Strokes(frame.grey, found.mask, box)
                 if strokes.stand_out:
-                    self._tracks.append(Track(strokes, box, frame, self._earlier(box)))
+                    self._tracks.append(track := Track(strokes, box, frame, self._earlier(box)))
+                    track.extends_a_line = box is not whole
 
     def _earlier(self, box: Array) -> Iterator[Frame]:
         """The frames since another line was in this place."""
@@ -123,6 +124,8 @@ class Finder:
 
     def _close(self, track: Track) -> None:
         self._tracks.remove(track)
+        if track.extends_a_line and not track.comes_or_goes:  # clutter beside it
+            return
         start, end = track.steady
         if end - start < SHORTEST or track.has_moved or not (line := self._line_of(track)):
             return

@@ -37,6 +37,8 @@ class _End(NamedTuple):
 class Track:
     """It sums the `rows` of the frames that show it, in which a moving picture cancels."""
 
+    extends_a_line = False  # whether it is just the words that another track's line has gained
+
     def __init__(
         self, strokes: Strokes, box: Array, frame: Frame, earlier: Iterable[Frame]
     ) -> None:
