@@ -97,6 +97,14 @@ def test_inpainting_takes_an_outline_and_a_shadow_for_no_frame():
         assert (redact(image, RESULT, "inpaint") == 140).all()
 
 
+def test_inpainting_takes_a_soft_shade_for_no_frame():
+    result = built(line(120, 100), shape=(200, 240))
+    outline = ndimage.binary_dilation(result.mask, iterations=2)
+    ground = np.interp(np.mgrid[:200, :240][0], [104, 134], [60, 160])
+    clean = redact(np.select([result.mask, outline], [200, 60], ground), result, "inpaint")
+    assert abs(np.diff(clean)).max() < 17
+
+
 @pytest.mark.parametrize("gap", [3, 4])
 def test_fill_between_tight_rules_has_the_colour_of_the_paper(gap):
     image, _, result = framed(gap, 2, colour="black")

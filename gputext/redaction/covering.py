@@ -15,6 +15,7 @@ _BLURS = 3  # box blurs in a row, which come close to a Gaussian
 _INPAINTING_RADIUS = 3
 _OFF_PAPER = 1 / 5  # of the image's range, by which a rule differs from the paper
 _SHORTEST, _EDGE = 1.5, 0.2  # in patches' heights: a rule, and how far into a band it may lie
+_FRINGE = np.ones((7, 7), np.uint8)  # within which a rule gives way to the paper
 _STRAY = 1 / 8  # of a rule's pixels near a line, that may lie in its band
 
 
@@ -60,8 +61,8 @@ def _inpainted(channels: Array, patches: list[Patch]) -> Array:
     for patch in patches:
         view, window = channels[patch.window], patch.window
         colour = paper(view, patch)
-        marks = (abs(view - colour.astype(float)) > tolerance).any(axis=2) & ~ink[window]
-        rules = dilate(_rules(marks, bands[window], patch), 1) & ~ink[window]
+        off_paper = np.where(ink[window], np.nan, abs(view - colour.astype(float)).max(axis=2))
+        rules = dilate(_rules(off_paper, tolerance, bands[window], patch), 1) & ~ink[window]
         source[window][rules] = colour
         kept[window] |= rules
         lost[window] |= patch.inside & ~rules  # a neighbour sees too little of it to judge
@@ -70,12 +71,13 @@ def _inpainted(channels: Array, patches: list[Patch]) -> Array:
     return np.where((holes & (lost | ~kept))[..., None], source, channels)
 
 
-def _rules(marks: Array, bands: Array, patch: Patch) -> Array:
-    """The long connected marks that keep out of the text, as no outline or shadow does.
+def _rules(off_paper: Array, tolerance: float, bands: Array, patch: Patch) -> Array:
+    """The long, sharp marks that keep out of the text, as no outline or shadow does.
 
     A band may take in a tight frame. So a mark with paper all around need only avoid its middle.
     """
     cv2 = require("cv2", "redact")
+    marks = off_paper > tolerance
     count, labels, stats, _ = cv2.connectedComponentsWithStats(marks.view(np.uint8))
     corner, size = stats[:, :2], stats[:, 2:4]
     is_enclosed = ((corner > 0) & (corner + size < marks.shape[::-1])).all(axis=1)
@@ -84,7 +86,13 @@ def _rules(marks: Array, bands: Array, patch: Patch) -> Array:
         np.bincount(labels[mask], minlength=count) for mask in (patch.inside, bands, middles)
     )
     keeps_out = np.where(is_enclosed, in_middles == 0, in_bands <= _STRAY * near)
-    return marks & (keeps_out & (size.max(axis=1) > _SHORTEST * patch.height))[labels]
+    nearest = cv2.dilate(labels.astype(np.float32), _FRINGE).astype(int)
+    clear, unmarked = (
+        np.bincount(nearest[off_paper <= most], minlength=count)
+        for most in (tolerance / 2, tolerance)
+    )
+    is_sharp = 2 * clear > unmarked  # unlike a shade in a photograph
+    return marks & (keeps_out & is_sharp & (size.max(axis=1) > _SHORTEST * patch.height))[labels]
 
 
 def _inpaint(plane: Array, holes: Array) -> None:
