@@ -55,9 +55,11 @@ def _refine_page(
     size = heights // (count * _BINS_A_LINE) + 1
     best, first = 0, _sharpness(own, 0, size, profile)
     most = first
-    for step, steps in (_COARSE, _COARSE_STEPS), (_FINE, _FINE_STEPS):
+    for is_fine in range(2):
+        step, steps = (_FINE, _FINE_STEPS) if is_fine else (_COARSE, _COARSE_STEPS)
         for skew in range(best - steps * step, best + (steps + 1) * step, step):
-            if (sharpness := _sharpness(own, skew, size, profile)) > most:
+            sharpness = _sharpness(own, skew, size, profile)
+            if sharpness > most:
                 best, most = skew, sharpness
     if percent(most, first) >= _SHARPER:
         pages[image, Page.flow] += best
