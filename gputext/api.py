@@ -7,6 +7,7 @@ from typing import Any
 from gputext import backends, pages
 from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS, name_of, naming, open_document, page_index
+from gputext.ocr.detectors import GivenLines
 from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Read
 from gputext.pipeline import Method
@@ -29,6 +30,7 @@ def detect(
     keep: Collection[str] | None = None,
     read: Read = None,
     quick: bool = False,
+    lines: GivenLines = None,
 ) -> Result:
     """Find the text in an image.
 
@@ -50,6 +52,8 @@ def detect(
             or a function from a list of RGB crops to a (text, confidence) for each.
         quick: Look at a smaller copy, and stop before any ink is cut. The result has its lines,
             score and coverage, but no words, characters, mask or ink.
+        lines: Cut, order and read these lines in place of finding any: polygons, upright boxes, a
+            function from an RGB array to those, or "rapidocr" for PP-OCR's detector.
 
     Raises:
         ImageError: The input is no image, is damaged or too large, or needs `page`.
@@ -63,7 +67,7 @@ def detect(
     (1, 2)
     """
     settings = Settings(
-        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read, quick
+        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read, quick, lines
     )
     check_count("page", page)
     source = name_of(image)

@@ -95,6 +95,9 @@ def detect(
     read: Annotated[
         str | None, Option(metavar="ENGINE", help=f"Also read the lines: {_ENGINES}.")
     ] = None,
+    lines: Annotated[
+        Literal["rapidocr"] | None, Option(help="Take the lines from PP-OCR's larger detector.")
+    ] = None,
     column: Annotated[str | None, Option(help="The Parquet column of the images.")] = None,
     key: Annotated[str | None, Option(help="A Parquet column to copy into the results.")] = None,
     every: Annotated[float, Option(help="Seconds between a video's frames; 0 takes all.")] = 1.0,
@@ -163,6 +166,7 @@ def detect(
                 order=order,
                 read=read,
                 quick=quick,
+                lines=lines,
             )
             matches.compiled(only or "")
             sampling = Sampling(column, key, every, max_pixels, originals=overlay or bool(redact))

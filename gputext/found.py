@@ -22,6 +22,7 @@ class Request(NamedTuple):
     keep: Collection[str] = ("mask", "ink")
     explain: bool = False
     quick: bool = False
+    lines: Sequence[Array] | None = None  # for each image, a table of `Band` on the host
 
 
 class Layout(NamedTuple):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gputext import pipeline
 from gputext.backends import Backend
 from gputext.devices import device_of
@@ -10,10 +12,13 @@ from gputext.found import Request
 from gputext.images import resampling
 from gputext.images.document import Document
 from gputext.images.reading import naming, read_page
+from gputext.layout.bands import Band
+from gputext.ocr.detectors import GivenLines, is_detector, polygons_from
 from gputext.ocr.lines import Map, read_lines
 from gputext.results import rescaling
 from gputext.results.boxes import Boxes
 from gputext.results.contents import Contents
+from gputext.results.polygons import band_around, checked_polygons
 from gputext.results.result import Result
 from gputext.settings import Settings
 from gputext.tables import Array
@@ -26,6 +31,7 @@ class LoadedPage(NamedTuple):
     shape: tuple[int, int]  # of the input; `pixels` may have been resized
     dpi: tuple[float, float] | None
     pixels: Array
+    lines: Array | None = None  # a table of `Band` in `pixels`, if the lines are given
 
 
 def load(document: Document, index: int, source: Any, settings: Settings) -> LoadedPage:
@@ -39,7 +45,17 @@ def load(document: Document, index: int, source: Any, settings: Settings) -> Loa
     if settings.max_side:
         with device_of(pixels):
             pixels = resampling.shrink(pixels, settings.max_side)
-    return LoadedPage(source, number, of, shape, dpi, pixels)
+    lines = None if settings.lines is None else _given_bands(settings.lines, pixels, shape)
+    return LoadedPage(source, number, of, shape, dpi, pixels, lines)
+
+
+def _given_bands(lines: GivenLines, pixels: Array, shape: tuple[int, int]) -> Array:
+    """Polygons are in the input's coordinates, and a detector's in those of what it was shown."""
+    if is_detector(lines):
+        lines, shape = polygons_from(lines, pixels), pixels.shape[:2]
+    scale = np.divide(pixels.shape[1::-1], shape[::-1])
+    bands = [band_around(each * scale).table() for each in checked_polygons(lines, shape[::-1])]
+    return np.vstack([np.empty((0, len(Band)), np.int64), *bands])
 
 
 def examine(
@@ -49,7 +65,8 @@ def examine(
     engine, images = settings.engine, [page.pixels for page in pages]
     kept = settings.keep or ()
     keep = {*kept, "ink"} if engine and engine.takes_ink else kept
-    request = Request(settings.mode, settings.order, keep, settings.explain, settings.quick)
+    lines = None if settings.lines is None else [page.lines for page in pages]
+    request = Request(settings.mode, settings.order, keep, settings.explain, settings.quick, lines)
     detections = pipeline.find(images, settings.method, backend, request)
     found = [_contents(*each, settings.quick) for each in zip(pages, detections, strict=True)]
     if engine:

@@ -60,12 +60,17 @@ def find(
         with arrays[0].device:
             return [_uploaded(detection, home) for detection in done]
 
+    detections: list[Detection] = []
+
     def run(images: Images) -> list[Detection]:
-        found = method.find(backend, images, request)
+        lines = request.lines and request.lines[len(detections) :][: len(images.shapes)]
+        found = method.find(backend, images, request._replace(lines=lines))
         return _share_out(backend, found, images.shapes, request.keep, home is not backend.xp)
 
     with backend.placed(arrays[0]):
-        return list(_in_turn(run, backend, _batches(arrays, backend.capacity())))
+        for detection in _in_turn(run, backend, _batches(arrays, backend.capacity())):
+            detections.append(detection)
+    return detections
 
 
 def _in_turn(

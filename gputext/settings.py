@@ -13,6 +13,7 @@ from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.methods.classic import Classic
 from gputext.methods.contrast import Contrast
 from gputext.methods.contrast.find.tiles import quick_level
+from gputext.ocr.detectors import GivenLines, is_detector
 from gputext.ocr.engines import Engine, Read, engine_of
 from gputext.results.contents import RASTERS, WHY_NO_INK
 
@@ -33,6 +34,7 @@ class Settings:
     order: Order = "auto"
     read: Read = None
     quick: bool = False
+    lines: GivenLines = None
     engine: Engine | None = field(init=False)
 
     def __post_init__(self) -> None:
@@ -58,6 +60,8 @@ class Settings:
         self.engine = engine_of(self.read)
         if self.quick:
             self._check_quick()
+        if self.lines is not None:
+            self._check_lines()
 
     def side_to_decode(self, width: int, height: int) -> int | None:
         """The longer side down to which a decoder may shrink an image, if any."""
@@ -79,7 +83,20 @@ class Settings:
             "dpi": float(self.dpi),
             **({"read": self.read} if self.read else {}),
             **({"quick": True} if self.quick else {}),
+            **({"lines": self.lines} if isinstance(self.lines, str) else {}),
         }
+
+    def _check_lines(self) -> None:
+        is_detector(self.lines)
+        finds_lines = {
+            "the classic method": isinstance(self.method, Classic),
+            f"mode={self.mode!r}": self.mode != "page",
+            "explain": self.explain,
+            "quick": self.quick,
+        }
+        for what, asked in finds_lines.items():
+            if asked:
+                raise OptionError(f"{what} is about lines that gputext finds: leave out lines")
 
     def _check_quick(self) -> None:
         needs_ink = {

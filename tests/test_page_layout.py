@@ -11,7 +11,7 @@ from gputext.backends import choose
 from gputext.layout.assembly import assemble
 from gputext.layout.bands import PIXEL, Band
 from gputext.layout.glyphs import Glyph, Part
-from gputext.layout.lines import links_within_segments
+from gputext.layout.lines import links_within
 from gputext.layout.segments import Page, Script, Segment, Text, Word
 from gputext.results.plain_text import plain_text
 from training.drawing.fonts import path_of
@@ -217,7 +217,9 @@ def test_a_table_of_thousands_of_cells_is_laid_out_whatever_their_first_order(ro
         boxes[:, Part.band], boxes[:, Part.x0], boxes[:, Part.y0] = range(count), x, y
         boxes[:, Part.u1], boxes[:, Part.v1] = 30 * PIXEL, 10 * PIXEL
     text.words[:, Word.segment] = range(count)
-    layout, _ = assemble(host, text, host.table(0, Glyph), links_within_segments(text), 0, "auto")
+    layout, _ = assemble(
+        host, text, host.table(0, Glyph), links_within(text.words[:, Part.band]), 0, "auto"
+    )
     assert layout.xyxy[rows:, 1::-1].tolist() == [[*place] for place in np.ndindex(rows, columns)]
     assert layout.cell[rows:].tolist() == [*range(columns)] * rows
 

@@ -11,8 +11,10 @@ from gputext.batch.ahead import cores
 from gputext.batch.items import Item, itemise
 from gputext.batch.progress import bar
 from gputext.batch.shards import Sampling, settle
+from gputext.errors import OptionError
 from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS
+from gputext.ocr.detectors import GivenLines, is_detector
 from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Read
 from gputext.pipeline import Method
@@ -34,6 +36,7 @@ def detect_many(
     keep: Collection[str] | None = None,
     read: Read = None,
     quick: bool = False,
+    lines: GivenLines = None,
     column: str | None = None,
     key: str | None = None,
     every: float = 1.0,
@@ -67,8 +70,10 @@ def detect_many(
     cut off: the file is empty: fetch or save it again
     """
     settings = Settings(
-        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read, quick
+        method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read, quick, lines
     )
+    if lines is not None and not is_detector(lines):
+        raise OptionError("polygons fit only one image: lines must be a function or 'rapidocr'")
     check_count("workers", workers)
     check_choice("on_error", on_error, ("record", "raise"))
     sampling = Sampling(column, key, every, max_pixels)

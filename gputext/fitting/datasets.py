@@ -10,8 +10,9 @@ import numpy as np
 
 from gputext.errors import LabelError
 from gputext.fitting import coco
-from gputext.fitting.labels import Example, corners_of, from_entry, lines_of
+from gputext.fitting.labels import Example, from_entry, lines_of
 from gputext.images.reading import read
+from gputext.results.polygons import corners_of
 from gputext.tables import Array
 
 logger = logging.getLogger(__name__)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gputext.results.polygons import corners_of, edges_of, halves_of, rectangle_around
 from gputext.tables import Array
 
 UNKNOWN = -1
 TRAITS = ("dark", "forward", "standing", "leftward", "square")
 
 _LEVEL_ENOUGH = 40  # degrees within which a label that says no more is taken to be upright
-_CLEARLY_WIDER = 1.25  # times as far apart, at which a polygon's edges are taken to be mispaired
 _FIRST_SQUARE = "\u2e80"  # Chinese and Japanese lie from here to Korean, which has spaces
 _PAST_SQUARE = "\uac00"
 
@@ -64,15 +64,7 @@ def from_entry(entry: dict[str, Any]) -> Label:
     """From a `polygon` or a `box`, with `text`, `ignore` and `words` if it has them."""
     points = np.array(entry["polygon"], float) if "polygon" in entry else corners_of(entry["box"])
     text, exact = entry.get("text") or "", "dark" in entry
-    if not exact and (points[0] == points[-1]).all() and len(points) > 4:  # it was closed
-        points = points[:-1]
-    if len(points) % 2:
-        points = _rectangle(points, _main_axis(points))
-    if len(points) == 4 and not exact:
-        points = _from_top_left(points, len(text))
-    elif not exact:
-        points = _along_the_top(points)
-    top, bottom = points[: len(points) // 2], points[: len(points) // 2 - 1 : -1]
+    top, bottom = halves_of(points) if exact else edges_of(points, len(text))
     traits: tuple[int, ...]
     if exact:
         traits = entry["dark"], True, entry["standing"], entry["rtl"], entry["square"]
@@ -80,10 +72,6 @@ def from_entry(entry: dict[str, Any]) -> Label:
         traits = _guessed_traits(top, text)
     words = tuple(map(from_entry, entry.get("words", ())))
     return Label(top, bottom, bool(entry.get("ignore")), tuple(map(int, traits)), words)
-
-
-def corners_of(box: Any) -> Array:
-    return np.array(box, float)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
 
 
 def lines_of(words: list[Label]) -> list[Label]:
@@ -115,50 +103,13 @@ def _joined(words: list[Label]) -> Label:
     if len(words) == 1:
         return replace(words[0], words=tuple(words))
     points = np.vstack([edge for word in words for edge in (word.top, word.bottom)])
-    corners = _rectangle(points, _direction(sum(word.middle[[0, -1]] for word in words)))
+    corners = rectangle_around(points, _direction(sum(word.middle[[0, -1]] for word in words)))
     return replace(words[0], top=corners[:2], bottom=corners[:1:-1], words=tuple(words))
 
 
 def _direction(path: Array) -> float:
     dx, dy = path[-1] - path[0]
     return math.atan2(dy, dx)
-
-
-def _main_axis(points: Array) -> float:
-    (xx, xy), (_, yy) = np.cov(points.T)
-    return math.atan2(2 * xy, xx - yy) / 2
-
-
-def _rectangle(points: Array, angle: float) -> Array:
-    axes = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
-    (u0, v0), (u1, v1) = (points @ axes.T).min(axis=0), (points @ axes.T).max(axis=0)
-    return np.array([[u0, v0], [u1, v0], [u1, v1], [u0, v1]]) @ axes
-
-
-def _from_top_left(corners: Array, letters: int) -> Array:
-    """Clockwise, with the first edge along the text: the most level one, unless it is too short."""
-    (ax, ay), (bx, by) = corners[2] - corners[0], corners[3] - corners[1]
-    corners = corners if ax * by > ay * bx else corners[::-1]
-    edges = np.roll(corners, -1, axis=0) - corners
-    lengths = np.linalg.norm(edges, axis=1) + 1e-9
-    first = int((edges[:, 0] / lengths).argmax())
-    tall = lengths[(first + 1) % 4] / lengths[first]
-    runs_down = letters != 1 and tall > (2.5 if letters in (0, 2) else 1.5)
-    return np.roll(corners, -first - runs_down, axis=0)
-
-
-def _along_the_top(points: Array) -> Array:
-    """Clockwise, from the start at which the points of the two edges face each other."""
-    (x, y), half = points.T, len(points) // 2
-    clockwise = x @ np.roll(y, -1) >= y @ np.roll(x, -1)
-    points = points if clockwise else points[::-1]
-    starts = [np.roll(points, -start, axis=0) for start in range(half)]
-    widths = [np.linalg.norm(each[:half] - each[::-1][:half], axis=1).sum() for each in starts]
-    if widths[0] > _CLEARLY_WIDER * min(widths):
-        points = starts[int(np.argmin(widths))]
-    elif clockwise:
-        return points
-    return points if points[half - 1, 0] >= points[0, 0] else np.roll(points, half, axis=0)
 
 
 def _guessed_traits(top: Array, text: str) -> tuple[int, ...]:

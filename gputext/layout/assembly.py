@@ -135,10 +135,13 @@ def _box_pages(
 
         step = -1 if text.scripts[line[Part.band], Script.leftward] else 1
         start = line[Line.first] if step > 0 else line[Line.end] - 1
-        for number in range(line[Line.end] - line[Line.first] if line[Line.chars] else 0):
+        before = word
+        for number in range(line[Line.end] - line[Line.first]):
             place = start + step * number
             source, spelling = text.words[lines.order[place]], spellings[lines.order[place]]
-            if number == 0 or lines.begins[place + (step < 0)]:
+            if source[Word.chars] == 0:
+                continue
+            if word == before or lines.begins[place + (step < 0)]:
                 word += 1
                 start_with(boxes[word], source)
             hold(boxes[word], source, text.bands)
@@ -158,14 +161,14 @@ def _box_chars(
     word, spelling = words[row], spellings[row]
     if spelling[_Spelling.first] == NONE:
         return
-    char = spelling[_Spelling.first] - spelling[_Spelling.step]
+    letter = spelling[_Spelling.first] - spelling[_Spelling.step]
     for index in range(word[Word.first], word[Word.end]):
         if glyphs[index, Glyph.begins] >= NEW_CHAR:
-            char += spelling[_Spelling.step]
-            start_with(boxes[char], glyphs[index])
+            letter += spelling[_Spelling.step]
+            start_with(boxes[letter], glyphs[index])
         else:
-            take_in(boxes[char], glyphs[index])
-        _adopt(boxes[char], spelling[_Spelling.parent], boxes[spelling[_Spelling.line]])
+            take_in(boxes[letter], glyphs[index])
+        _adopt(boxes[letter], spelling[_Spelling.parent], boxes[spelling[_Spelling.line]])
 
 
 def _adopt(box: Row[_Box | Part], parent: Whole, line: Row[_Box | Part]) -> None:

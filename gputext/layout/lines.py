@@ -42,10 +42,10 @@ class Lines(NamedTuple):
     scores: Array
 
 
-def links_within_segments(text: Text) -> Array:
-    """The links by which each segment is one line."""
-    segment = text.words[:, Word.segment]
-    return segment.searchsorted(segment)[:, None]
+def links_within(groups: Array) -> Array:
+    """The links by which the words of each group, such as a band, make one line."""
+    _, firsts, back = np.unique(groups, return_index=True, return_inverse=True)
+    return firsts[back, None]
 
 
 def make_lines(host: Backend, text: Text, links: Array, min_score: int) -> Lines:

@@ -25,8 +25,7 @@ Read: TypeAlias = str | Callable[[list[Array]], Any] | None  # what `read=` take
 Reading: TypeAlias = tuple[str, float]
 
 _HEIGHT = 48  # pixels of a crop, at which both engines read best
-_RAPID_MODEL = "models/PP-OCRv6_rec_small.onnx"
-_ONE_CALLER = threading.RLock()
+ONE_CALLER = threading.RLock()
 
 
 class Engine:
@@ -117,7 +116,7 @@ class Function(Engine):
 
     def read(self, crops: list[Array]) -> list[Reading]:
         rgb = [np.array(Image.fromarray(crop).convert("RGB")) for crop in crops]
-        with _ONE_CALLER:
+        with ONE_CALLER:
             given = self.function(rgb)
             given = list(given) if isinstance(given, Iterable) else [given]
         if len(given) == 2 and all(isinstance(each, Sized) for each in given):
@@ -138,23 +137,27 @@ def _is_reading(given: object) -> bool:
 @functools.cache
 def _rapid_model() -> Any:
     """One for the process. Threads share it, and each call runs on its caller's core."""
+    # Each crop runs alone at its own width. In a batch, the padding would be read too.
+    model = new_rapidocr({"Rec.rec_batch_num": 1, "Rec.rec_img_shape": [3, _HEIGHT, _HEIGHT]})
+    model.recognize_txt([np.zeros((_HEIGHT, _HEIGHT, 3), np.uint8)])  # which loads it
+    return model
+
+
+def new_rapidocr(params: dict[str, Any]) -> Any:
+    """It runs on its caller's core, with the models that its package holds."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use to its makers
     require("onnxruntime", "read")
     rapidocr = require("rapidocr", "read")
-    model = rapidocr.RapidOCR(
-        params={
-            "Global.log_level": "error",
-            "EngineConfig.onnxruntime.intra_op_num_threads": 1,
-            "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
-            # A file that is named is never downloaded.
-            "Rec.model_path": str(Path(rapidocr.__file__).parent / _RAPID_MODEL),
-            # Each crop runs alone at its own width. In a batch, the padding would be read too.
-            "Rec.rec_batch_num": 1,
-            "Rec.rec_img_shape": [3, _HEIGHT, _HEIGHT],
-        }
-    )
-    model.recognize_txt([np.zeros((_HEIGHT, _HEIGHT, 3), np.uint8)])  # which loads it
-    return model
+    models = Path(rapidocr.__file__).with_name("models")
+    usual = {
+        "Global.log_level": "error",
+        "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+        "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+        # A file that is named is never downloaded.
+        "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
+        "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
+    }
+    return rapidocr.RapidOCR(params=usual | params)
 
 
 def _tesseract(*arguments: str, data: bytes = b"") -> str:

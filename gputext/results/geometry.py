@@ -56,6 +56,27 @@ class Bands(NamedTuple):
         length, height = (total + excess) / 2, (total - excess) / 2
         return cls((x0 + x1) / 2, (y0 + y1) / 2, length, height, np.zeros_like(angle), angle)
 
+    @classmethod
+    def through(cls, start: Array, middle: Array, end: Array) -> "Bands":
+        """Bands of one pixel at `middle`, on the arcs through three points given as x + yj."""
+        first, second = middle - start, end - middle
+        turn = np.angle(second / first)  # between its chords, an arc turns by half of its turn
+        curvature = 2 * np.sin(turn) / abs(end - start)
+        angle = np.angle(first / abs(first) * abs(second) + second / abs(second) * abs(first))
+        ones = np.ones_like(angle)
+        return cls(middle.real, middle.imag, ones, ones, curvature.round(9), angle)
+
+    def table(self) -> Array:
+        """As a table of `Band`, all in the first image and no smaller than a pixel."""
+        radius = np.divide(self.length, self.bend, out=0 * self.bend, where=self.bend != 0)
+        lengths = self.x, self.y, radius, self.length.clip(1), self.height.clip(1)
+        table = np.zeros((len(radius), len(Band)), np.int64)
+        table[:, [Band.x, Band.y, Band.radius, Band.length, Band.height]] = (
+            np.transpose(lengths) * PIXEL
+        )
+        table[:, Band.angle] = np.rint(self.angle * TURN / (2 * np.pi))
+        return table
+
     def columns(self) -> tuple[Array, Array]:
         """The `band` and `angle` of `Boxes`."""
         band = np.stack([*self[:4], np.degrees(self.bend)], axis=1)
@@ -135,14 +156,8 @@ class Bands(NamedTuple):
         """The bands around these when the image is stretched by two factors."""
         places = (self.place(share * np.maximum(self.length, 1), 0) for share in (-0.45, 0, 0.45))
         start, middle, end = (x * across + 1j * y * down for x, y in places)
-        # The arc through three points. Between its chords it turns by half of its whole turn.
-        first, second = middle - start, end - middle
-        turn = np.angle(second / first)
-        curvature = 2 * np.sin(turn) / abs(end - start)
-        angle = np.angle(first / abs(first) * abs(second) + second / abs(second) * abs(first))
-        ones = np.ones_like(angle)
         points, row = self.outlines()
-        arcs = Bands(middle.real, middle.imag, ones, ones, curvature.round(9), angle)
+        arcs = Bands.through(start, middle, end)
         return arcs.around(points * (across, down), row)
 
 

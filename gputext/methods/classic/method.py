@@ -6,7 +6,8 @@ from gputext.backends.columns import Region
 from gputext.backends.protocol import Backend, Images
 from gputext.found import Explanation, Found, Request, Stage
 from gputext.layout.assembly import assemble, fetch
-from gputext.layout.lines import links_within_segments
+from gputext.layout.glyphs import Part
+from gputext.layout.lines import links_within
 from gputext.methods.classic.layers import prepare_and_split
 from gputext.methods.classic.parameters import Parameters
 from gputext.methods.classic.regions import Regions, Verdict
@@ -46,7 +47,9 @@ class Classic(Parameters):
         del regions, judged, boxes  # they are large, and grouping has no use for them
         text, glyphs = arrange(backend, parts, len(images.shapes), request.mode)
         text = fetch(backend, text)
-        layout, _ = assemble(backend, text, glyphs, links_within_segments(text), 0, request.order)
+        layout, _ = assemble(
+            backend, text, glyphs, links_within(text.words[:, Part.band]), 0, request.order
+        )
         return Found(layout, mask if request.keep else None, None, explanations)
 
 

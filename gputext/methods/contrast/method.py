@@ -10,9 +10,10 @@ from gputext.errors import OptionError
 from gputext.found import Found, Request
 from gputext.layout.assembly import assemble, fetch
 from gputext.layout.bands import Band
-from gputext.layout.glyphs import gather
-from gputext.layout.lines import links_within_segments
+from gputext.layout.glyphs import Part, gather
+from gputext.layout.lines import links_within
 from gputext.layout.segments import Text
+from gputext.methods.contrast import given
 from gputext.methods.contrast.cut.claims import settle_claims
 from gputext.methods.contrast.cut.gaps import judge_gaps
 from gputext.methods.contrast.cut.glances import glance
@@ -85,7 +86,7 @@ class Contrast:
             pass
         if request.quick:
             return Found(work.layout, None, None)
-        least = 0 if work.scene.cropped else self.min_score
+        least = 0 if work.scene.lines_known else self.min_score
         glyphs, links = work.glyphs.table, work.links
         layout, work.word_scores = assemble(backend, work.text, glyphs, links, least, request.order)
         mask, ink = paint(work, least, request.keep)
@@ -98,8 +99,12 @@ class Contrast:
     ) -> Iterator[str]:
         """Fill in `work`, and name each fitted decision once it is made, so fitting can stop."""
         fitted = (self.model or shipped()).on(backend)
-        work.scene = Scene(backend, images, backend.contrast.pyramids(images), fitted, request.mode)
-        proposals, bands = yield from self._find_lines(work, request.quick)
+        pyramids, is_given = backend.contrast.pyramids(images), request.lines is not None
+        work.scene = Scene(backend, images, pyramids, fitted, request.mode, is_given)
+        if request.lines is None:
+            proposals, bands = yield from self._find_lines(work, request.quick)
+        else:
+            proposals, bands = given.propose(work.scene, request.lines)
         if request.quick:
             work.layout = lay_out(work.scene, proposals, bands, self.min_score, request.order)
         else:
@@ -159,9 +164,10 @@ class Contrast:
         scene, lines, scores = work.scene, work.proposals, work.scores
         text = Text(lines.pages, lines.bands, lines.scripts, scores.segments, scores.words)
         find_rules(scene, text)
-        work.text = text = fetch(scene.backend, text)
-        if scene.cropped:
-            work.links = links_within_segments(text)
+        text = fetch(scene.backend, text)
+        work.text = text = given.with_every_line(text, scene.images.shapes) if scene.given else text
+        if scene.lines_known:
+            work.links = links_within(text.words[:, Part.band])
         else:
             work.joins = join_words(text, (self.model or shipped()).trees["join"], self.max_gap)
             work.links = work.joins.links

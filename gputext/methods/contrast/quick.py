@@ -5,7 +5,7 @@ from gputext.found import Layout, Order
 from gputext.layout.assembly import assemble, fetch
 from gputext.layout.bands import PIXEL, Band, place
 from gputext.layout.glyphs import Glyph, Part, start_with
-from gputext.layout.lines import links_within_segments
+from gputext.layout.lines import links_within
 from gputext.layout.segments import Page, Segment, Text, Word
 from gputext.methods.contrast.cut.glances import Glance
 from gputext.methods.contrast.cut.orientation import orient
@@ -30,14 +30,14 @@ def lay_out(
     segments: Table[Segment | Part] = backend.table(count, Segment)
     words: Table[Word | Part] = backend.table(count, Word)
     pages, chances = turned.pages, scene.fitted.chances
-    backend.run(_span_band, count, bands, scene.pyramids.pictures, segments, words)
+    backend.run(span_band, count, bands, scene.pyramids.pictures, segments, words)
     backend.run(_score_line, count, proposals, bands, chances, segments, pages)
     text = fetch(backend, Text(pages, bands, turned.scripts, segments, words))
-    links = links_within_segments(text)
+    links = links_within(text.words[:, Part.band])
     return assemble(backend, text, backend.table(0, Glyph), links, min_score, order).layout
 
 
-def _span_band(
+def span_band(
     row: Whole,
     bands: Table[Band],
     pictures: Table[Picture],

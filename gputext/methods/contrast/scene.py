@@ -22,11 +22,17 @@ class Scene(NamedTuple):
     pyramids: Pyramids
     fitted: Fitted
     mode: Mode
+    given: bool = False  # whether the caller gave the lines
 
     @property
-    def cropped(self) -> int:
-        """1 if each image is known to show one line or one character."""
-        return int(self.mode != "page")
+    def cropped(self) -> bool:
+        """Whether each image is known to show one line or one character."""
+        return self.mode != "page"
+
+    @property
+    def lines_known(self) -> bool:
+        """Whether each band is known to be one line, which is neither cut, joined nor dropped."""
+        return self.cropped or self.given
 
 
 def plane_of(picture: Row[Picture], level: Whole, channel: Whole) -> Whole:

@@ -54,7 +54,7 @@ def judge_gaps(
     space, end, widest = (
         scene.fitted.trees["space"],
         scene.fitted.trees["end"],
-        0 if scene.cropped else max_gap,
+        0 if scene.lines_known else max_gap,
     )
     backend.run(_judge_gap, count, glyphs.table, glyphs.spacings, widest, space, end, measures)
     return measures

@@ -40,7 +40,7 @@ def glance(
     longest = backend.xp.zeros((len(scene.images.shapes), 3 * _GROUPS), np.int64)
     seen, glances = backend.xp.empty(count, bool), backend.table(count, Glance)
     backend.run(_offer_line, count, proposals, bands, longest)
-    backend.run(_choose_line, count, proposals, bands, longest, seen)
+    backend.run(_choose_line, count, proposals, bands, longest, int(scene.given), seen)
     cells, neighbours = sample_middles(scene, bands, channels, seen)
     answers = backend.contrast.convolve(scene.fitted.glancer, cells, neighbours)[-1]
     backend.run(_note_answers, count, seen, answers, glances, proposals)
@@ -74,11 +74,16 @@ def _offer_line(row: Whole, proposals: Table[Proposal], bands: Table[Band], long
 
 
 def _choose_line(
-    row: Whole, proposals: Table[Proposal], bands: Table[Band], longest: Array, seen: Array
+    row: Whole,
+    proposals: Table[Proposal],
+    bands: Table[Band],
+    longest: Array,
+    every: Whole,
+    seen: Array,
 ) -> None:
     band = bands[row]
     sent = longest[band[Band.image], _group_of(band)] == _key_of(band, row)
-    seen[row] = sent or proposals[row, Proposal.evidence] < _SURE
+    seen[row] = sent or every != 0 or proposals[row, Proposal.evidence] < _SURE
 
 
 def _plan_ribbon(row: Whole, bands: Table[Band], seen: Array, ribbons: Table[Ribbon]) -> None:

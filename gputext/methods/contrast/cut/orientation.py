@@ -21,10 +21,8 @@ _LABEL = 8  # heights, under which a line on a picture may be a slanted watermar
 # In hundredths of a line's height: its length if it is one character, and its leeway if it is long.
 _LONE, _LEAST_LEEWAY = 150, 25
 _WORD_LEEWAY, _WORD_FALL = 50, 20  # that of a word, which falls by 1 for so much of its length
-_PRINT_LEEWAY = (
-    55  # more, on a page of at least _PAGEFUL heights of which _REGULAR hundredths align
-)
-_PAGEFUL, _REGULAR = 40, 85
+_PRINT_LEEWAY = 55  # more, on a page of regular print
+_PAGEFUL, _REGULAR = 40, 85  # its heights of text that lie along its axes, and their hundredths
 _MOST_PRECISE = 32  # heights, past which a longer line says no more of its angle
 _BINS = 36  # in half a turn
 # Evidence that a page is upright, and that a line is written as its page is, before any vote.

@@ -47,7 +47,18 @@ def judge_parts(
     backend, run, table, count = scene.backend, scene.backend.run, pieces.table, len(pieces.table)
     measures, totals = backend.table(count, PartMeasure), backend.table(len(cuts.table), Totals)
     asked = backend.xp.empty(count, bool)
-    run(_screen_piece, count, table, cuts.lattices, tones.measures, min_contrast, totals, asked)
+    limits = min_contrast, int(scene.given)
+    run(
+        _screen_piece,
+        count,
+        table,
+        lines.bands,
+        cuts.lattices,
+        tones.measures,
+        *limits,
+        totals,
+        asked,
+    )
     run(_measure_look, count, table, lines.table, tones.table, tones.measures, measures)
     run(
         _measure_piece,
@@ -71,9 +82,11 @@ def judge_parts(
 def _screen_piece(
     row: Whole,
     pieces: Table[Piece | Part],
+    bands: Table[Band],
     lattices: Table[Lattice],
     tone_measures: Table[ToneMeasure],
     min_contrast: Whole,
+    ends_known: Whole,
     totals: Table[Totals],
     asked: Array,
 ) -> None:
@@ -82,7 +95,8 @@ def _screen_piece(
     apart = piece[Piece.under_ink] + piece[Piece.over_ink] <= 0
     in_next = piece[Piece.layer] == MARGIN and piece[Piece.runs_out] != 0 and apart
     seen = tone_measures[strip, ToneMeasure.contrast] >= min_contrast
-    asked[row] = area > 0 and seen and not in_next
+    past_end = abs(piece[Part.u0] + piece[Part.u1]) > bands[strip, Band.length]
+    asked[row] = area > 0 and seen and not in_next and not (ends_known != 0 and past_end)
     if area == 0:
         return
     sums, size = totals[strip], lattices[strip, Lattice.size]

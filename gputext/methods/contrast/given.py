@@ -1,0 +1,48 @@
+"""Lines that the caller gives in place of those that would be found. Each makes one line."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gputext.backends import choose
+from gputext.backends.columns import Picture
+from gputext.layout.bands import Band
+from gputext.layout.glyphs import Part
+from gputext.layout.segments import Segment, Text, Word
+from gputext.methods.contrast.proposals import Proposal
+from gputext.methods.contrast.quick import span_band
+from gputext.methods.contrast.scene import EVEN, Scene
+from gputext.tables import Array, Table
+from gputext.trees import EVIDENCE
+
+_EVIDENCE = EVEN + 3 * EVIDENCE
+_INKED = 0.7  # of a band's length. With less ink than that, its line keeps the band's outline
+_FILLED = 0.35  # the same, of its height
+
+
+def propose(scene: Scene, given: Sequence[Array]) -> tuple[Table[Proposal], Table[Band]]:
+    """From a table of `Band` for each image, on the host."""
+    bands = np.concatenate(given)
+    bands[:, Band.image] = np.arange(len(given)).repeat([*map(len, given)])
+    proposals = np.zeros((len(bands), len(Proposal)), np.int64)
+    proposals[:, [Proposal.evidence, Proposal.surety, Proposal.echoes]] = _EVIDENCE, EVEN, 100
+    return scene.backend.xp.asarray(proposals), scene.backend.xp.asarray(bands)
+
+
+def with_every_line(text: Text, shapes: Sequence[tuple[int, int]]) -> Text:
+    """On the host, add a word of no characters that fills each band in which little ink was cut."""
+    host, count = choose("numpy"), len(text.bands)
+    pictures = host.table(len(shapes), Picture)
+    pictures[:, Picture.height], pictures[:, Picture.width] = np.transpose(shapes)
+    segments: Array = host.table(count, Segment)
+    words: Array = host.table(count, Word)
+    inked = np.zeros((count, 2))
+    host.run(span_band, count, text.bands, pictures, segments, words)
+    ends, starts = text.segments[:, [Part.u1, Part.v1]], text.segments[:, [Part.u0, Part.v0]]
+    inked[text.segments[:, Part.band]] = ends - starts
+    bare = (inked < text.bands[:, [Band.length, Band.height]] * (_INKED, _FILLED)).any(axis=1)
+    words[:, Word.segment] = len(text.segments) + bare.cumsum() - 1
+    return text._replace(
+        segments=np.vstack([np.asarray(text.segments), segments[bare]]),
+        words=np.vstack([np.asarray(text.words), words[bare]]),
+    )
