@@ -4,6 +4,7 @@ A table is an int64 matrix whose columns a `Columns` class declares. A step is a
 one row, which `Backend.run` compiles for the CPU or the GPU. docs/architecture.md has its rules.
 """
 
+import functools
 import math
 import sys
 from enum import IntEnum
@@ -39,6 +40,12 @@ class Columns(IntEnum):
     def count_all(cls) -> int:
         """How many columns the table has."""
         return len(cls._member_names_)
+
+
+@functools.cache
+def width_of(columns: type[Columns]) -> int:
+    """As `count_all`, once the class is complete."""
+    return columns.count_all()
 
 
 # Contravariant, since a table with more columns will do where one with fewer is asked for.

@@ -209,7 +209,7 @@ def test_convolve(engine, down, across, share):
         network, up(tiles(cells).copy()), up(around.reshape(-1, 9).copy())
     )
     wanted, read = reference.convolved(layers, cells, present), present.ravel()
-    for index in (1, 2, 3, 4, 8):
+    for index in (-3, -2, -1):
         np.testing.assert_array_equal(host(found[index])[read], tiles(wanted[index])[read])
     assert not present.any() or np.ptp(wanted[-1]) == 2 * MOST_ACTIVE
     assert (abs(wanted[-1]) < MOST_ACTIVE).mean() > 0.5

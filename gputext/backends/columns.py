@@ -21,6 +21,7 @@ DARKENING = 3  # grey levels for each unit of a cover, so that odds of 14 to 1 a
 MOST_ACTIVE = 127
 MOST_HALF = ((1 << 15) - 1) // MOST_ACTIVE
 BLANK = 64  # a cell's value where it shows no change, and all of them where there is no cell
+LAST_MAPS = 3  # that `convolve` gives
 AROUND, ITSELF = 9, 4  # a tile and its neighbours, row by row; and its own place among those
 
 ENLARGED = -1  # the level at which an image has twice its size

@@ -133,7 +133,7 @@ class ContrastPixels(Protocol):
         """
 
     def convolve(self, network: Network, cells: Array, neighbours: Array) -> list[Array]:
-        """All the maps of a network, from `cells`, which is map 0.
+        """The `LAST_MAPS` of a network, from `cells`, which is map 0.
 
         `neighbours` has the rows of the tiles `AROUND` each, or NONE. A tile that has NONE for
         `ITSELF` is skipped, and its maps hold anything. A value is (bias + the weighted inputs) >>

@@ -24,7 +24,7 @@ from gputext.backends.cupy.packing import Packing
 from gputext.backends.cupy.planes import canvas, from_arrays, to_arrays
 from gputext.backends.cupy.probe import refuse_after_fork
 from gputext.backends.protocol import ClassicPixels, ContrastPixels
-from gputext.tables import Array, Columns
+from gputext.tables import Array, Columns, width_of
 
 _BYTES_A_PIXEL = 128  # of input: several times what a page needs, since noise needs more
 _MOST_PIXELS = 96 << 20  # larger batches gain nothing, and their canvases near the limit
@@ -91,7 +91,7 @@ class CupyBackend:
         return cupy.cuda.Device(array.device.id if isinstance(array, cupy.ndarray) else None)
 
     def table(self, count: int, columns: type[Columns]) -> Array:
-        return cupy.zeros((count, columns.count_all()), cupy.int64)
+        return cupy.zeros((count, width_of(columns)), cupy.int64)
 
     def capacity(self) -> int:
         free = cupy.cuda.runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes()

@@ -3,7 +3,7 @@
 import cupy
 import numpy as np
 
-from gputext.backends.columns import Layer
+from gputext.backends.columns import LAST_MAPS, Layer
 from gputext.backends.cupy.columns import GROUP, TILE_WIDTH, WARPS
 from gputext.backends.cupy.launch import Kernels, words
 from gputext.backends.protocol import Network
@@ -22,4 +22,4 @@ def convolve(network: Network, cells: Array, neighbours: Array) -> list[Array]:
         places = tiles * side * side
         warps = -(-places // TILE_WIDTH) * outputs // GROUP
         _kernels.per_block("convolve", -(-warps // WARPS), layer + tables, places, source, maps[-1])
-    return maps
+    return maps[-LAST_MAPS:]

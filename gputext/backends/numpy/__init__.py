@@ -22,7 +22,7 @@ from gputext.backends.numpy import (
 )
 from gputext.backends.numpy.planes import canvas, from_arrays, to_arrays
 from gputext.backends.protocol import ClassicPixels, ContrastPixels
-from gputext.tables import Array, Columns
+from gputext.tables import Array, Columns, width_of
 
 
 class _Classic:
@@ -72,7 +72,7 @@ class NumpyBackend:
     region_maps = staticmethod(regions.region_maps)
 
     def table(self, count: int, columns: type[Columns]) -> Array:
-        return np.zeros((count, columns.count_all()), np.int64)
+        return np.zeros((count, width_of(columns)), np.int64)
 
     def chosen(self, *flags: Array) -> list[Array]:
         return [each.nonzero()[0] for each in flags]

@@ -3,9 +3,20 @@
 A few tiles are copied side by side with their neighbours' edges, so that the sums need no tests.
 """
 
+import functools
+import math
+
 import numpy as np
 
-from gputext.backends.columns import BLANK, ITSELF, MOST_ACTIVE, TILE_CELLS, Layer
+from gputext.backends.columns import (
+    BLANK,
+    CELL_VALUES,
+    ITSELF,
+    LAST_MAPS,
+    MOST_ACTIVE,
+    TILE_CELLS,
+    Layer,
+)
 from gputext.backends.numpy.dots import OUTPUTS, add_dots
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.vectors import LANES, cast, full, load, store
@@ -19,27 +30,63 @@ _WEIGHTS = 4 * OUTPUTS
 
 def convolve(network: Network, cells: Array, neighbours: Array) -> list[Array]:
     """All maps share one block, which the C library then keeps for the next image."""
-    layers, tiles = network.layers.tolist(), len(cells)
-    sides = [layer[Layer.side] // layer[Layer.stride] for layer in layers]
+    tiles, (room, size, offsets, last) = len(cells), _plan(network.layers.tobytes())
+    block = np.empty(room + tiles * size + LANES, np.int8)
+    block = block[-block.ctypes.data % LANES :]
+    copied, maps = block[:room], block[room:]
+    places, read = np.empty((2, _PLACES), np.int64), np.empty(tiles, np.int64)
+    _convolve_all(*network, offsets, neighbours, cells.reshape(-1), maps, copied, places, read)
+    return [np.ndarray((tiles, *shape), np.int8, maps, tiles * offset) for offset, shape in last]
+
+
+@functools.cache
+def _plan(table: bytes) -> tuple[int, int, Array, list[tuple[int, tuple[int, ...]]]]:
+    """The bytes to copy tiles into; for one tile, those of all maps and where each starts; and
+    the start and the shape of the `LAST_MAPS`."""
+    layers = np.frombuffer(table, np.int64).reshape(-1, len(Layer)).tolist()
+    size, maps = 0, [(NONE, (TILE_CELLS, TILE_CELLS, CELL_VALUES))]
+    for layer in layers:
+        side = layer[Layer.side] // layer[Layer.stride]
+        shape = side, side, layer[Layer.outputs]
+        maps.append(maps[layer[Layer.onto]] if layer[Layer.onto] else (size, shape))
+        size += 0 if layer[Layer.onto] else -(-math.prod(shape) // LANES) * LANES
     room = _PLACES * 16 * max(layer[Layer.inputs] for layer in layers)
-    size = sum(
-        tiles * side**2 * layer[Layer.outputs] for side, layer in zip(sides, layers, strict=True)
-    )
-    block, places = np.empty(room + size + LANES, np.int8), np.empty((2, _PLACES), np.int64)
-    copied, spare = np.split(block[-block.ctypes.data % LANES :], [room])
-    maps, tables = [cells], (network.weights, network.biases, network.shifts)
-    read = np.flatnonzero(neighbours[:, ITSELF] != NONE)
-    for layer, row, side in zip(layers, network.layers, sides, strict=True):
-        shape, onto = (tiles, side, side, layer[Layer.outputs]), layer[Layer.onto]
-        maps.append(maps[onto] if onto else np.ndarray(shape, np.int8, spare))
-        spare = spare[0 if onto else maps[-1].size :]
-        _convolve(
-            row, tables, neighbours, read, maps[layer[Layer.source]], maps[-1], copied, places
-        )
-    return maps
+    return room, size, np.array([offset for offset, _ in maps]), [*maps[-LAST_MAPS:]]
 
 
 @kernel
+def _convolve_all(
+    layers: Array,
+    weights: Array,
+    biases: Array,
+    shifts: Array,
+    offsets: Array,
+    neighbours: Array,
+    cells: Array,
+    maps: Array,
+    copied: Array,
+    places: Array,
+    read: Array,
+) -> None:
+    tiles, count = len(neighbours), 0
+    for tile in range(tiles):
+        read[count], count = tile, count + (neighbours[tile, ITSELF] != NONE)
+    for index in range(len(layers)):
+        layer, target = layers[index], maps[tiles * offsets[index + 1] :]
+        source = maps[tiles * offsets[layer[Layer.source]] :] if layer[Layer.source] else cells
+        _convolve(
+            layer,
+            (weights, biases, shifts),
+            neighbours,
+            read[:count],
+            source,
+            target,
+            copied,
+            places,
+        )
+
+
+@inner
 def _convolve(
     layer: Array,
     tables: tuple,
@@ -54,6 +101,7 @@ def _convolve(
     inputs, outputs, stride = layer[Layer.inputs], layer[Layer.outputs], layer[Layer.stride]
     side, wide = layer[Layer.side] // stride, layer[Layer.side] + layer[Layer.size] - 1
     together, spread = _PLACES // (side * side), 2 if layer[Layer.onto] else 1
+    values = source if layer[Layer.size] == 1 else copied
     for first in range(0, len(read), together):
         count = 0
         for slot in range(min(together, len(read) - first)):
@@ -71,10 +119,7 @@ def _convolve(
             for spare in range(count, at + 8):
                 reads[spare] = reads[at]
             for output in range(0, outputs, OUTPUTS):
-                if layer[Layer.size] == 1:
-                    sums = _sum_eight(layer, tables, output, source, reads[at:])
-                else:
-                    sums = _sum_eight(layer, tables, output, copied, reads[at:])
+                sums = _sum_eight(layer, tables, output, values, reads[at:])
                 _write_eight(layer, tables, output, sums, target, writes[at:count])
 
 

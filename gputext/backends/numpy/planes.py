@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gputext.backends.columns import Lying
+from gputext.backends.numpy.jit import kernel
 from gputext.backends.numpy.vectors import LANES
 from gputext.backends.protocol import Canvas
 from gputext.tables import Array
@@ -29,12 +31,21 @@ class Planes(NamedTuple):
 def allocate(width: Array, height: Array, dtype: Any = np.uint8) -> Planes:
     """Planes of these sizes, all zero."""
     frames = np.empty((len(width), 4), np.int64)
-    frames[:, 1] = stride = width + 2 * MARGIN
-    frames[:, 2] = width
-    frames[:, 3] = height
-    size = stride * (height + 2 * MARGIN) + 3 * LANES  # for vectors that start past the end
-    frames[:, 0] = size.cumsum() - size + MARGIN * (stride + 1)
-    return Planes(np.zeros(size.sum(), dtype), frames)
+    frames[:, 2], frames[:, 3] = width, height
+    return Planes(np.zeros(_place(frames), dtype), frames)
+
+
+@kernel
+def _place(frames: Array) -> int:
+    """Fill in each plane's start and stride, and give the size of all."""
+    size = 0
+    for index in range(len(frames)):
+        frame = frames[index]
+        frame[Lying.stride] = frame[Lying.width] + 2 * MARGIN
+        frame[Lying.start] = size + MARGIN * (frame[Lying.stride] + 1)
+        # The rest is for vectors that start past the end.
+        size += frame[Lying.stride] * (frame[Lying.height] + 2 * MARGIN) + 3 * LANES
+    return size
 
 
 def canvas(sizes: Array) -> Canvas:

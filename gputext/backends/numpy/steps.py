@@ -17,10 +17,13 @@ _lock = threading.Lock()
 
 
 def run(step: Callable[[Whole, *Arguments], None], count: int, *arguments: *Arguments) -> None:
-    if step not in _loops:
-        with _lock:
-            _loops.setdefault(step, _loop_of(step))
-    _loops[step](count, *arguments)
+    if count:
+        (_loops.get(step) or _compiled(step))(count, *arguments)
+
+
+def _compiled(step: Callable[..., None]) -> Any:
+    with _lock:
+        return _loops.setdefault(step, _loop_of(step))
 
 
 def _each_row(count: int, *arguments: Any) -> None:

@@ -211,7 +211,7 @@ def _look_up_answers(
     own[ComponentMeasure.others] = text[_Text.components]
     own[ComponentMeasure.share] = percent(WEIGHT * text[_Text.components], text[_Text.weight])
     proposals[row, Proposal.dark] = 4 * EVIDENCE if text[_Text.dark] > 0 else -4 * EVIDENCE
-    proposals[row, Proposal.standing] = proposals[row, Proposal.square] = -EVIDENCE
+    proposals[row, Proposal.standing], proposals[row, Proposal.square] = -EVIDENCE, -EVIDENCE
     proposals[row, Proposal.leftover] = 1
 
 

@@ -48,7 +48,7 @@ def look(scene: Scene, min_contrast: int, quick: bool) -> Map:
         backend.run(place_tile, count, numbers, grids, tiles, row_of_number)
         cells, contrasts = backend.contrast.fill_cells(scene.pyramids, tiles, gain)
         backend.run(link_tile, count, tiles, grids, row_of_number, contrasts, neighbours)
-        *_, last, traits, places = backend.contrast.convolve(scene.fitted.finder, cells, neighbours)
+        last, traits, places = backend.contrast.convolve(scene.fitted.finder, cells, neighbours)
         features.append(last)
         return cells, tiles, contrasts, traits, places
 
