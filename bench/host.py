@@ -90,13 +90,16 @@ def _idle_device(copies: Iterator[bytes | None]) -> Iterator[list[float]]:
             ctypes.memmove(target, brought, size)
             seconds.append(time.thread_time() - start)
 
+    def no_values(*_: object) -> np.ndarray:
+        return np.empty(0)
+
     def nothing(*_: object) -> None:
         pass
 
     with (
         mock.patch.object(_runtime, "ctypes", SimpleNamespace(memmove=move, memset=nothing)),
         mock.patch.object(_launch, "launch", nothing),
-        mock.patch.object(_thrust, "_view", lambda *_: np.empty(0)),
+        mock.patch.object(_thrust, "_view", new=no_values),
     ):
         yield seconds
 

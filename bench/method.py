@@ -12,7 +12,7 @@ from gputext.backends.columns import TILE
 from gputext.found import Request
 from gputext.methods.contrast.fates import Fate, trace
 from gputext.methods.contrast.find.tiles import Tile
-from gputext.methods.contrast.work import Work
+from gputext.methods.contrast.state import State
 from gputext.methods.rules import TEXT
 from gputext.plot.drawing import View, portrait
 from gputext.results.geometry import Bands, grouped
@@ -23,7 +23,7 @@ METHOD, BACKEND = gputext.Contrast(), backends.choose("numpy")
 SIZE = WIDTH, HEIGHT = 420, 300
 FINER = 3  # outlines are drawn this much larger and then shrunk, to smooth them
 GAP, CAPTION = 12, 46
-TILES, CORES, LINES = "#c000c0", "#005aff", "#e07000"
+TILES, KERNELS, LINES = "#c000c0", "#005aff", "#e07000"
 WHITE, BLACK, RED, FLAT = (255, 255, 255), (0, 0, 0), (220, 30, 30), (150, 172, 196)
 
 
@@ -62,20 +62,20 @@ def _stamp(
     image.paste(colour, mask=mask.rotate(-degrees, Image.Resampling.BICUBIC, center=middle))
 
 
-def tiles(work: Work, image: Image.Image) -> Image.Image:
+def tiles(state: State, image: Image.Image) -> Image.Image:
     """Those of the closer look, at full size."""
-    picture, closer = image.copy(), work.map.tiles
+    picture, closer = image.copy(), state.maps.tiles
     for column, row in TILE * closer[closer[:, Tile.level] == 0][:, [Tile.column, Tile.row]]:
         ImageDraw.Draw(picture).rectangle((column, row, column + TILE, row + TILE), outline=TILES)
     return picture
 
 
-def cores(result: gputext.Result, image: Image.Image) -> Image.Image:
+def text_kernels(result: gputext.Result, image: Image.Image) -> Image.Image:
     """Those that proposed a line, from whichever size."""
     picture, chosen = _paled(image), np.append(result.regions["verdict"] == "text", False)
     for _, scale, regions in result.stages[:-1]:
-        dots = Image.fromarray(chosen[regions])
-        picture.paste(CORES, (0, 0), dots.resize([round(scale * side) for side in dots.size]))
+        mask = Image.fromarray(chosen[regions])
+        picture.paste(KERNELS, (0, 0), mask.resize([round(scale * side) for side in mask.size]))
     return picture
 
 
@@ -83,17 +83,17 @@ def _paled(image: Image.Image) -> Image.Image:
     return image.point(lambda value: value // 3 + 170)
 
 
-def strips(work: Work) -> Image.Image:
-    """The longest strips, one below the other."""
-    kept = trace(work, METHOD.min_contrast, METHOD.min_score).parts[:, Fate.verdict] == TEXT
+def crops(state: State) -> Image.Image:
+    """The longest crops, one below the other."""
+    kept = trace(state, METHOD.min_contrast, METHOD.min_score).components[:, Fate.verdict] == TEXT
     colours = np.where(kept[:, None], BLACK, RED)
     picture, top = Image.new("RGB", SIZE, FLAT), GAP
-    for parts in sorted(BACKEND.region_maps(work.cuts.labels), key=lambda each: -each.shape[1]):
-        strip = _painted(parts, colours, WHITE)
-        strip.thumbnail((WIDTH - 2 * GAP, HEIGHT))
-        if top + strip.height <= HEIGHT - GAP:
-            picture.paste(strip, (GAP, top))
-            top += strip.height + GAP
+    for regions in sorted(BACKEND.region_maps(state.cuts.labels), key=lambda each: -each.shape[1]):
+        crop = _painted(regions, colours, WHITE)
+        crop.thumbnail((WIDTH - 2 * GAP, HEIGHT))
+        if top + crop.height <= HEIGHT - GAP:
+            picture.paste(crop, (GAP, top))
+            top += crop.height + GAP
     return picture
 
 
@@ -112,16 +112,24 @@ def _outlined(picture: Image.Image, table: Table, colour: str, pen: float) -> Im
 
 def panels(image: Image.Image) -> Iterator[tuple[str, str, Image.Image]]:
     """Each stage's title, caption and picture."""
-    work, loaded = Work(), BACKEND.load([np.asarray(image)])
-    for _ in METHOD.stages(BACKEND, loaded, Request(explain=True), work):
+    state, loaded = State(), BACKEND.load([np.asarray(image)])
+    for _ in METHOD.stages(BACKEND, loaded, Request(explain=True), state):
         pass
     result = gputext.detect(image, method=METHOD, explain=True)
     yield "The image", "A network reads it at half size, and at each half of that.", image
-    yield "A closer look", "It asks for tiles at full size where text is small.", tiles(work, image)
-    yield "Cores", "It maps each line's core. Trees choose among the sizes.", cores(result, image)
-    proposed = _outlined(_paled(image), work.proposals.bands, LINES, 2)
-    yield "Proposed lines", "Each core grows back into a straight or bent band.", proposed
-    yield "Strips and parts", "Each line is cut out level. Red parts are dropped.", strips(work)
+    yield (
+        "A closer look",
+        "It asks for tiles at full size where text is small.",
+        tiles(state, image),
+    )
+    yield (
+        "Text kernels",
+        "It predicts a shrunk mask. Trees choose among the sizes.",
+        text_kernels(result, image),
+    )
+    proposed = _outlined(_paled(image), state.proposals.bands, LINES, 2)
+    yield "Proposed lines", "Each is grown back into a straight or bent band.", proposed
+    yield "Rectified crops", "Their ink is labelled. Red components are dropped.", crops(state)
     caption = "The ink, with its lines (green) and words (blue)."
     yield "The result", caption, portrait(result, View.whole(result))
 

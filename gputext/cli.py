@@ -29,12 +29,12 @@ from gputext.formats import pictures
 from gputext.formats.atomic import replacing
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.redaction import Redaction
-from gputext.rehearsal import rehearse
 from gputext.remote.credentials import scrubbed
 from gputext.results import matches
 from gputext.results.contents import WHY_NO_INK
 from gputext.settings import METHODS, Settings, check_choice
 from gputext.video import captions
+from gputext.warm_up import warm_up
 
 _PACKAGES = (
     "numpy",
@@ -276,7 +276,7 @@ def fit(
 def compile_all(backend: Backend = "auto") -> None:
     """Compile now, so that no later run waits."""
     with _failing(1, Error):
-        rehearse(backend)
+        warm_up(backend)
 
 
 @app.command()

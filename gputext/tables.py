@@ -14,10 +14,10 @@ import numpy as np
 
 Array: TypeAlias = Any  # a NumPy or a CuPy array
 if TYPE_CHECKING:
-    Whole: TypeAlias = int
+    Int: TypeAlias = int
 else:
-    Whole = np.int64  # an integer within a step. `Whole(value)` makes one of any number or bool
-Span: TypeAlias = tuple[Whole, Whole]  # the first of some rows, and the one past the last
+    Int = np.int64  # an integer within a step. `Int(value)` makes one of any number or bool
+Span: TypeAlias = tuple[Int, Int]  # the first of some rows, and the one past the last
 Arguments = TypeVarTuple("Arguments")  # of a step, after its row
 
 HUGE = 1 << 60
@@ -55,8 +55,8 @@ C = TypeVar("C", bound=int, contravariant=True)
 class Row(Protocol[C]):
     """To mypy, a view of one row of a `Table`, which only the columns `C` may index."""
 
-    def __getitem__(self, column: C, /) -> Whole: ...
-    def __setitem__(self, column: C, value: Whole, /) -> None: ...
+    def __getitem__(self, column: C, /) -> Int: ...
+    def __setitem__(self, column: C, value: Int, /) -> None: ...
     def __len__(self) -> int: ...
 
 
@@ -64,17 +64,17 @@ class Table(Protocol[C]):
     """To mypy, an int64 array with a row a thing, and the columns `C`."""
 
     @overload
-    def __getitem__(self, row: Whole, /) -> Row[C]: ...
+    def __getitem__(self, row: Int, /) -> Row[C]: ...
     @overload
-    def __getitem__(self, at: tuple[Whole, C], /) -> Whole: ...
+    def __getitem__(self, at: tuple[Int, C], /) -> Int: ...
     @overload
     def __getitem__(self, at: tuple[slice | np.ndarray, C | list[C]], /) -> Array: ...
-    def __setitem__(self, at: tuple[Whole | slice, C], value: Whole, /) -> None: ...
+    def __setitem__(self, at: tuple[Int | slice, C], value: Int, /) -> None: ...
     def __len__(self) -> int: ...
     def take(self, rows: Array, /, axis: int) -> Self: ...
 
 
-Wholes: TypeAlias = Row[int]  # an array of integers, such as rows of a table
+Ints: TypeAlias = Row[int]  # an array of integers, such as rows of a table
 Links: TypeAlias = Table[int]  # for each row, some rows or NONE
 
 
@@ -87,32 +87,32 @@ def on_host(array: Array) -> Array:
     return array if isinstance(array, np.ndarray) else array.get()
 
 
-def clamp(value: Whole, low: Whole, high: Whole) -> Whole:
+def clamp(value: Int, low: Int, high: Int) -> Int:
     return min(max(value, low), high)
 
 
-def ratio(part: Whole, whole: Whole, scale: Whole) -> Whole:
+def ratio(part: Int, whole: Int, scale: Int) -> Int:
     """`part / whole` times `scale`, rounded down. An empty whole counts as 1."""
     return part * scale // max(whole, 1)
 
 
-def percent(part: Whole, whole: Whole) -> Whole:
+def percent(part: Int, whole: Int) -> Int:
     return part * 100 // max(whole, 1)
 
 
-def overlap(start: Whole, end: Whole, other_start: Whole, other_end: Whole) -> Whole:
+def overlap(start: Int, end: Int, other_start: Int, other_end: Int) -> Int:
     """The length that two intervals share. A gap between them is negative."""
     return min(end, other_end) - max(start, other_start)
 
 
-def likeness(one: Whole, other: Whole) -> Whole:
+def likeness(one: Int, other: Int) -> Int:
     """The smaller in hundredths of the larger."""
     return percent(min(one, other), max(one, other))
 
 
-def owner(starts: Wholes, row: Whole) -> Whole:
+def owner(starts: Ints, row: Int) -> Int:
     """Of things that lie end to end from `starts`, the last that starts by a row."""
-    low, high = Whole(0), Whole(len(starts))
+    low, high = Int(0), Int(len(starts))
     while high - low > 1:
         middle = (low + high) >> 1
         if starts[middle] <= row:
@@ -122,12 +122,12 @@ def owner(starts: Wholes, row: Whole) -> Whole:
     return low
 
 
-def ranked(rank: Whole, row: Whole) -> Whole:
+def ranked(rank: Int, row: Int) -> Int:
     """A number that sorts by a `rank` from 0 up, and that `row_of` gives the row back from."""
     return (min(rank, (1 << _ROW_BITS) - 2) << _ROW_BITS) | row
 
 
-def row_of(key: Whole) -> Whole:
+def row_of(key: Int) -> Int:
     return key & ((1 << _ROW_BITS) - 1)
 
 
@@ -140,18 +140,18 @@ def copy_row(source: Array, target: Array) -> None:
 # only way in which a step may write to a row that other rows write to as well.
 
 
-def square_root(value: Whole) -> Whole:
+def square_root(value: Int) -> Int:
     """Rounded down, and 0 below 0. IEEE 754 makes it the same on every machine."""
-    return Whole(math.sqrt(max(value, 0)))
+    return Int(math.sqrt(max(value, 0)))
 
 
-def add_to(row: Row[C], column: C, value: Whole) -> None:
+def add_to(row: Row[C], column: C, value: Int) -> None:
     row[column] += value
 
 
-def raise_to(row: Row[C], column: C, value: Whole) -> None:
+def raise_to(row: Row[C], column: C, value: Int) -> None:
     row[column] = max(row[column], value)
 
 
-def lower_to(row: Row[C], column: C, value: Whole) -> None:
+def lower_to(row: Row[C], column: C, value: Int) -> None:
     row[column] = min(row[column], value)

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import numpy as np
 from scipy import ndimage
 
-from gputext.backends.columns import BLANK, CORE, FINE_BITS, MARGIN, MOST_ACTIVE, RULED, Column
+from gputext.backends.columns import BLANK, BODY, FINE_BITS, MARGIN, MOST_ACTIVE, RULED, Column
 
 
 def _sums_of_four(level):
@@ -73,7 +73,7 @@ def cell(levels, level, y, x, gain):
     return values
 
 
-def ribbon_values(levels, column, channel):
+def scaled_crop_values(levels, column, channel):
     """One channel down a column of cells, and which of its pixels lie outside the image."""
     half, level = (2, max(column.level, 1)) if channel else (1, column.level)
     below, aside = (2 * np.indices((32 // half, 4 // half)) + 1) * half - [[[0]], [[4]]]
@@ -89,13 +89,13 @@ def ribbon_values(levels, column, channel):
     return (BLANK + change * ~outside).clip(1, MOST_ACTIVE), outside
 
 
-def _drawn(strip, covers):
-    rows, columns = strip.ribbon_rows, strip.ribbon_columns
-    tiles = covers[strip.ribbon_first :][: rows * columns].reshape(columns, rows, 8, 8, 4, 4)
+def _drawn(crop, ink_logits):
+    rows, columns = crop.scaled_rows, crop.scaled_columns
+    tiles = ink_logits[crop.scaled_first :][: rows * columns].reshape(columns, rows, 8, 8, 4, 4)
     whole = tiles.transpose(1, 2, 4, 0, 3, 5).reshape(32 * rows, -1).astype(int)
     padded = np.pad(whole, 1, constant_values=-MOST_ACTIVE)
-    y, x = np.indices((strip.height, strip.width)) * strip.ribbon_step
-    places = (y + strip.ribbon_y) // 256 + 256, (x + strip.ribbon_x) // 256 + 256
+    y, x = np.indices((crop.height, crop.width)) * crop.scaled_step
+    places = (y + crop.scaled_y) // 256 + 256, (x + crop.scaled_x) // 256 + 256
     return (128 + -3 * _interpolated(partial(_at, padded), *places) // 256).clip(0, 255)
 
 
@@ -136,9 +136,9 @@ def convolved(layers, cells, present):
     return maps
 
 
-def places(strip, columns):
-    """The (y, x) in the image of each of a strip's pixels."""
-    own, row = columns[strip.first :][: strip.width].T, np.arange(strip.height)[:, None]
+def places(crop, columns):
+    """The (y, x) in the image of each of a crop's pixels."""
+    own, row = columns[crop.first :][: crop.width].T, np.arange(crop.height)[:, None]
     y, x = own[Column.y] + row * own[Column.dy], own[Column.x] + row * own[Column.dx]
     return y >> FINE_BITS, x >> FINE_BITS
 
@@ -147,39 +147,39 @@ def _closing(values, radius):
     return ndimage.grey_closing(values, 2 * radius + 1, mode="nearest")
 
 
-def depths(image, strip, columns, covers):
-    y, x = places(strip, columns)
+def depths(image, crop, columns, ink_logits):
+    y, x = places(crop, columns)
     inside_y, inside_x = y.clip(0, image.shape[0] - 1), x.clip(0, image.shape[1] - 1)
-    weighted = _colours(image)[inside_y, inside_x] @ [strip.red, strip.green, strip.blue]
-    value = ((weighted + strip.offset) // 256).clip(0, 255)
+    weighted = _colours(image)[inside_y, inside_x] @ [crop.red, crop.green, crop.blue]
+    value = ((weighted + crop.offset) // 256).clip(0, 255)
     inside = (y == inside_y) & (x == inside_x)
-    value[~inside] = strip.paper
-    value = _drawn(strip, covers) if strip.ribbon_columns else value
-    paper = _closing(value, strip.paper_radius) if strip.paper_radius else strip.paper
+    value[~inside] = crop.paper
+    value = _drawn(crop, ink_logits) if crop.scaled_columns else value
+    paper = _closing(value, crop.paper_radius) if crop.paper_radius else crop.paper
     return (paper - value).clip(0) * inside
 
 
-def shades_and_contrast(depth, strip):
-    inks = _closing(depth[strip.core0 : strip.core1].max(0), strip.letter_radius)
-    contrast = int(inks[strip.start : strip.end].mean())
-    least = np.maximum(inks * strip.near_share // 256, max(contrast * strip.least_share // 256, 1))
-    deepest = ndimage.maximum_filter(depth, 2 * strip.ink_radius + 1, mode="nearest")
+def shades_and_contrast(depth, crop):
+    inks = _closing(depth[crop.body_top : crop.body_bottom].max(0), crop.letter_radius)
+    contrast = int(inks[crop.start : crop.end].mean())
+    least = np.maximum(inks * crop.near_share // 256, max(contrast * crop.least_share // 256, 1))
+    deepest = ndimage.maximum_filter(depth, 2 * crop.ink_radius + 1, mode="nearest")
     return 255 * depth // np.maximum(deepest, least), contrast
 
 
-def _in_core(strip):
-    rows = np.arange(strip.height)[:, None]
-    return (strip.core0 <= rows) & (rows < strip.core1)
+def _in_text_kernel(crop):
+    rows = np.arange(crop.height)[:, None]
+    return (crop.body_top <= rows) & (rows < crop.body_bottom)
 
 
-def strip_layers(shade, strip):
-    ink = shade >= strip.threshold
+def crop_layers(shade, crop):
+    ink = shade >= crop.threshold
     ruled = np.broadcast_to(ink.all(0), ink.shape).copy()
-    stretches, _ = ndimage.label(ink & _in_level_stretches(ink, strip.rule_length), [[0, 1, 0]] * 3)
+    stretches, _ = ndimage.label(ink & _in_level_stretches(ink, crop.rule_length), [[0, 1, 0]] * 3)
     for rows, column in ndimage.find_objects(stretches):
         crossed = _above(ink)[rows.start, column] & _below(ink)[rows.stop - 1, column]
         ruled[rows, column] |= ~crossed
-    return np.where(ruled, RULED, np.where(_in_core(strip), CORE, MARGIN)) * ink
+    return np.where(ruled, RULED, np.where(_in_text_kernel(crop), BODY, MARGIN)) * ink
 
 
 def part_sums(part, layers, depth, y, x):
@@ -194,10 +194,10 @@ def part_sums(part, layers, depth, y, x):
     }
 
 
-def shown(shade, ink, kept, strip):
-    """Which of a strip's pixels go into the ink image."""
+def shown(shade, ink, kept, crop):
+    """Which of a crop's pixels go into the ink image."""
     square, in_line = np.ones((3, 3)), kept.any(0)
     for before, after in pairwise(np.flatnonzero(in_line)):
-        in_line[before + 1 : after] = after - before - 1 < strip.bridge
-    alone = ~ndimage.binary_dilation(ink, square) & (shade >= strip.faint) & in_line
-    return kept | (ndimage.binary_dilation(kept, square) & ~ink) | (alone & _in_core(strip))
+        in_line[before + 1 : after] = after - before - 1 < crop.bridge
+    alone = ~ndimage.binary_dilation(ink, square) & (shade >= crop.faint) & in_line
+    return kept | (ndimage.binary_dilation(kept, square) & ~ink) | (alone & _in_text_kernel(crop))

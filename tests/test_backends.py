@@ -291,14 +291,14 @@ def test_a_changed_helper_constant_or_column_is_compiled_anew(engine, tmp_path, 
 
 @pytest.mark.parametrize(("rows", "count"), [(0, 3), (1, 0), (77, 5)])
 def test_weigh_walks_the_trees_for_the_rows_that_are_asked(engine, rng, rows, count):
-    limit = 1 << (31 - trees.MEASURE_BITS)
-    measures = rng.choice([-(1 << 40), -limit, -3, 0, 1, 2, limit - 1, limit, 1 << 40], (rows, 7))
+    limit = 1 << (31 - trees.FEATURE_BITS)
+    features = rng.choice([-(1 << 40), -limit, -3, 0, 1, 2, limit - 1, limit, 1 << 40], (rows, 7))
     grown = rng.integers(-900, 900, (count, 2 * trees.LEAVES), np.int32)
     thresholds = rng.choice([-limit, -3, 0, 1, limit - 1], (count, trees.LEAVES))
-    grown[:, : trees.LEAVES] = thresholds << trees.MEASURE_BITS | rng.integers(
+    grown[:, : trees.LEAVES] = thresholds << trees.FEATURE_BITS | rng.integers(
         7, size=thresholds.shape
     )
     asked = rng.random(rows) < 0.8
-    wanted = grown[np.arange(count), trees.leaves_reached(grown, measures)].sum(axis=1)
-    found = engine.weigh(*map(engine.xp.asarray, (grown, measures, asked)))
-    assert found.tolist() == np.where(asked, wanted, trees.NOT_WEIGHED).tolist()
+    wanted = grown[np.arange(count), trees.leaves_reached(grown, features)].sum(axis=1)
+    found = engine.predict(*map(engine.xp.asarray, (grown, features, asked)))
+    assert found.tolist() == np.where(asked, wanted, trees.NOT_PREDICTED).tolist()

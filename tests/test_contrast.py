@@ -16,7 +16,7 @@ from bench.speed import hard
 from gputext import Contrast, metrics
 from gputext.backends import choose
 from gputext.backends.columns import Picture
-from gputext.methods.contrast.measures import LineMeasure
+from gputext.methods.contrast.features import LineFeature
 
 SAMPLES = Path(__file__).parents[1] / "notebooks" / "samples"
 
@@ -353,7 +353,7 @@ def test_why_names_the_measures_that_counted():
     y, x = np.argwhere(page() == 0)[0]
     _, verdict, reason, *_ = result.why(x, y).splitlines()
     assert verdict.startswith("- low score: ")
-    assert any(column.meaning in reason for column in LineMeasure)
+    assert any(column.meaning in reason for column in LineFeature)
 
 
 def test_why_at_a_dropped_piece_names_what_dropped_it():

@@ -11,8 +11,8 @@ from small_images import host
 from gputext.backends import choose
 from gputext.backends.columns import (
     BLANK,
+    BODY,
     CELL_VALUES,
-    CORE,
     FINE_BITS,
     MARGIN,
     MOST_ACTIVE,
@@ -22,13 +22,13 @@ from gputext.backends.columns import (
     TILE_CELLS,
     CellColumn,
     Column,
+    Conv,
+    Crop,
     Ink,
-    Layer,
-    Lying,
     Picture,
     Plane,
     Region,
-    Strip,
+    Strided,
 )
 from gputext.backends.protocol import Network
 from gputext.found import raster_starts
@@ -117,7 +117,7 @@ def test_fill_cells(engine, gain):
         assert contrast == abs(wanted[:, :24] - BLANK).max()
 
 
-def test_sample_ribbons(engine):
+def test_sample_scaled_crops(engine):
     rng, images = np.random.default_rng(0), batch(0)
     table = rng.integers(
         [NONE, 0, -999, -999, -9000, -9000, *[0] * 3, *[-30_000] * 3],
@@ -127,13 +127,13 @@ def test_sample_ribbons(engine):
     table[::2, CellColumn.grey_gain :] //= 100
     cells = engine.xp.zeros((12, TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8) + np.int8(BLANK)
     pyramids = engine.contrast.pyramids(engine.load(images))
-    engine.contrast.sample_ribbons(pyramids, engine.xp.asarray(table), cells)
+    engine.contrast.sample_scaled_crops(pyramids, engine.xp.asarray(table), cells)
     for row, found in zip(table, host(cells).swapaxes(1, 2).reshape(-1, 8, 32), strict=True):
         column = SimpleNamespace(**dict(zip(CellColumn.__members__, row, strict=True)))
         column.means, column.gains, wanted = row[6:9], row[9:], np.full((8, 32), BLANK)
         levels = reference.pyramid(images[column.image])
         for channel in range(len(levels[1]) * (column.image != NONE)):
-            values, outside = reference.ribbon_values(levels, column, channel)
+            values, outside = reference.scaled_crop_values(levels, column, channel)
             wanted[:, 12 + 4 * channel if channel else 0 :][:, : values.size // 8] = values.reshape(
                 8, -1
             )
@@ -182,7 +182,7 @@ def any_network(rng, xp):
         weights.append(layer.factors.reshape(outputs, -1, 4).transpose(1, 0, 2).ravel())
         shapes.append((side // stride, outputs))
     return layers, Network(
-        np.array([row_of(vars(layer), Layer) for layer in layers]),
+        np.array([row_of(vars(layer), Conv) for layer in layers]),
         xp.asarray(np.concatenate(weights), np.int8),
         xp.asarray(np.concatenate([layer.offsets for layer in layers]), np.int32),
         xp.asarray(np.concatenate([layer.shifts for layer in layers]), np.int32),
@@ -219,8 +219,8 @@ def test_steps_paint_a_canvas_and_find_its_regions(engine):
     canvas, rng = engine.contrast.canvas(np.array([[40, 7], [3, 33]])), np.random.default_rng(0)
     places, painted = [], np.zeros(len(canvas.pixels), np.uint8)
     for frame in host(canvas.frames):
-        y, x = np.indices(frame[[Lying.height, Lying.width]])
-        places.append(frame[Lying.start] + y * frame[Lying.stride] + x)
+        y, x = np.indices(frame[[Strided.height, Strided.width]])
+        places.append(frame[Strided.start] + y * frame[Strided.stride] + x)
         painted[places[-1]] = rng.random(x.shape) < 0.3
     canvas.pixels[:] = engine.xp.asarray(painted)
     labels, _ = engine.label(canvas.planes)
@@ -231,28 +231,29 @@ def test_steps_paint_a_canvas_and_find_its_regions(engine):
         first += count
 
 
-def any_strip(rng, image, shape, first):
+def any_crop(rng, image, shape, first):
     """Level, or turned and bent; often over the border, and with radii of up to 80."""
-    strip = SimpleNamespace(image=image, first=first, level=rng.integers(2))
-    strip.height, strip.width = rng.integers(
-        [shape[0] // 3 + 1, shape[1] // 2 + 1], np.add(shape, 8)
-    )
-    strip.red, strip.green, strip.blue = rng.integers(20, 150, 3) * rng.choice([1, 1, 1, -1])
-    strip.offset = 255 * max(-strip.red - strip.green - strip.blue, 0) + rng.integers(-2000, 2000)
-    strip.paper = rng.integers(256)
-    strip.start, strip.end = np.sort(rng.choice(strip.width + 1, 2, replace=False))
-    strip.core0, strip.core1 = np.sort(rng.choice(strip.height + 1, 2, replace=False))
+    crop = SimpleNamespace(image=image, first=first, level=rng.integers(2))
+    crop.height, crop.width = rng.integers([shape[0] // 3 + 1, shape[1] // 2 + 1], np.add(shape, 8))
+    crop.red, crop.green, crop.blue = rng.integers(20, 150, 3) * rng.choice([1, 1, 1, -1])
+    crop.offset = 255 * max(-crop.red - crop.green - crop.blue, 0) + rng.integers(-2000, 2000)
+    crop.paper = rng.integers(256)
+    crop.start, crop.end = np.sort(rng.choice(crop.width + 1, 2, replace=False))
+    crop.body_top, crop.body_bottom = np.sort(rng.choice(crop.height + 1, 2, replace=False))
     radii = rng.choice([0, 2, 3, 4, 7, 31, 45, 80], 3)
-    strip.paper_radius, strip.ink_radius, strip.letter_radius = radii
-    strip.near_share, strip.least_share = rng.integers(0, 257, 2)
-    strip.threshold, strip.rule_length = rng.integers([20, 1], [200, 45])
-    strip.faint, strip.bridge, strip.gain = rng.integers([0, 0, 16], [30, 50, 33])
-    strip.ribbon_columns, strip.ribbon_rows = rng.choice([0, 0, 0, 1, 3]), rng.integers(1, 3)
-    strip.ribbon_first, strip.ribbon_step = rng.integers([0, 9000], [4, 200_000])
-    strip.ribbon_x, strip.ribbon_y = rng.integers(-300_000, 300_000, 2)
+    crop.paper_radius, crop.ink_radius, crop.letter_radius = radii
+    crop.near_share, crop.least_share = rng.integers(0, 257, 2)
+    crop.threshold, crop.rule_length = rng.integers([20, 1], [200, 45])
+    crop.faint, crop.bridge, crop.gain = rng.integers([0, 0, 16], [30, 50, 33])
+    crop.scaled_columns, crop.scaled_rows = (
+        rng.choice([0, 0, 0, 1, 3]),
+        rng.integers(1, 3),
+    )
+    crop.scaled_first, crop.scaled_step = rng.integers([0, 9000], [4, 200_000])
+    crop.scaled_x, crop.scaled_y = rng.integers(-300_000, 300_000, 2)
 
-    columns, along = np.empty((strip.width, len(Column)), np.int64), np.arange(strip.width)
-    angle = (rng.uniform(-0.5, 1.6) + rng.uniform(-0.01, 0.01) * along) * (not strip.level)
+    columns, along = np.empty((crop.width, len(Column)), np.int64), np.arange(crop.width)
+    angle = (rng.uniform(-0.5, 1.6) + rng.uniform(-0.01, 0.01) * along) * (not crop.level)
     left, top = rng.integers(-4, 6, 2) + 0.5
     for column, values in [
         (Column.x, left + np.cos(angle).cumsum()),
@@ -261,58 +262,58 @@ def any_strip(rng, image, shape, first):
         (Column.dy, np.cos(angle)),
     ]:
         columns[:, column] = values * (1 << FINE_BITS)
-    return strip, columns
+    return crop, columns
 
 
-def cut_strips(engine, images, lines, columns):
-    table = np.array([row_of(vars(strip), Strip) for strip in lines], np.int64)
-    table, up = table.reshape(-1, len(Strip)), engine.xp.asarray
-    sizes = table[:, [Strip.width, Strip.height]]
-    strips = engine.contrast.sample_strips(
+def cut_crops(engine, images, lines, columns):
+    table = np.array([row_of(vars(crop), Crop) for crop in lines], np.int64)
+    table, up = table.reshape(-1, len(Crop)), engine.xp.asarray
+    sizes = table[:, [Crop.width, Crop.height]]
+    crops = engine.contrast.sample_crops(
         engine.load(images), up(table), sizes, up(columns), up(COVERS)
     )
-    return strips, *engine.contrast.separate(strips)
+    return crops, *engine.contrast.separate(crops)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_strips_are_cut_measured_and_painted(engine, seed):
+def test_crops_are_cut_measured_and_painted(engine, seed):
     rng, images, pixels = np.random.default_rng(seed), batch(seed), engine.contrast
     lines, columns = [], np.empty((0, len(Column)), np.int64)
     for image in [*[0] * 8, *[1] * 5, 2, 3, 4, 5]:
-        strip, own = any_strip(rng, image, images[image].shape[:2], len(columns))
-        lines, columns = [*lines, strip], np.concatenate([columns, own])
-    strips, layers, contrasts = cut_strips(engine, images, lines, columns)
+        crop, own = any_crop(rng, image, images[image].shape[:2], len(columns))
+        lines, columns = [*lines, crop], np.concatenate([columns, own])
+    crops, layers, contrasts = cut_crops(engine, images, lines, columns)
     labels, parts = engine.label(layers)
-    assert set(parts[:, Region.layer].tolist()) == {CORE, MARGIN, RULED}
+    assert set(parts[:, Region.layer].tolist()) == {BODY, MARGIN, RULED}
     kept = rng.random(len(parts)) < 0.6
 
     starts, sums = raster_starts([image.shape for image in images]), []
     mask, grey = np.zeros(starts[-1], bool), np.full(starts[-1], 255, np.uint8)
     found = engine.classic.arrays(layers), contrasts.tolist(), map(host, engine.region_maps(labels))
-    for strip, found_layers, found_contrast, rows in zip(lines, *found, strict=True):
-        depth = reference.depths(images[strip.image], strip, columns, COVERS)
-        shade, contrast = reference.shades_and_contrast(depth, strip)
-        wanted = reference.strip_layers(shade, strip)
+    for crop, found_layers, found_contrast, rows in zip(lines, *found, strict=True):
+        depth = reference.depths(images[crop.image], crop, columns, COVERS)
+        shade, contrast = reference.shades_and_contrast(depth, crop)
+        wanted = reference.crop_layers(shade, crop)
         assert (found_contrast, found_layers.tolist()) == (contrast, wanted.tolist())
-        y, x = reference.places(strip, columns)
+        y, x = reference.places(crop, columns)
         for row in np.unique(rows[rows >= 0]):
             sums.append(row_of(reference.part_sums(rows == row, wanted, depth, y, x), Ink))
         at, own = (
-            starts[strip.image] + y * images[strip.image].shape[1] + x,
+            starts[crop.image] + y * images[crop.image].shape[1] + x,
             kept[rows] & (rows >= 0),
         )
         mask[at[own]] = True
-        shown = reference.shown(shade, wanted > 0, own, strip) & (shade > 0)
-        np.minimum.at(grey, at[shown], 255 - (shade[shown] * strip.gain // 16).clip(0, 255))
-    assert pixels.measure_parts(strips, labels, len(parts)).tolist() == sums
-    assert pixels.paint_mask(strips, labels, engine.xp.asarray(kept)).tolist() == mask.tolist()
-    assert pixels.paint_ink(strips, labels, engine.xp.asarray(kept)).tolist() == grey.tolist()
+        shown = reference.shown(shade, wanted > 0, own, crop) & (shade > 0)
+        np.minimum.at(grey, at[shown], 255 - (shade[shown] * crop.gain // 16).clip(0, 255))
+    assert pixels.measure_ink(crops, labels, len(parts)).tolist() == sums
+    assert pixels.paint_mask(crops, labels, engine.xp.asarray(kept)).tolist() == mask.tolist()
+    assert pixels.paint_ink(crops, labels, engine.xp.asarray(kept)).tolist() == grey.tolist()
 
 
-def test_no_strips_paint_a_blank_page(engine):
+def test_no_crops_paint_a_blank_page(engine):
     images, pixels = batch(0), engine.contrast
-    strips, layers, contrasts = cut_strips(engine, images, [], np.empty((0, len(Column)), np.int64))
+    crops, layers, contrasts = cut_crops(engine, images, [], np.empty((0, len(Column)), np.int64))
     labels, parts = engine.label(layers)
-    assert len(parts) == len(contrasts) == len(pixels.measure_parts(strips, labels, 0)) == 0
-    assert not host(pixels.paint_mask(strips, labels, engine.xp.zeros(0, bool))).any()
-    assert host(pixels.paint_ink(strips, labels, engine.xp.zeros(0, bool))).min() == 255
+    assert len(parts) == len(contrasts) == len(pixels.measure_ink(crops, labels, 0)) == 0
+    assert not host(pixels.paint_mask(crops, labels, engine.xp.zeros(0, bool))).any()
+    assert host(pixels.paint_ink(crops, labels, engine.xp.zeros(0, bool))).min() == 255

@@ -14,12 +14,12 @@ from gputext import Contrast, trees
 from gputext.cli import app
 from gputext.errors import FormatError, LabelError
 from gputext.fitting import adapting, boosting, labels, last_layer
-from gputext.fitting.lines import share_on_lines
-from gputext.fitting.teaching import evidence_of, work_until
-from gputext.methods.contrast.find.cores import Sums
-from gputext.methods.contrast.measures import JoinMeasure
+from gputext.fitting.sampling import logits_of, run_until
+from gputext.fitting.targets import share_on_lines
+from gputext.methods.contrast.features import JoinFeature
+from gputext.methods.contrast.find.text_kernels import Sums
 from gputext.methods.contrast.model import shipped
-from gputext.trees import LEAVES, MEASURE_BITS
+from gputext.trees import FEATURE_BITS, LEAVES
 
 WORDS = [
     "amber",
@@ -31,7 +31,7 @@ WORDS = [
     "lantern",
     "meadow",
     "pencil",
-    "ribbon",
+    "scaled_crop",
     "timber",
 ]
 
@@ -142,13 +142,17 @@ def test_a_missing_label_file_is_not_taken_for_no_text(tmp_path):
     [
         ("format", lambda old: old - 2, "its format is 1"),
         ("line.trees", lambda old: old | 255, "out of bounds"),
-        ("line.measures", lambda old: np.char.add(old, "s"), "proposals"),
-        ("part.trees", lambda old: old[:, :9], "wrong shape"),
-        ("part.trees", lambda old: old | np.where(np.arange(64) < 32, 0, 1 << 30), "too much"),
-        ("finder.weights", lambda old: old[:-1], "wrong shape"),
-        ("inker.shifts", lambda old: old + 40, "too far"),
-        ("inker.layers", lambda old: old + 1, "other layers"),
-        ("finder.biases", lambda old: np.array([print], object), "allow_pickle"),
+        ("line.features", lambda old: np.char.add(old, "s"), "proposals"),
+        ("component.trees", lambda old: old[:, :9], "wrong shape"),
+        (
+            "component.trees",
+            lambda old: old | np.where(np.arange(64) < 32, 0, 1 << 30),
+            "too large",
+        ),
+        ("detector.weights", lambda old: old[:-1], "wrong shape"),
+        ("segmenter.shifts", lambda old: old + 40, "too far"),
+        ("segmenter.layers", lambda old: old + 1, "other layers"),
+        ("detector.biases", lambda old: np.array([print], object), "allow_pickle"),
     ],
 )
 def test_a_damaged_model_is_refused(fitted, tmp_path, name, change, message):
@@ -179,13 +183,13 @@ def test_a_damaged_zip_is_no_model(tmp_path, after, offset, damage):
         Contrast(model=path)
 
 
-def test_a_file_finds_its_measures_by_name(fitted, tmp_path):
+def test_a_file_finds_its_features_by_name(fitted, tmp_path):
     fitted.save(path := tmp_path / "model.npz")
     with np.load(path) as file:
         arrays = dict(file)
-    names, moved = arrays["line.measures"], arrays["line.trees"].copy()
-    moved[:, :LEAVES] += len(names) - 1 - 2 * (moved[:, :LEAVES] & ((1 << MEASURE_BITS) - 1))
-    np.savez(path, **arrays | {"line.measures": names[::-1], "line.trees": moved})
+    names, moved = arrays["line.features"], arrays["line.trees"].copy()
+    moved[:, :LEAVES] += len(names) - 1 - 2 * (moved[:, :LEAVES] & ((1 << FEATURE_BITS) - 1))
+    np.savez(path, **arrays | {"line.features": names[::-1], "line.trees": moved})
     assert Contrast(model=path).model.digest() == fitted.model.digest()
 
 
@@ -197,20 +201,20 @@ def test_a_model_of_0_2_0_keeps_what_it_learnt(caplog):
         name: len(own) - len(shipped().trees[name]) for name, own in method.model.trees.items()
     }
     assert {name: count for name, count in added.items() if count} == {"join": 40, "end": 40}
-    joins = work_until(shipped(), "join", labels.Example(np.asarray(ticket(99)[0]), [])).joins
-    gaps = joins.measures[joins.measures[..., JoinMeasure.heights] > 0]
-    adapted, plain = (evidence_of(each.trees["join"], gaps) for each in (method.model, shipped()))
+    joins = run_until(shipped(), "join", labels.Example(np.asarray(ticket(99)[0]), [])).joins
+    gaps = joins.features[joins.features[..., JoinFeature.heights] > 0]
+    adapted, plain = (logits_of(each.trees["join"], gaps) for each in (method.model, shipped()))
     assert len(gaps) == 5
     assert (adapted > plain).all()
 
 
 def test_a_question_about_a_lost_measure_gives_what_was_expected():
-    measures = np.random.default_rng(0).integers(-50, 50, (4000, 2))
-    lesson = boosting.Lesson(measures, (measures > 0).all(axis=1), np.ones(4000))
-    grown, expected = boosting.grow(lesson, 5, 0.5, feature_fraction=1)
+    features = np.random.default_rng(0).integers(-50, 50, (4000, 2))
+    samples = boosting.TrainingSet(features, (features > 0).all(axis=1), np.ones(4000))
+    grown, expected = boosting.grow(samples, 5, 0.5, feature_fraction=1)
     without = trees.renumbered(grown, expected, [1, -1])
-    evidence = evidence_of(without, np.array([[-9, -9], [9, -9], [-9, 9], [9, 9]]))
-    assert evidence[0] == evidence[1] < evidence[2] == evidence[3]
+    logit = logits_of(without, np.array([[-9, -9], [9, -9], [-9, 9], [9, 9]]))
+    assert logit[0] == logit[1] < logit[2] == logit[3]
 
 
 def test_a_model_that_does_worse_on_the_held_out_images_is_not_handed_back(tmp_path):
@@ -246,17 +250,19 @@ def test_fitting_finds_text_that_was_missed(tmp_path):
     assert fitted.before["box"] < 0.6 < 0.9 < fitted.after["box"]
 
 
-def test_the_last_layer_learns_to_see_the_labelled_cores():
+def test_the_last_layer_learns_to_see_the_labelled_text_kernels():
     def example(seed):
         image, boxes = coded(seed)
         return labels.Example(np.asarray(image), [*map(labels.from_entry, boxes)])
 
-    def surety(model):
-        work = work_until(model, "core", example(99))
-        on_line, _ = share_on_lines(work.bands, example(99))
-        return work.cores.sums[on_line > 0.5, Sums.weight].sum()
+    def mask_logit(model):
+        state = run_until(model, "text_kernel", example(99))
+        on_line, _ = share_on_lines(state.bands, example(99))
+        return state.text_kernels.sums[on_line > 0.5, Sums.weight].sum()
 
-    assert surety(last_layer.adjusted(shipped(), [*map(example, range(6))], 0)) > surety(shipped())
+    assert mask_logit(last_layer.adjusted(shipped(), [*map(example, range(6))], 0)) > mask_logit(
+        shipped()
+    )
 
 
 def test_the_shipped_tables_are_integers_and_under_a_megabyte():
@@ -264,24 +270,24 @@ def test_the_shipped_tables_are_integers_and_under_a_megabyte():
     tables = [
         *model.trees.values(),
         *model.expected.values(),
-        *model.finder,
-        *model.glancer,
-        *model.inker,
+        *model.detector,
+        *model.classifier,
+        *model.segmenter,
     ]
     assert all(table.dtype.kind == "i" for table in tables)
     assert sum(table.nbytes for table in tables) < 1_000_000
 
 
-def test_trees_learn_a_rule_and_credit_its_measures():
-    measures = np.random.default_rng(0).integers(-50, 50, (4000, 3))
-    answers = (measures[:, 0] > 7) & (measures[:, 2] < -3)
+def test_trees_learn_a_rule_and_credit_its_features():
+    features = np.random.default_rng(0).integers(-50, 50, (4000, 3))
+    targets = (features[:, 0] > 7) & (features[:, 2] < -3)
     grown, expected = boosting.grow(
-        boosting.Lesson(measures, answers, np.ones(4000)), 20, 0.5, max_bin=255
+        boosting.TrainingSet(features, targets, np.ones(4000)), 20, 0.5, max_bin=255
     )
-    evidence = evidence_of(grown, measures)
-    assert np.array_equal(evidence >= 0, answers)
-    given = trees.credit(grown, expected, measures)
-    assert np.array_equal(given.sum(axis=1) + expected[:, 1].sum(), evidence)
+    logit = logits_of(grown, features)
+    assert np.array_equal(logit >= 0, targets)
+    given = trees.credit(grown, expected, features)
+    assert np.array_equal(given.sum(axis=1) + expected[:, 1].sum(), logit)
     assert abs(given[:, 1]).mean() < abs(given[:, 0]).mean() / 10
 
 

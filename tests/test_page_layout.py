@@ -10,7 +10,7 @@ import gputext
 from gputext.backends import choose
 from gputext.layout.assembly import assemble
 from gputext.layout.bands import PIXEL, Band
-from gputext.layout.glyphs import Glyph, Part
+from gputext.layout.glyphs import Extent, Glyph
 from gputext.layout.lines import links_within
 from gputext.layout.segments import Page, Script, Segment, Text, Word
 from gputext.results.plain_text import plain_text
@@ -214,11 +214,11 @@ def test_a_table_of_thousands_of_cells_is_laid_out_whatever_their_first_order(ro
     )
     text.bands[:, Band.x], text.bands[:, Band.y] = 60 * PIXEL * x, 16 * PIXEL * y
     for boxes in text.segments, text.words:
-        boxes[:, Part.band], boxes[:, Part.x0], boxes[:, Part.y0] = range(count), x, y
-        boxes[:, Part.u1], boxes[:, Part.v1] = 30 * PIXEL, 10 * PIXEL
+        boxes[:, Extent.band], boxes[:, Extent.x0], boxes[:, Extent.y0] = range(count), x, y
+        boxes[:, Extent.u1], boxes[:, Extent.v1] = 30 * PIXEL, 10 * PIXEL
     text.words[:, Word.segment] = range(count)
     layout, _ = assemble(
-        host, text, host.table(0, Glyph), links_within(text.words[:, Part.band]), 0, "auto"
+        host, text, host.table(0, Glyph), links_within(text.words[:, Extent.band]), 0, "auto"
     )
     assert layout.xyxy[rows:, 1::-1].tolist() == [[*place] for place in np.ndindex(rows, columns)]
     assert layout.cell[rows:].tolist() == [*range(columns)] * rows

@@ -3,6 +3,7 @@
 import functools
 from dataclasses import replace
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,12 +13,13 @@ from uncompiled import Uncompiled, steps_in
 
 from gputext import Boxes, Classic, Contrast, layout, pipeline
 from gputext.backends import choose
-from gputext.backends.columns import Layer
+from gputext.backends.columns import Conv
+from gputext.backends.numpy import NumpyBackend
 from gputext.found import Request
 from gputext.methods import classic, contrast
-from gputext.methods.contrast.cut.glances import Glance
-from gputext.methods.contrast.find.answers import Trait
+from gputext.methods.contrast.find.outputs import LineOutput
 from gputext.methods.contrast.model import shipped
+from gputext.methods.contrast.proposals import Appearance
 from gputext.trees import LEAVES
 
 PACKAGES = {"contrast": contrast, "classic": classic}
@@ -49,11 +51,11 @@ def trials(method, other):
     }
 
 
-def biased(**evidence):
-    """These decisions always give this evidence, so some verdicts come however they were fitted."""
+def biased(**logit):
+    """These decisions always give this logit, so some verdicts come however they were fitted."""
     model = shipped()
-    trees = {name: np.zeros_like(model.trees[name]) for name in evidence}
-    for name, value in evidence.items():
+    trees = {name: np.zeros_like(model.trees[name]) for name in logit}
+    for name, value in logit.items():
         trees[name][0, LEAVES:] = value
     return Contrast(model=replace(model, trees=model.trees | trees), min_score=1)
 
@@ -63,7 +65,7 @@ def seeing(name, layer, *answers):
     model = shipped()
     network = getattr(model, name)
     biases = network.biases.copy()
-    biases[network.layers[layer, Layer.biases] + np.array(answers)] = 1 << 24
+    biases[network.layers[layer, Conv.biases] + np.array(answers)] = 1 << 24
     return Contrast(model=replace(model, **{name: network._replace(biases=biases)}), min_score=1)
 
 
@@ -74,16 +76,18 @@ TRIALS = {
     ),
 }
 TRIALS["contrast"]["rivals"] = Trial(
-    biased(core=0, part=0), [sampler.crossword(), sampler.clutter(3), sampler.bent(-1)]
+    biased(text_kernel=0, component=0), [sampler.crossword(), sampler.clutter(3), sampler.bent(-1)]
 )
 TRIALS["contrast"]["quick"] = Trial(Contrast(), [*sampler.PAGES, sampler.BLANK], quick=True)
 TRIALS["contrast"]["hard"] = Trial(biased(hard=0), [*sampler.CROPS[:3], sampler.large()])
 TRIALS["contrast"]["faint"] = Trial(Contrast(min_contrast=170), [sampler.PAGES[2] // 2])
-TRIALS["contrast"]["no ink"] = Trial(biased(core=0, part=-1), sampler.CROPS[:1])
+TRIALS["contrast"]["no ink"] = Trial(biased(text_kernel=0, component=-1), sampler.CROPS[:1])
 TRIALS["contrast"]["standing"] = Trial(
-    seeing("finder", -2, Trait.standing, Trait.square), [sampler.COLUMNS]
+    seeing("detector", -2, LineOutput.standing, LineOutput.square), [sampler.COLUMNS]
 )
-TRIALS["contrast"]["leftward"] = Trial(seeing("glancer", -1, Glance.leftward), [sampler.ARABIC])
+TRIALS["contrast"]["leftward"] = Trial(
+    seeing("classifier", -1, Appearance.leftward), [sampler.ARABIC]
+)
 TRIALS["classic"]["shapes"] = Trial(
     Classic(min_resistance=0, min_votes=4), [sampler.shapes(), sampler.clutter(3)]
 )
@@ -98,7 +102,8 @@ def compiled(method, name):
 @functools.cache
 def uncompiled(method):
     backend = Uncompiled()
-    return backend, {name: trial.on(backend) for name, trial in TRIALS[method].items()}
+    with mock.patch.object(NumpyBackend, "run", backend.run):  # the host's steps too
+        return backend, {name: trial.on(backend) for name, trial in TRIALS[method].items()}
 
 
 def assert_same(found, wanted):

@@ -22,7 +22,7 @@ class Uncompiled(NumpyBackend):
     def run(self, step, count, *arguments):
         if count:
             self.steps.add(step)
-        arguments = [each if isinstance(each, np.ndarray) else np.int64(each) for each in arguments]
+        arguments = [np.int64(each) if isinstance(each, int) else each for each in arguments]
         before = sys.gettrace()
         sys.settrace(self._trace)
         try:
@@ -74,4 +74,4 @@ def steps_in(package):
 
 def _is_shaped_like_a_step(function):
     head = " ".join(inspect.getsource(function).split('"""')[0].split())
-    return re.match(r"def \w+\( ?\w+: Whole,[^)]*\) -> None:", head)
+    return re.match(r"def \w+\( ?\w+: Int,[^)]*\) -> None:", head)

@@ -19,9 +19,9 @@ import numpy as np
 from gputext.formats.atomic import replacing
 from gputext.methods.contrast import model as models
 from gputext.methods.contrast.model import Model
-from training import course, examples, shading
+from training import decisions, examples, shading
 from training.examples import Paths
-from training.networks import finding, glancing, inking, learning
+from training.networks import classifier, detector, loop, segmenter
 from training.split import MORE, images_of
 
 SHIPPED = Path(models.__file__).with_name("model.npz")
@@ -46,7 +46,7 @@ def main() -> None:
     cv2.setNumThreads(1)
 
     draw(args.work, args.data, args.seed)
-    model = course.blank()
+    model = decisions.blank()
     for name, stage in stages(gather(args.data, args.work), args.work, args.seed).items():
         if not (checkpoint := args.work / f"{name}.npz").exists():
             _save(stage(model), checkpoint)
@@ -79,28 +79,26 @@ def gather(data: Path, work: Path) -> Paths:
 
 def stages(paths: Paths, work: Path, seed: int) -> dict[str, Callable[[Model], Model]]:
     """In order. Each takes the model that the one before gave."""
-    shown = cache(partial(course.showings, paths, seed))
+    shown = cache(partial(decisions.weighted_examples, paths, seed))
 
     def fit(*names: str, one_in: int = 1) -> Callable[[Model], Model]:
-        return lambda model: course.fit_decisions(model, list(names), shown()[::one_in], seed)
+        return lambda model: decisions.fit_decisions(model, list(names), shown()[::one_in], seed)
 
-    def train(name: str, lessons: Callable[[Model], learning.Course]) -> Callable[[Model], Model]:
-        return lambda model: replace(
-            model, **{name: learning.train(lessons(model), seed, work / name)}
-        )
+    def train(name: str, sets: Callable[[Model], loop.Task]) -> Callable[[Model], Model]:
+        return lambda model: replace(model, **{name: loop.train(sets(model), seed, work / name)})
 
     def fit_shares(model: Model) -> Model:
         sets = paths["print"], paths["handwriting"], paths["drawn"][::85], paths["cases"][::17]
         return shading.fit_shares(model, [[*map(examples.load, own)] for own in sets])
 
     return {
-        "finder": train("finder", lambda _: finding.Finding(paths)),
-        "glancer": train("glancer", partial(glancing.Glancing, paths)),
-        "inker": train("inker", partial(inking.Inking, paths)),
-        "core": fit("core"),
-        "component": fit("component"),
+        "detector": train("detector", lambda _: detector.DetectorTask(paths)),
+        "classifier": train("classifier", partial(classifier.ClassifierTask, paths)),
+        "segmenter": train("segmenter", partial(segmenter.SegmenterTask, paths)),
+        "text_kernel": fit("text_kernel"),
+        "leftover": fit("leftover"),
         "hard": fit("hard"),
-        "part": fit("part"),
+        "component": fit("component"),
         "shares": fit_shares,
         "gaps": fit("space", "end"),
         "line": fit("line"),

@@ -21,7 +21,7 @@ WORD_SETS = "born-digital", "scene", "street", "indic"
 
 
 class Use(NamedTuple):
-    """A set's share of the finder's crops; how many images the trees see, and what each counts."""
+    """A set's share of the patches; how many images the trees see, and what each counts."""
 
     share: float
     shown: int
@@ -48,6 +48,7 @@ MADE = {
     "fresh": Use(0, 1150, 3),
 }
 USES = REAL | MADE
+SHARES = {name: use.share for name, use in USES.items() if use.share}
 RARE = "fine_print", "sparse", "watermarked"  # kinds of drawing that no real set has
 
 _MOST_PIXELS = 1_500_000  # of a changed copy
@@ -63,6 +64,10 @@ def fitted_on(data: Path, name: str) -> list[Path]:
 def with_more_of(kinds: tuple[str, ...], paths: list[Path]) -> list[Path]:
     """Drawings of these kinds come three times."""
     return paths + 2 * [path for path in paths if path.name.startswith(kinds)]
+
+
+def any_set(shares: dict[str, float], rng: np.random.Generator) -> str:
+    return rng.choice([*shares], p=np.divide([*shares.values()], sum(shares.values())))
 
 
 def any_of(paths: list[Path], share: slice, rng: np.random.Generator) -> Path:
@@ -162,10 +167,8 @@ def cropped(example: Example, rng: np.random.Generator) -> Iterator[Example]:
     if level and example.mask is not None:
         line = max(level, key=lambda line: line.height)
         piece, margin = rng.choice(line.words or [line]), rng.choice([0, 0, 1, 3])
-        (x0, y0), (x1, y1) = (
-            (piece.top[0] - margin).clip(0).astype(int),
-            (piece.bottom[-1] + margin).clip(0).astype(int),
-        )
+        (x0, y0) = (piece.top[0] - margin).clip(0).astype(int)
+        (x1, y1) = (piece.bottom[-1] + margin).clip(0).astype(int)
         if (mask := example.mask[y0:y1, x0:x1]).any():
             moved = piece.mapped(np.array([[1, 0, -x0], [0, 1, -y0]]))
             yield Example(example.pixels[y0:y1, x0:x1].copy(), [moved], True, mask.copy())

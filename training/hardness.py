@@ -4,41 +4,41 @@ from dataclasses import replace
 
 import numpy as np
 
-from gputext.backends.columns import Strip
-from gputext.fitting.boosting import Lesson
+from gputext.backends.columns import Crop
+from gputext.fitting.boosting import TrainingSet
 from gputext.fitting.labels import Example
-from gputext.fitting.teaching import work_until
-from gputext.methods.contrast.explanation import strip_pixels
+from gputext.fitting.sampling import run_until
+from gputext.methods.contrast.explanation import crop_pixels
 from gputext.methods.contrast.model import Model
-from gputext.methods.contrast.work import Work
+from gputext.methods.contrast.state import State
 from gputext.tables import NONE
 from gputext.trees import LEAVES
 
 _WORTH = 0.01  # the gain in pixel F that is worth the network's time
 
 
-def lesson_of(model: Model, example: Example) -> Lesson:
-    plain, hard = (work_until(_always(model, evidence), "part", example) for evidence in (-1, 0))
+def samples_of(model: Model, example: Example) -> TrainingSet:
+    plain, hard = (run_until(_always(model, logit), "component", example) for logit in (-1, 0))
     gain = _agreement(hard, example.mask) - _agreement(plain, example.mask) - _WORTH
-    return Lesson(plain.tones.measures, gain > 0, np.nan_to_num(abs(gain)))
+    return TrainingSet(plain.tones.features, gain > 0, np.nan_to_num(abs(gain)))
 
 
-def _always(model: Model, evidence: int) -> Model:
+def _always(model: Model, logit: int) -> Model:
     trees = np.zeros((1, 2 * LEAVES), np.int32)
-    trees[0, LEAVES:] = evidence
+    trees[0, LEAVES:] = logit
     return replace(model, trees=model.trees | {"hard": trees})
 
 
-def _agreement(work: Work, mask: np.ndarray) -> np.ndarray:
-    """Each strip's pixel F where its text is expected, or NaN if there is none."""
-    cuts, (height, width), figures = work.cuts, mask.shape, []
-    for strip, parts in zip(cuts.table, work.scene.backend.region_maps(cuts.labels), strict=True):
+def _agreement(state: State, mask: np.ndarray) -> np.ndarray:
+    """Each crop's pixel F where its text is expected, or NaN if there is none."""
+    cuts, (height, width), figures = state.cuts, mask.shape, []
+    for crop, parts in zip(cuts.table, state.context.backend.region_maps(cuts.labels), strict=True):
         window = np.s_[
-            strip[Strip.core0] : strip[Strip.core1], strip[Strip.start] : strip[Strip.end]
+            crop[Crop.body_top] : crop[Crop.body_bottom], crop[Crop.start] : crop[Crop.end]
         ]
         inside = np.full(parts.shape, NONE)
         inside[window] = parts[window] != NONE
-        x, y, found = strip_pixels(strip, cuts.columns, inside)
+        x, y, found = crop_pixels(crop, cuts.columns, inside)
         wanted = mask[y.clip(0, height - 1), x.clip(0, width - 1)]
         wanted &= (x >= 0) & (x < width) & (y >= 0) & (y < height)
         figures.append(

@@ -7,13 +7,13 @@ import numpy as np
 
 from gputext.backends.columns import Region
 from gputext.fitting.labels import Example
-from gputext.fitting.teaching import work_until
-from gputext.methods.contrast.measures import InkShare
+from gputext.fitting.sampling import run_until
+from gputext.methods.contrast.context import EVEN
+from gputext.methods.contrast.features import InkShare
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.proposals import Proposal
-from gputext.methods.contrast.scene import EVEN
 from gputext.metrics import match_pixels
-from training.cores import on_all_cores
+from training.parallel import on_all_cores
 
 _STEPS = 32, 16
 
@@ -44,10 +44,10 @@ def _mean_f(model: Model, examples: list[Example]) -> float:
 
 def _pixel_f(model: Model, example: Example) -> float:
     """Of the parts that belong to likely lines."""
-    work = work_until(model, "part", example)
-    cuts = work.cuts
-    sure = work.proposals.table[cuts.regions[:, Region.plane], Proposal.evidence] >= EVEN
-    mask = work.scene.backend.contrast.paint_mask(
-        cuts.strips, cuts.labels, sure & (work.parts.evidence[work.pieces.of_slices] >= 0)
+    state = run_until(model, "component", example)
+    cuts = state.cuts
+    sure = state.proposals.table[cuts.regions[:, Region.plane], Proposal.logit] >= EVEN
+    mask = state.context.backend.contrast.paint_mask(
+        cuts.crops, cuts.labels, sure & (state.membership.logits[state.components.of_regions] >= 0)
     )
     return match_pixels(mask[: example.mask.size].reshape(example.mask.shape), example.mask).f

@@ -14,7 +14,7 @@ from gputext.settings import METHODS
 from gputext.tables import Array
 
 _UNTIMED = ("xp", "placed", "capacity")
-_ON_TABLES = ("run", "weigh", "table", "chosen", "order", "group", "starts", "join", "download")
+_ON_TABLES = ("run", "predict", "table", "chosen", "order", "group", "starts", "join", "download")
 
 
 class Timed:

@@ -7,15 +7,18 @@ import numpy as np
 from gputext.tables import Array, Columns
 
 CHANNELS = ("grey", "red-green", "blue-yellow")
-CORE, MARGIN, RULED = 1, 2, 3  # the layers of a strip
-FINE_BITS = 16  # a strip's columns are placed in 65,536ths of a pixel
+BODY, MARGIN, RULED = 1, 2, 3  # the layers of a crop
+FINE_BITS = 16  # a crop's columns are placed in 65,536ths of a pixel
 
 CELL = 4  # pixels in the side of a cell, which a network takes in as one place
 TILE_CELLS = 8  # cells in the side of a tile
 TILE = CELL * TILE_CELLS
 CELL_VALUES = 32
-MEAN_GREY, OUTSIDE = 30, 26  # their places among the values of a tile's cell, and of a ribbon's
-STEP_BITS = 4  # by which the steps between a ribbon's pixels are finer than their places
+MEAN_GREY, OUTSIDE = (
+    30,
+    26,
+)  # their places among the values of a tile's cell, and of a scaled crop's
+STEP_BITS = 4  # by which the steps between a scaled crop's pixels are finer than their places
 DARKENING = 3  # grey levels for each unit of a cover, so that odds of 14 to 1 are black
 # Values have 7 bits and weights have small `half_sums`, so that AVX2's sums fit their 16 bits.
 MOST_ACTIVE = 127
@@ -75,7 +78,7 @@ class Plane(Columns):
     stride = "from one row's index to the next"
 
 
-class Lying(Columns):
+class Strided(Columns):
     """Where a plane lies among flat pixels that steps may use."""
 
     start = "index of its first pixel"
@@ -104,7 +107,7 @@ class Tile(Columns):
     row = "in tiles"
 
 
-class Layer(Columns):
+class Conv(Columns):
     """A convolution of a network. Map 0 holds the cells, and layer `n` makes map `n + 1`.
 
     A map is int8 (tiles, side, side, channels). Output place `p` reads the input places around
@@ -124,7 +127,7 @@ class Layer(Columns):
 
 
 class CellColumn(Columns):
-    """A column of cells in a tile of a ribbon, which is a line cut out at a fixed height."""
+    """A column of cells in a tile of a scaled crop, which is a line cut out at a fixed height."""
 
     image = "row of its image, or NONE to leave the cells as they are"
     level = "of the planes that are sampled. Colour has none under 1"
@@ -140,7 +143,7 @@ class CellColumn(Columns):
     blue_gain = "the same"
 
 
-class Strip(Columns):
+class Crop(Columns):
     """A stretch of an image, cut out level. Lengths are in its own pixels."""
 
     image = "row of its image"
@@ -153,21 +156,21 @@ class Strip(Columns):
     blue = "weight, in 256ths"
     offset = "added to the weighted colours, in 256ths"
     paper = "the value of its pixels that lie past the image's edge"
-    ribbon_columns = "of the tiles whose covers it is drawn from; or 0, to cut it from the image"
-    ribbon_rows = "of those tiles"
-    ribbon_first = "row of the first. They are numbered column by column"
-    ribbon_x = "where its first pixel lies among theirs, in 65,536ths"
-    ribbon_y = "the same"
-    ribbon_step = "from one of its pixels to the next, likewise"
+    scaled_columns = "of the tiles whose covers it is drawn from; or 0, to cut it from the image"
+    scaled_rows = "of those tiles"
+    scaled_first = "row of the first. They are numbered column by column"
+    scaled_x = "where its first pixel lies among theirs, in 65,536ths"
+    scaled_y = "the same"
+    scaled_step = "from one of its pixels to the next, likewise"
     start = "column where the text is expected to start"
     end = "column where it is expected to end; after `start`"
-    core0 = "row where the text is expected to start"
-    core1 = "row where it is expected to end; after `core0`"
+    body_top = "row where the text is expected to start"
+    body_bottom = "row where it is expected to end; after `body_top`"
     paper_radius = "of the square in which the paper is found; or 0 if that is `paper` throughout"
     ink_radius = "of the square in which the darkest ink is found"
     letter_radius = "of the stretch in which a letter's darkest ink is found"
     near_share = "256ths of that ink's depth that count as full ink"
-    least_share = "256ths of the strip's contrast that count as full ink"
+    least_share = "256ths of the crop's contrast that count as full ink"
     threshold = "the least shade of ink, from 1 to 255"
     rule_length = "of a level run that may be a ruled line"
     faint = "the least shade that is shown for OCR away from ink"
@@ -176,7 +179,7 @@ class Strip(Columns):
 
 
 class Column(Columns):
-    """Row `j` of a strip's column is the image's pixel at (x + j dx, y + j dy) >> FINE_BITS."""
+    """Row `j` of a crop's column is the image's pixel at (x + j dx, y + j dy) >> FINE_BITS."""
 
     x = "65,536ths of a pixel"
     y = "65,536ths of a pixel"
@@ -185,7 +188,7 @@ class Column(Columns):
 
 
 class Ink(Columns):
-    """What is measured of a part of a strip."""
+    """What is measured of a part of a crop."""
 
     x0 = "left, in the image"
     y0 = "top, in the image"

@@ -12,22 +12,22 @@ from gputext.backends.columns import (
     Box,
     CellColumn,
     Column,
+    Crop,
     Ink,
-    Lying,
     Picture,
     Plane,
     Region,
-    Strip,
+    Strided,
     Tile,
     Window,
 )
-from gputext.tables import Arguments, Array, Columns, Table, Whole
+from gputext.tables import Arguments, Array, Columns, Int, Table
 
 # Each backend has its own form of these, which only it looks into.
 Planes: TypeAlias = Any  # many uint8 images of one channel and of any sizes
 Labels: TypeAlias = Any  # the connected regions of some planes
 Images: TypeAlias = Any  # a batch of grey or RGB images; `shapes` lists each (H, W)
-Strips: TypeAlias = Any  # lines cut out level, with the depth and the shade of each pixel
+Crops: TypeAlias = Any  # lines cut out level, with the depth and the shade of each pixel
 
 Declared = TypeVar("Declared", bound=Columns)
 
@@ -50,15 +50,15 @@ class Groups(NamedTuple):
 
 
 class Canvas(NamedTuple):
-    """`planes`, and for steps their flat uint8 `pixels` and where each is `Lying` among those."""
+    """`planes`, and for steps their flat uint8 `pixels` and a `Strided` for each among those."""
 
     planes: Planes
     pixels: Array
-    frames: Table[Lying]
+    frames: Table[Strided]
 
 
 class Network(NamedTuple):
-    """`layers` is a table of `Layer`, on the host; the others lie where the backend works.
+    """`layers` is a table of `Conv`, on the host; the others lie where the backend works.
 
     A layer's int8 `weights` have the shape (size, size, inputs / 4, outputs, 4): each output has
     those of four neighbouring inputs together. `biases` and `shifts` are int32, one an output.
@@ -146,66 +146,70 @@ class ContrastPixels(Protocol):
     def threshold(self, pyramids: Pyramids, signs: Array, contrast: int, planes: Planes) -> None:
         """Set to 1 each pixel whose grey is `contrast` or more from the mean at `MEAN_LEVEL`.
 
-        There is a plane for each image, of its size or less. Its sign is 1 to take the darker
-        pixels, -1 to take the lighter ones, and 0 to take none.
+        There is a plane for each image, of its size or less. Its sign is above 0 to take the
+        darker pixels, below 0 to take the lighter ones, and 0 to take none.
         """
 
     def region_pixels(self, labels: Labels) -> Array:
         """Laid out as a `Canvas`'s pixels, the int32 row of each one's region, if it has one."""
 
-    def sample_ribbons(self, pyramids: Pyramids, columns: Table[CellColumn], cells: Array) -> None:
+    def sample_scaled_crops(
+        self, pyramids: Pyramids, columns: Table[CellColumn], cells: Array
+    ) -> None:
         """Fill in each cell's 16 greys and, unless the image is grey, its 4 of each colour.
 
         They are interpolated between four pixels, stretched, and held to 1..MOST_ACTIVE. Past the
         image they are BLANK, and the value at `OUTSIDE` is BLANK and 3 more for each such grey.
         """
 
-    def sample_strips(
+    def sample_crops(
         self,
         images: Images,
-        strips: Table[Strip],
+        crops: Table[Crop],
         sizes: Array,
         columns: Table[Column],
-        covers: Array,
-    ) -> Strips:
-        """Give each `Strip` its values. `sizes` is (W, H), on the host.
+        ink_logits: Array,
+    ) -> Crops:
+        """Give each `Crop` its values. `sizes` is (W, H), on the host.
 
         A pixel's value is (the weighted colours + `offset`) >> 8, held to 0..255; a grey image has
         three equal colours. Past the image lies `paper`, so a stroke at its edge is still one.
 
-        A strip with a ribbon has 128 less `DARKENING` times the cover, which is a map of 16
-        pixels a cell. That is interpolated in 256ths, and is -MOST_ACTIVE past the ribbon.
+        A crop with a scaled crop has 128 less `DARKENING` times the `ink_logits`, which are a map
+        of 16 pixels a cell. Those are interpolated in 256ths, and are -MOST_ACTIVE past the scaled
+        crop.
         """
 
-    def separate(self, strips: Strips) -> tuple[Planes, Array]:
-        """Give each strip's layers and its contrast.
+    def separate(self, crops: Crops) -> tuple[Planes, Array]:
+        """Give each crop's layers and its contrast.
 
         The paper is the values' closing over squares of `paper_radius`. Depth is paper less value,
-        at least 0, and 0 outside the image. All windows end at the strip's edges.
+        at least 0, and 0 outside the image. All windows end at the crop's edges.
 
-        A column's peak is its greatest depth from `core0` to `core1`, and its ink is the peaks'
-        closing over `letter_radius`. The strip's contrast is the mean ink from `start` to `end`,
-        rounded down. A pixel's span is the greatest of: the depths within `ink_radius`, its
-        column's ink x `near_share` >> 8, the contrast x `least_share` >> 8, and 1. Its shade is
-        255 depth // span.
+        A column's peak is its greatest depth from `body_top` to `body_bottom`, and its ink is the
+        peaks' closing over `letter_radius`. The crop's contrast is the mean ink from `start` to
+        `end`, rounded down. A pixel's span is the greatest of: the depths within `ink_radius`, its
+        column's ink x `near_share` >> 8, the contrast x `least_share` >> 8, and 1. Its shade is 255
+        depth // span.
 
         Ink is a shade of `threshold` or more. It is `RULED` in a column that is all ink. It is also
         `RULED` in level runs of `rule_length` or more, unless a column's stretch of such pixels has
-        other ink at both ends. The rest is `CORE` from `core0` to `core1`, and `MARGIN` elsewhere.
+        other ink at both ends. The rest is `BODY` from `body_top` to `body_bottom`, and `MARGIN`
+        elsewhere.
         """
 
-    def measure_parts(self, strips: Strips, labels: Labels, count: int) -> Table[Ink]:
-        """The `Ink` of all the `count` regions of the strips' layers."""
+    def measure_ink(self, crops: Crops, labels: Labels, count: int) -> Table[Ink]:
+        """The `Ink` of all the `count` regions of the crops' layers."""
 
-    def paint_mask(self, strips: Strips, labels: Labels, kept: Array) -> Array:
-        """The mask of the parts that are `kept`: the images' pixels, at `raster_starts`."""
+    def paint_mask(self, crops: Crops, labels: Labels, kept: Array) -> Array:
+        """The mask of the regions that are `kept`: the images' pixels, at `raster_starts`."""
 
-    def paint_ink(self, strips: Strips, labels: Labels, kept: Array) -> Array:
+    def paint_ink(self, crops: Crops, labels: Labels, kept: Array) -> Array:
         """White, less `gain` sixteenths of the shade for what is shown; the darkest counts.
 
-        Shown are the kept parts, and the pixels of no part next to them. So are shades of `faint`
-        or more from `core0` to `core1` with no part next to them, in columns that have kept pixels
-        or lie in a gap of under `bridge` between such.
+        Shown are the kept regions, and the pixels of no region next to them. So are shades of
+        `faint` or more from `body_top` to `body_bottom` with no region next to them, in columns
+        that have kept pixels or lie in a gap of under `bridge` between such.
         """
 
 
@@ -227,19 +231,25 @@ class Backend(Protocol):
     def download(self, arrays: Sequence[Array]) -> list[Array]:
         """The arrays on the host. One sync."""
 
+    def upload(self, tables: Sequence[Array]) -> list[Array]:
+        """The host's int64 arrays where the backend works, in one copy."""
+
+    def concatenate(self, arrays: Sequence[Array]) -> Array:
+        """Join C-contiguous arrays along their first axis."""
+
     def table(self, count: int, columns: type[Declared]) -> Table[Declared]:
         """A table of zeros."""
 
     def run(
-        self, step: Callable[[Whole, *Arguments], None], count: int, *arguments: *Arguments
+        self, step: Callable[[Int, *Arguments], None], count: int, *arguments: *Arguments
     ) -> None:
         """Call `step(row, *arguments)` for each row below `count`, in any order. One launch.
 
         The arguments are integers and C-contiguous arrays.
         """
 
-    def weigh(self, trees: Array, measures: Table[Any], asked: Array) -> Array:
-        """What `trees.weigh` gives for each row that is `asked`, a bool; else `NOT_WEIGHED`."""
+    def predict(self, trees: Array, features: Table[Any], asked: Array | None = None) -> Array:
+        """Each row's `trees.predict`; but `NOT_PREDICTED` where the bools `asked` are not set."""
 
     def chosen(self, *flags: Array) -> list[Array]:
         """For each array of bools, the rows that are set. One sync."""

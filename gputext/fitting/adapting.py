@@ -9,14 +9,14 @@ from gputext.api import detect
 from gputext.errors import LabelError
 from gputext.extras import require
 from gputext.fitting import boosting, datasets, last_layer
-from gputext.fitting.boosting import Lesson
+from gputext.fitting.boosting import TrainingSet
 from gputext.fitting.datasets import Level
 from gputext.fitting.labels import Example, Label
-from gputext.fitting.teaching import evidence_of, lesson_from
+from gputext.fitting.sampling import logits_of, samples_from
 from gputext.formats.atomic import replacing
 from gputext.methods.contrast import Contrast
+from gputext.methods.contrast.context import EVEN
 from gputext.methods.contrast.model import Model, shipped
-from gputext.methods.contrast.scene import EVEN
 from gputext.settings import check_choice
 from gputext.tables import Array
 
@@ -24,7 +24,7 @@ FEWEST, MOST = 4, 1000  # images; of more, so many are drawn
 
 # Decisions that are adapted together. A longer line needs both a join and a gap that is no end,
 # and text that was missed must pass every decision on its way.
-_ADAPTED = ("map", "core", "line"), ("end", "join"), ("part",), ("space",), ("line",)
+_ADAPTED = ("map", "text_kernel", "line"), ("end", "join"), ("component",), ("space",), ("line",)
 _HELD_OUT = 4  # one image in so many
 _TREES, _RATE, _FEWEST_ROWS = 40, 0.15, 10
 _NOISE = 0.005  # by which one figure may fall, if the other rises by more
@@ -33,7 +33,7 @@ _NO_GAIN = "That is worse, so the model is left as it was shipped. More images m
 
 
 class Fit(NamedTuple):
-    """The `model`, and the F-measures of `box` and `area` on the images that were held out.
+    """The `model`, and the F-features of `box` and `area` on the images that were held out.
 
     If `after` is worse than `before`, the adapted model is dropped, and `model` is the shipped one.
     """
@@ -115,20 +115,20 @@ def _is_worse(before: dict[str, float], after: dict[str, float]) -> bool:
 def _adapted(model: Model, decision: str, examples: list[Example], seed: int) -> Model:
     if decision == "map":
         return last_layer.adjusted(model, examples, seed)
-    lesson = Lesson.of([lesson_from(model, decision, example) for example in examples])
-    lesson = Lesson(*(column[lesson.weights > 0] for column in lesson))
-    if len(lesson.answers) < 2 * _FEWEST_ROWS:
+    samples = TrainingSet.of([samples_from(model, decision, example) for example in examples])
+    samples = TrainingSet(*(column[samples.weights > 0] for column in samples))
+    if len(samples.targets) < 2 * _FEWEST_ROWS:
         return model
-    start = evidence_of(model.trees[decision], lesson.measures) - EVEN * (decision == "core")
+    start = logits_of(model.trees[decision], samples.features) - EVEN * (decision == "text_kernel")
     options = {"objective": _steady_loss, "lambda_l2": 0, "min_data_in_leaf": _FEWEST_ROWS}
-    trees, expected = boosting.grow(lesson, _TREES, _RATE, start, seed=seed, **options)
+    trees, expected = boosting.grow(samples, _TREES, _RATE, start, seed=seed, **options)
     return model.with_more_trees(decision, trees, expected)
 
 
 def _steady_loss(log_odds: Array, data: Any) -> tuple[Array, Array]:
     """The logistic loss's slope, and its greatest curvature in place of the true one.
 
-    LightGBM's own learns nothing if all answers are the same, and stalls where the shipped trees
+    LightGBM's own learns nothing if all targets are the same, and stalls where the shipped trees
     are sure and wrong, since the true curvature is nearly 0 there.
     """
     weights = data.get_weight()

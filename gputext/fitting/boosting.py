@@ -1,4 +1,4 @@
-"""Grows trees with LightGBM, and writes them in the form that the detector reads."""
+"""Grows gradient-boosted trees with LightGBM, and writes them in the form of `trees`."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,25 +7,25 @@ import numpy as np
 
 from gputext.extras import require
 from gputext.tables import Array, clamp
-from gputext.trees import DEPTH, EVIDENCE, LARGEST_THRESHOLD, LEAVES, MEASURE_BITS
+from gputext.trees import DEPTH, FEATURE_BITS, LARGEST_THRESHOLD, LEAVES, LOGIT
 
 
-class Lesson(NamedTuple):
-    """Rows of measures, the answer to each from 0 for no to 1 for yes, and how much each counts."""
+class TrainingSet(NamedTuple):
+    """Rows of features, each one's target from 0 for no to 1 for yes, and its weight."""
 
-    measures: Array
-    answers: Array
+    features: Array
+    targets: Array
     weights: Array
 
     @classmethod
-    def of(cls, lessons: list["Lesson"]) -> "Lesson":
-        return cls(*map(np.concatenate, zip(*lessons, strict=True)))
+    def of(cls, sets: list["TrainingSet"]) -> "TrainingSet":
+        return cls(*map(np.concatenate, zip(*sets, strict=True)))
 
 
 def grow(
-    lesson: Lesson, count: int, rate: float, start: Array | None = None, **options: Any
+    samples: TrainingSet, count: int, rate: float, start: Array | None = None, **options: Any
 ) -> tuple[Array, Array]:
-    """Trees, and the evidence expected at their nodes. They add to the evidence `start`."""
+    """Trees, and the logit expected at each of their nodes. They add to the logits `start`."""
     lightgbm = require("lightgbm", "fit")
     settings = {
         "objective": "cross_entropy",
@@ -44,10 +44,10 @@ def grow(
         **options,
     }
     data = lightgbm.Dataset(
-        lesson.measures.clip(-LARGEST_THRESHOLD, LARGEST_THRESHOLD).astype(np.float32),
-        lesson.answers.astype(np.float32),
-        weight=lesson.weights / lesson.weights.mean(),
-        init_score=None if start is None else start / EVIDENCE,
+        samples.features.clip(-LARGEST_THRESHOLD, LARGEST_THRESHOLD).astype(np.float32),
+        samples.targets.astype(np.float32),
+        weight=samples.weights / samples.weights.mean(),
+        init_score=None if start is None else start / LOGIT,
     )
     grown = lightgbm.train(settings, data, count).dump_model()["tree_info"]
     trees, expected = np.zeros((2, len(grown), 2 * LEAVES), np.int32)
@@ -59,12 +59,12 @@ def grow(
 def _write(node: dict[str, Any], at: int, tree: Array, expected: Array) -> None:
     """A branch that ends early is filled up with questions that change nothing."""
     value = node["leaf_value" if "leaf_value" in node else "internal_value"]
-    expected[at] = round(EVIDENCE * value)
+    expected[at] = round(LOGIT * value)
     if at >= LEAVES:
         tree[at] = expected[at]
         return
     threshold = math.floor(node.get("threshold", LARGEST_THRESHOLD))
     threshold = clamp(threshold, -LARGEST_THRESHOLD, LARGEST_THRESHOLD)
-    tree[at] = (threshold << MEASURE_BITS) | node.get("split_feature", 0)
+    tree[at] = (threshold << FEATURE_BITS) | node.get("split_feature", 0)
     _write(node.get("left_child", node), 2 * at, tree, expected)
     _write(node.get("right_child", node), 2 * at + 1, tree, expected)

@@ -1,6 +1,6 @@
 """Angles in integers, since a device's own sine might round otherwise. They run clockwise."""
 
-from gputext.tables import Whole
+from gputext.tables import Int
 
 TURN = 1 << 20
 HALF, QUARTER = TURN // 2, TURN // 4
@@ -16,17 +16,17 @@ _ARC1, _ARC3, _ARC5, _ARC7, _ARC9 = 1_048_435, -346_344, 188_892, -89_268, 21_84
 _LARGEST = 1 << 40  # that can be multiplied by ONE
 
 
-def wrapped(angle: Whole) -> Whole:
+def wrapped(angle: Int) -> Int:
     """The same direction, from over -HALF to HALF."""
     return HALF - ((HALF - angle) & (TURN - 1))
 
 
-def tilt(angle: Whole) -> Whole:
+def tilt(angle: Int) -> Int:
     """The same axis, from over -QUARTER to QUARTER."""
     return QUARTER - ((QUARTER - angle) & (HALF - 1))
 
 
-def sine(angle: Whole) -> Whole:
+def sine(angle: Int) -> Int:
     x = abs(tilt(angle)) * (ONE // QUARTER)
     square = (x * x) >> ONE_BITS
     total = _SINE5 + ((_SINE7 * square) >> ONE_BITS)
@@ -36,11 +36,11 @@ def sine(angle: Whole) -> Whole:
     return -value if angle & HALF else value
 
 
-def cosine(angle: Whole) -> Whole:
+def cosine(angle: Int) -> Int:
     return sine(angle + QUARTER)
 
 
-def direction(x: Whole, y: Whole) -> Whole:
+def direction(x: Int, y: Int) -> Int:
     """The angle of a vector; 0 for the zero vector."""
     lesser, greater = min(abs(x), abs(y)), max(abs(x), abs(y))
     while greater >= _LARGEST:
@@ -59,7 +59,7 @@ def direction(x: Whole, y: Whole) -> Whole:
     return -angle if y < 0 else angle
 
 
-def turned(x: Whole, y: Whole, angle: Whole) -> tuple[Whole, Whole]:
+def turned(x: Int, y: Int, angle: Int) -> tuple[Int, Int]:
     if angle == 0:
         return x, y
     cos, sin = cosine(angle), sine(angle)

@@ -12,18 +12,18 @@ from gputext.backends import choose
 from gputext.backends.protocol import Backend
 from gputext.found import Layout, Order
 from gputext.layout.angles import TURN
-from gputext.layout.bands import PIXEL, Band, bend, crop
-from gputext.layout.glyphs import NEW_CHAR, Glyph, OfParts, Part, start_with, take_in
+from gputext.layout.bands import PIXEL, Band, bend, sub_band
+from gputext.layout.glyphs import NEW_CHAR, Extent, Glyph, WithExtent, start_with, take_in
 from gputext.layout.lines import Line, Lines, hold, make_lines
 from gputext.layout.order import Reading, reading_order
 from gputext.layout.segments import Page, Script, Text, Word
 from gputext.layout.skew import refine_flow
-from gputext.tables import NONE, Array, Columns, Row, Table, Whole
+from gputext.tables import NONE, Array, Columns, Int, Row, Table
 
 _BLOCKS, _LINES, _WORDS, _CHARS = range(4)
 
 
-class _Box(OfParts):
+class _Box(WithExtent):
     """A block, line, word or character."""
 
     parent = "its number one level up within its image, or NONE"
@@ -56,7 +56,7 @@ def fetch(backend: Backend, text: Text) -> Text:
 def assemble(
     backend: Backend,
     text: Text,
-    glyphs: Table[Glyph | Part],
+    glyphs: Table[Glyph | Extent],
     links: Array,
     min_score: int,
     order: Order,
@@ -71,14 +71,15 @@ def assemble(
     firsts = np.zeros((images + 1, 4), np.int64)
     host.run(_count_boxes, 1, text, lines, reading, firsts)
     upper, total = firsts[0, _CHARS], int(firsts[-1, _CHARS])
-    boxes: Table[_Box | Part] = np.empty((total, _Box.count_all()), np.int64)
+    boxes: Array = np.empty((total, _Box.count_all()), np.int64)
     spellings = np.full((len(text.words), len(_Spelling)), NONE)
     host.run(_box_pages, 1, text, lines, reading, firsts, boxes, spellings)
+    tables = boxes[:upper], text.words, text.bands, text.scripts, spellings
+    known, words, bands, scripts, spellings = backend.upload(tables)
     if xp is not np:
-        boxes, known = xp.empty_like(boxes), boxes[:upper]
-        boxes[:upper] = xp.asarray(known)
-    words, bands, scripts = map(xp.asarray, (text.words, text.bands, text.scripts))
-    backend.run(_box_chars, len(words), words, xp.asarray(spellings), glyphs, boxes)
+        boxes = xp.empty(boxes.shape, np.int64)
+        xp.copyto(boxes[:upper], known)
+    backend.run(_box_chars, len(words), words, spellings, glyphs, boxes)
 
     pages = np.column_stack(
         [_degrees(text.pages[:, Page.rotation]), text.pages[:, Page.score] / 1000]
@@ -86,18 +87,15 @@ def assemble(
     xyxy, (parent, block, cell) = xp.empty((total, 4), np.int32), xp.empty((3, total), np.int32)
     band, (score, angle) = xp.empty((total, 5), np.float32), xp.empty((2, total), np.float32)
     standing, cropped = xp.empty(total, bool), xp.empty((total, len(Band)), np.int64)
-    backend.run(_publish_box, total, boxes, xyxy, parent, block, cell, score)
-    backend.run(_publish_band, total, boxes, bands, scripts, cropped, angle, band, standing)
     columns = xyxy, parent, score, angle, band, block, standing, cell
+    backend.run(_publish, total, boxes, bands, scripts, cropped, *columns)
     return Assembled(Layout(firsts, *columns, xp.asarray(pages, np.float32)), lines.scores)
 
 
-def _count_boxes(
-    _: Whole, text: Text, lines: Lines, reading: Table[Reading], firsts: Array
-) -> None:
+def _count_boxes(_: Int, text: Text, lines: Lines, reading: Table[Reading], firsts: Array) -> None:
     for at in range(len(reading)):
         line = lines.table[reading[at, Reading.line]]
-        counts = firsts[text.bands[line[Part.band], Band.image] + 1]
+        counts = firsts[text.bands[line[Extent.band], Band.image] + 1]
         counts[_BLOCKS] += reading[at, Reading.begins_block]
         counts[_LINES] += 1
         counts[_WORDS] += line[Line.words]
@@ -109,19 +107,19 @@ def _count_boxes(
 
 
 def _box_pages(
-    _: Whole,
+    _: Int,
     text: Text,
     lines: Lines,
     reading: Table[Reading],
     firsts: Array,
-    boxes: Table[_Box | Part],
+    boxes: Table[_Box | Extent],
     spellings: Table[_Spelling],
 ) -> None:
     """Write the boxes of the blocks, lines and words. A block runs as its first line does."""
     block, word, char = -1, firsts[0, _WORDS] - 1, firsts[0, _CHARS]
     for at in range(len(reading)):
         line, row = lines.table[reading[at, Reading.line]], firsts[0, _LINES] + at
-        first, own = firsts[text.bands[line[Part.band], Band.image]], boxes[row]
+        first, own = firsts[text.bands[line[Extent.band], Band.image]], boxes[row]
         block += reading[at, Reading.begins_block]
         start_with(own, line)
         own[_Box.parent], own[_Box.block] = NONE, block - first[_BLOCKS]
@@ -133,7 +131,7 @@ def _box_pages(
         hold(boxes[block], own, text.bands)
         boxes[block, _Box.score] = max(boxes[block, _Box.score], own[_Box.score])
 
-        step = -1 if text.scripts[line[Part.band], Script.leftward] else 1
+        step = -1 if text.scripts[line[Extent.band], Script.leftward] else 1
         start = line[Line.first] if step > 0 else line[Line.end] - 1
         before = word
         for number in range(line[Line.end] - line[Line.first]):
@@ -152,11 +150,11 @@ def _box_pages(
 
 
 def _box_chars(
-    row: Whole,
-    words: Table[Word | Part],
+    row: Int,
+    words: Table[Word | Extent],
     spellings: Table[_Spelling],
-    glyphs: Table[Glyph | Part],
-    boxes: Table[_Box | Part],
+    glyphs: Table[Glyph | Extent],
+    boxes: Table[_Box | Extent],
 ) -> None:
     word, spelling = words[row], spellings[row]
     if spelling[_Spelling.first] == NONE:
@@ -171,10 +169,10 @@ def _box_chars(
         _adopt(boxes[letter], spelling[_Spelling.parent], boxes[spelling[_Spelling.line]])
 
 
-def _adopt(box: Row[_Box | Part], parent: Whole, line: Row[_Box | Part]) -> None:
+def _adopt(box: Row[_Box | Extent], parent: Int, line: Row[_Box | Extent]) -> None:
     """It has its line's score, down to half if it is small for that, as stray marks are."""
-    size = max(line[Part.v1] - line[Part.v0], 1)
-    longer = max(box[Part.u1] - box[Part.u0], box[Part.v1] - box[Part.v0])
+    size = max(line[Extent.v1] - line[Extent.v0], 1)
+    longer = max(box[Extent.u1] - box[Extent.u0], box[Extent.v1] - box[Extent.v0])
     box[_Box.parent], box[_Box.block], box[_Box.cell] = parent, line[_Box.block], line[_Box.cell]
     box[_Box.score] = line[_Box.score] * (size + min(longer, size)) // (2 * size)
 
@@ -184,35 +182,30 @@ def _degrees(angle: Array) -> Array:
     return ((36_000 * angle + TURN // 2) // TURN) / 100
 
 
-def _publish_box(
-    row: Whole,
-    boxes: Table[_Box | Part],
-    xyxy: Array,
-    parents: Array,
-    blocks: Array,
-    cells: Array,
-    scores: Array,
-) -> None:
-    box = boxes[row]
-    xyxy[row, 0], xyxy[row, 1] = box[Part.x0], box[Part.y0]
-    xyxy[row, 2], xyxy[row, 3] = box[Part.x1], box[Part.y1]
-    parents[row], blocks[row], cells[row] = box[_Box.parent], box[_Box.block], box[_Box.cell]
-    scores[row] = box[_Box.score] / 1000
-
-
-def _publish_band(
-    row: Whole,
-    boxes: Table[_Box | Part],
+def _publish(
+    row: Int,
+    boxes: Table[_Box | Extent],
     bands: Table[Band],
     scripts: Table[Script],
-    cropped: Table[Band],
+    own_bands: Table[Band],
+    xyxy: Array,
+    parents: Array,
+    scores: Array,
     angles: Array,
     shapes: Array,
+    blocks: Array,
     standing: Array,
+    cells: Array,
 ) -> None:
-    box, band, shape = boxes[row], cropped[row], shapes[row]
-    crop(bands[box[Part.band]], box[Part.u0], box[Part.u1], box[Part.v0], box[Part.v1], band)
-    standing[row] = scripts[box[Part.band], Script.standing] != 0
+    """Write a box into the arrays that users get."""
+    box, band, shape = boxes[row], own_bands[row], shapes[row]
+    xyxy[row, 0], xyxy[row, 1] = box[Extent.x0], box[Extent.y0]
+    xyxy[row, 2], xyxy[row, 3] = box[Extent.x1], box[Extent.y1]
+    parents[row], blocks[row], cells[row] = box[_Box.parent], box[_Box.block], box[_Box.cell]
+    scores[row] = box[_Box.score] / 1000
+    whole = bands[box[Extent.band]]
+    sub_band(whole, box[Extent.u0], box[Extent.u1], box[Extent.v0], box[Extent.v1], band)
+    standing[row] = scripts[box[Extent.band], Script.standing] != 0
     angles[row] = _degrees(band[Band.angle])
     shape[0], shape[1] = band[Band.x] / PIXEL, band[Band.y] / PIXEL
     shape[2], shape[3] = band[Band.length] / PIXEL, band[Band.height] / PIXEL

@@ -16,7 +16,7 @@ from gputext.layout.angles import (
     turned,
     wrapped,
 )
-from gputext.tables import Columns, Row, Whole, square_root
+from gputext.tables import Columns, Int, Row, square_root
 
 PIXEL_BITS = 8
 PIXEL = 1 << PIXEL_BITS  # the unit of all places and lengths, unless another is named
@@ -35,16 +35,16 @@ class Band(Columns):
     height = "across it"
 
 
-def bend(band: Row[Band], u: Whole) -> Whole:
+def bend(band: Row[Band], u: Int) -> Int:
     """The angle by which the centre line has turned between its middle and `u`."""
     return u * RADIAN // band[Band.radius] if band[Band.radius] else 0
 
 
-def angle_at(band: Row[Band], u: Whole) -> Whole:
+def angle_at(band: Row[Band], u: Int) -> Int:
     return band[Band.angle] + bend(band, u)
 
 
-def place(band: Row[Band], u: Whole, v: Whole) -> tuple[Whole, Whole]:
+def place(band: Row[Band], u: Int, v: Int) -> tuple[Int, Int]:
     """The image's x and y of a point of the band."""
     radius = band[Band.radius]
     if radius:
@@ -55,13 +55,13 @@ def place(band: Row[Band], u: Whole, v: Whole) -> tuple[Whole, Whole]:
     return band[Band.x] + x, band[Band.y] + y
 
 
-def rim_point(band: Row[Band], box: tuple[Whole, ...], point: Whole) -> tuple[Whole, Whole]:
+def rim_point(band: Row[Band], box: tuple[Int, ...], point: Int) -> tuple[Int, Int]:
     """One of `RIM_POINTS` of a box (u0, u1, v0, v1): the ends and the middle of both its edges."""
     u0, u1, v0, v1 = box
     return place(band, u0 + (u1 - u0) * (point >> 1) // 2, v1 if point & 1 else v0)
 
 
-def locate(band: Row[Band], x: Whole, y: Whole) -> tuple[Whole, Whole]:
+def locate(band: Row[Band], x: Int, y: Int) -> tuple[Int, Int]:
     """The band's u and v of a point of the image."""
     u, v = turned(x - band[Band.x], y - band[Band.y], -band[Band.angle])
     radius = band[Band.radius]
@@ -73,7 +73,7 @@ def locate(band: Row[Band], x: Whole, y: Whole) -> tuple[Whole, Whole]:
     return direction(inwards, u) * abs(radius) // RADIAN, radius - side * from_centre
 
 
-def extents(band: Row[Band], angle: Whole) -> tuple[Whole, Whole]:
+def extents(band: Row[Band], angle: Int) -> tuple[Int, Int]:
     """The length and height, along another direction, of the ellipse that the band holds."""
     cos, sin = cosine(band[Band.angle] - angle), sine(band[Band.angle] - angle)
     length, height = band[Band.length], band[Band.height]
@@ -81,16 +81,16 @@ def extents(band: Row[Band], angle: Whole) -> tuple[Whole, Whole]:
     return along, distance((length * sin) >> ONE_BITS, (height * cos) >> ONE_BITS)
 
 
-def area_of(band: Row[Band]) -> Whole:
+def area_of(band: Row[Band]) -> Int:
     """In pixels."""
     return (band[Band.length] // PIXEL) * (band[Band.height] // PIXEL)
 
 
-def distance(dx: Whole, dy: Whole) -> Whole:
+def distance(dx: Int, dy: Int) -> Int:
     return square_root(dx * dx + dy * dy)
 
 
-def crop(band: Row[Band], u0: Whole, u1: Whole, v0: Whole, v1: Whole, out: Row[Band]) -> None:
+def sub_band(band: Row[Band], u0: Int, u1: Int, v0: Int, v1: Int, out: Row[Band]) -> None:
     """Make `out`, which may be `band`, the band of a box in its coordinates."""
     u, v, radius = (u0 + u1) >> 1, (v0 + v1) >> 1, band[Band.radius]
     x, y = place(band, u, v)
@@ -101,7 +101,7 @@ def crop(band: Row[Band], u0: Whole, u1: Whole, v0: Whole, v1: Whole, out: Row[B
         out[Band.length], out[Band.radius] = abs((u1 - u0) * (radius - v) // radius), radius - v
 
 
-def lay_on_circle(band: Row[Band], x: Whole, y: Whole, radius: Whole) -> None:
+def lay_on_circle(band: Row[Band], x: Int, y: Int, radius: Int) -> None:
     """Move it to the nearest point of a circle, whose centre is at `x`, `y` from its middle."""
     inwards = direction(x, y)
     back_x, back_y = turned(radius, 0, inwards)
@@ -114,17 +114,17 @@ def reverse(band: Row[Band]) -> None:
     band[Band.angle], band[Band.radius] = wrapped(band[Band.angle] + HALF), -band[Band.radius]
 
 
-def align(band: Row[Band], angle: Whole, leeway: Whole) -> None:
+def align(band: Row[Band], angle: Int, leeway: Int) -> None:
     """Lay a straight band along an axis, if that shifts one end by under `leeway` to the other."""
     off = tilt(band[Band.angle] - angle)
     if band[Band.radius] == 0 and (band[Band.length] * abs(sine(off))) >> ONE_BITS < leeway:
         band[Band.angle] = wrapped(band[Band.angle] - off)
 
 
-def straighten(band: Row[Band], leeway: Whole) -> None:
+def straighten(band: Row[Band], leeway: Int) -> None:
     """Make it straight, if its middle lies less than `leeway` from the chord between its ends."""
     radius = band[Band.radius]
-    sag = band[Band.length] * band[Band.length] // (8 * radius) if radius else Whole(0)
+    sag = band[Band.length] * band[Band.length] // (8 * radius) if radius else Int(0)
     if radius and abs(sag) < leeway:
         x, y = turned(0, sag // 3, band[Band.angle])  # to the mean of the arc
         band[Band.x], band[Band.y], band[Band.radius] = band[Band.x] + x, band[Band.y] + y, 0

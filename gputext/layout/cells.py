@@ -6,7 +6,7 @@ from gputext.backends.protocol import Backend
 from gputext.layout.frames import Frame
 from gputext.layout.lines import Line
 from gputext.layout.stacks import Neighbours, Stacks, length_of
-from gputext.tables import NONE, Array, Columns, Links, Table, Whole, Wholes, add_to, percent
+from gputext.tables import NONE, Array, Columns, Int, Ints, Links, Table, add_to, percent
 
 NEVER, BY_ROWS, ALWAYS = range(3)  # when a line goes on from the one above it in its stack
 
@@ -49,17 +49,17 @@ def gather_paragraphs(
     return paragraphs
 
 
-def _link_row(row: Whole, stacks: Stacks, section_of: Wholes, links: Links) -> None:
+def _link_row(row: Int, stacks: Stacks, section_of: Ints, links: Links) -> None:
     own = stacks.neighbours[row]
     links[row, 0] = _in_section(own[Neighbours.left], row, section_of)
     links[row, 1] = _in_section(own[Neighbours.right], row, section_of)
 
 
-def _in_section(other: Whole, row: Whole, section_of: Wholes) -> Whole:
+def _in_section(other: Int, row: Int, section_of: Ints) -> Int:
     return other if other != NONE and section_of[other] == section_of[row] else NONE
 
 
-def _wraps(stacks: Stacks, upper: Whole, lower: Whole) -> bool:
+def _wraps(stacks: Stacks, upper: Int, lower: Int) -> bool:
     """Whether the lower line's first word would not have fitted on the upper one."""
     frame, own = stacks.frames[upper], stacks.neighbours[upper]
     needed = stacks.lines[lower, Line.first_word] + frame[Frame.height] * _SPACE // 100
@@ -67,7 +67,7 @@ def _wraps(stacks: Stacks, upper: Whole, lower: Whole) -> bool:
     return needed > room or own[Neighbours.full] != 0
 
 
-def _is_value(stacks: Stacks, row: Whole) -> bool:
+def _is_value(stacks: Stacks, row: Int) -> bool:
     """Whether it is one word or number."""
     line, frame = stacks.lines[row], stacks.frames[row]
     if line[Line.spaced]:
@@ -75,7 +75,7 @@ def _is_value(stacks: Stacks, row: Whole) -> bool:
     return percent(length_of(frame), frame[Frame.height]) < _SHORT
 
 
-def _is_centred(stacks: Stacks, upper: Whole, lower: Whole) -> bool:
+def _is_centred(stacks: Stacks, upper: Int, lower: Int) -> bool:
     one, other = stacks.frames[upper], stacks.frames[lower]
     starts, ends = one[Frame.start] - other[Frame.start], one[Frame.end] - other[Frame.end]
     return percent(abs(starts + ends) // 2, one[Frame.height]) < min(
@@ -84,7 +84,7 @@ def _is_centred(stacks: Stacks, upper: Whole, lower: Whole) -> bool:
 
 
 def _count_line(
-    row: Whole, stacks: Stacks, section_of: Wholes, row_of: Wholes, rows: Table[_Row]
+    row: Int, stacks: Stacks, section_of: Ints, row_of: Ints, rows: Table[_Row]
 ) -> None:
     own, counts = stacks.neighbours[row], rows[row_of[row]]
     upper = _in_section(own[Neighbours.previous], row, section_of)
@@ -94,18 +94,18 @@ def _count_line(
     elif _is_centred(stacks, upper, row):
         add_to(counts, _Row.worded, 1)
     else:
-        add_to(counts, _Row.fresh, Whole(not _wraps(stacks, upper, row)))
+        add_to(counts, _Row.fresh, Int(not _wraps(stacks, upper, row)))
         add_to(counts, _Row.worded, stacks.neighbours[upper, Neighbours.full])
 
 
 def _gather(
-    _: Whole,
+    _: Int,
     stacks: Stacks,
-    order: Wholes,
-    section_of: Wholes,
-    row_of: Wholes,
+    order: Ints,
+    section_of: Ints,
+    row_of: Ints,
     rows: Table[_Row],
-    wraps: Wholes,
+    wraps: Ints,
     paragraphs: Table[Paragraph],
 ) -> None:
     for row in range(len(order)):
@@ -119,7 +119,7 @@ def _gather(
             beside = paragraphs[paragraphs[upper, Paragraph.first], Paragraph.beside]
             if rule == ALWAYS or _goes_on(stacks, (upper, row), row_of, rows, beside):
                 first = paragraphs[upper, Paragraph.first]
-        whole, in_row = paragraphs[first], Whole(rows[row_of[row], _Row.lines] > 1)
+        whole, in_row = paragraphs[first], Int(rows[row_of[row], _Row.lines] > 1)
         own[Paragraph.first], own[Paragraph.following], own[Paragraph.beside] = first, NONE, 0
         own[Paragraph.start], own[Paragraph.end] = frame[Frame.start], frame[Frame.end]
         if first != row:
@@ -131,7 +131,7 @@ def _gather(
 
 
 def _goes_on(
-    stacks: Stacks, pair: tuple[Whole, Whole], row_of: Wholes, rows: Table[_Row], beside: Whole
+    stacks: Stacks, pair: tuple[Int, Int], row_of: Ints, rows: Table[_Row], beside: Int
 ) -> bool:
     """Whether the lower of two stacked lines is in the paragraph of the upper."""
     upper, lower = pair

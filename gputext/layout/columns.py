@@ -12,7 +12,7 @@ from gputext.backends.protocol import Backend
 from gputext.layout.frames import Frame
 from gputext.layout.glyphs import key_along
 from gputext.layout.stacks import Neighbours, Stacks, is_ruled_off
-from gputext.tables import HUGE, NONE, Array, Columns, Row, Span, Table, Whole, percent
+from gputext.tables import HUGE, NONE, Array, Columns, Int, Row, Span, Table, percent
 
 # In hundredths of a line's height.
 _BESIDE = 30  # from a stack's margin to where a gutter is tried
@@ -64,7 +64,7 @@ def cut_columns(host: Backend, stacks: Stacks, sections: Sections, firsts: Array
     host.run(_cut_page, len(firsts) - 1, firsts, stacks, sections, sides, tried)
 
 
-def rearrange(sections: Sections, first: Whole, end: Whole, parts: Whole) -> None:
+def rearrange(sections: Sections, first: Int, end: Int, parts: Int) -> None:
     """Make a section of each of the `parts` that `spare[1]` gives the lines from `first` on."""
     order, held, part_of = sections.order, sections.spare[0], sections.spare[1]
     for at in range(first, end):
@@ -80,7 +80,7 @@ def rearrange(sections: Sections, first: Whole, end: Whole, parts: Whole) -> Non
 
 
 def _cut_page(
-    page: Whole, firsts: Array, stacks: Stacks, sections: Sections, sides: Array, tried: Array
+    page: Int, firsts: Array, stacks: Stacks, sections: Sections, sides: Array, tried: Array
 ) -> None:
     first = firsts[page]
     while first < firsts[page + 1]:
@@ -96,13 +96,13 @@ def _cut_page(
         rearrange(sections, first, end, 4)
 
 
-def _side(frame: Row[Frame], gutter: Whole) -> Whole:
-    return Whole(frame[Frame.start] + frame[Frame.end] > 2 * gutter)
+def _side(frame: Row[Frame], gutter: Int) -> Int:
+    return Int(frame[Frame.start] + frame[Frame.end] > 2 * gutter)
 
 
 def _best_gutter(
     stacks: Stacks, order: Array, section: Span, sides: Array, tried: Array
-) -> tuple[Whole, Whole, Whole]:
+) -> tuple[Int, Int, Int]:
     """Of the gutters beside prose, the one that parts the most lines, and where those lie."""
     best, best_top, best_bottom = 0, 0, 0
     for at in range(section[0], section[1]):
@@ -122,18 +122,18 @@ def _best_gutter(
     return best, best_top, best_bottom
 
 
-def _gutter_beside(stacks: Stacks, row: Whole, edge: Whole) -> Whole:
+def _gutter_beside(stacks: Stacks, row: Int, edge: Int) -> Int:
     own, room = stacks.neighbours[row], stacks.frames[row, Frame.height] * _BESIDE // 100
     return own[Neighbours.right_margin] + room if edge else own[Neighbours.left_margin] - room
 
 
-def _crosses(frames: Table[Frame], row: Whole, gutter: Whole) -> bool:
+def _crosses(frames: Table[Frame], row: Int, gutter: Int) -> bool:
     frame = frames[row]
     least = min(gutter - frame[Frame.start], frame[Frame.end] - gutter)
     return percent(least, frame[Frame.height]) > _OVERHANG
 
 
-def _blocks(stacks: Stacks, row: Whole, gutter: Whole) -> bool:
+def _blocks(stacks: Stacks, row: Int, gutter: Int) -> bool:
     """One line that crosses, between two of its stack that do not, only overhangs."""
     own, frames = stacks.neighbours[row], stacks.frames
     before, after = own[Neighbours.previous], own[Neighbours.following]
@@ -142,9 +142,7 @@ def _blocks(stacks: Stacks, row: Whole, gutter: Whole) -> bool:
     return _crosses(frames, before, gutter) or _crosses(frames, after, gutter)
 
 
-def _reach(
-    stacks: Stacks, order: Array, section: Span, at: Whole, gutter: Whole, tried: Array
-) -> Span:
+def _reach(stacks: Stacks, order: Array, section: Span, at: Int, gutter: Int, tried: Array) -> Span:
     """How far a gutter runs from a line. Others that would propose it are marked as `tried`."""
     top, bottom = at, at + 1
     while top > section[0] and not _blocks(stacks, order[top - 1], gutter):
@@ -163,12 +161,12 @@ def _reach(
     return top + ends_paragraph, bottom
 
 
-def _trimmed(stacks: Stacks, order: Array, span: Span, gutter: Whole) -> Span:
+def _trimmed(stacks: Stacks, order: Array, span: Span, gutter: Int) -> Span:
     """Without a running head or foot, or a wide table, whose own gaps happen to lie there too."""
     return _past_rows(stacks, order, span, gutter, 1), _past_rows(stacks, order, span, gutter, -1)
 
 
-def _past_rows(stacks: Stacks, order: Array, span: Span, gutter: Whole, way: Whole) -> Whole:
+def _past_rows(stacks: Stacks, order: Array, span: Span, gutter: Int, way: Int) -> Int:
     """From the top or the bottom, the last white band before the prose that only rows precede."""
     frames, start = stacks.frames, span[0] if way > 0 else span[1] - 1
     near, far = (Frame.top, Frame.bottom) if way > 0 else (Frame.bottom, Frame.top)
@@ -184,22 +182,22 @@ def _past_rows(stacks: Stacks, order: Array, span: Span, gutter: Whole, way: Who
         if own[Neighbours.in_prose]:
             break
         reached, on_right = max(reached, way * frame[far]), on_right + _side(frame, gutter)
-        crossing += Whole(_across(stacks, order[at], gutter) != NONE)
+        crossing += Int(_across(stacks, order[at], gutter) != NONE)
     return cut + (way < 0)
 
 
-def _rows(distance: Whole, height: Whole) -> Whole:
+def _rows(distance: Int, height: Int) -> Int:
     return distance // (2 * height + 1)
 
 
-def _across(stacks: Stacks, row: Whole, gutter: Whole) -> Whole:
+def _across(stacks: Stacks, row: Int, gutter: Int) -> Int:
     """The next line in the row, if the gutter lies between the two."""
     other = stacks.neighbours[row, Neighbours.right]
     parted = _side(stacks.frames[max(other, 0)], gutter) > _side(stacks.frames[row], gutter)
     return other if parted else NONE
 
 
-def _parts_columns(stacks: Stacks, order: Array, span: Span, gutter: Whole, sides: Array) -> bool:
+def _parts_columns(stacks: Stacks, order: Array, span: Span, gutter: Int, sides: Array) -> bool:
     for side in range(2):
         for column in range(len(sides[side])):
             sides[side, column] = 0
@@ -218,7 +216,7 @@ def _parts_columns(stacks: Stacks, order: Array, span: Span, gutter: Whole, side
     return both or _stands_alone(left, right) or _stands_alone(right, left)
 
 
-def _count(side: Row[_Side], stacks: Stacks, row: Whole, gutter: Whole) -> None:
+def _count(side: Row[_Side], stacks: Stacks, row: Int, gutter: Int) -> None:
     frame, neighbours, own = stacks.frames[row], stacks.neighbours, stacks.neighbours[row]
     side[_Side.lines] += 1
     side[_Side.start] = min(side[_Side.start], frame[Frame.start])
@@ -228,7 +226,7 @@ def _count(side: Row[_Side], stacks: Stacks, row: Whole, gutter: Whole) -> None:
         side[_Side.full], side[_Side.width] = side[_Side.full] + 1, max(side[_Side.width], width)
         side[_Side.flush] += own[Neighbours.flush]
         left, right = own[Neighbours.left], own[Neighbours.right]
-        side[_Side.tabular] += Whole(_is_cell(neighbours, left) or _is_cell(neighbours, right))
+        side[_Side.tabular] += Int(_is_cell(neighbours, left) or _is_cell(neighbours, right))
     if own[Neighbours.previous] == NONE:
         other, above = _across(stacks, row, gutter), own[Neighbours.above]
         side[_Side.begun] += 1
@@ -236,10 +234,10 @@ def _count(side: Row[_Side], stacks: Stacks, row: Whole, gutter: Whole) -> None:
             apart = abs(own[Neighbours.step_above] - neighbours[other, Neighbours.step_above])
             ruled = above != NONE and is_ruled_off(stacks, above, row)
             side[_Side.paired] += 1
-            side[_Side.uneven] += Whole(ruled or 2 * apart > frame[Frame.height])
+            side[_Side.uneven] += Int(ruled or 2 * apart > frame[Frame.height])
 
 
-def _is_cell(neighbours: Table[Neighbours], row: Whole) -> bool:
+def _is_cell(neighbours: Table[Neighbours], row: Int) -> bool:
     return row != NONE and not neighbours[row, Neighbours.in_prose]
 
 

@@ -12,7 +12,7 @@ from gputext.layout.angles import DEGREE, tilt, turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, place
 from gputext.layout.glyphs import first_at_least
 from gputext.layout.segments import Page
-from gputext.tables import HUGE, Array, Columns, Row, Table, Whole, Wholes, add_to, clamp
+from gputext.tables import HUGE, Array, Columns, Int, Ints, Row, Table, add_to, clamp
 
 _ASKEW = 12 * DEGREE
 _BIN_BITS, _PLACE_BITS = 17, 29  # of a key
@@ -40,7 +40,7 @@ class Index(NamedTuple):
     bins: Array
 
 
-def on_page(band: Row[Band], page: Row[Page], u: Whole, v: Whole) -> tuple[Whole, Whole]:
+def on_page(band: Row[Band], page: Row[Page], u: Int, v: Int) -> tuple[Int, Int]:
     """How far along the page's lines a point of a band lies, and how far down."""
     x, y = place(band, u, v)
     return turned(x, y, -page[Page.flow])
@@ -58,41 +58,41 @@ def index_of(host: Backend, frames: Table[Frame], images: int) -> Index:
     return Index(keys, host.order(keys), bins)
 
 
-def bin_at(index: Index, frame: Row[Frame], down: Whole) -> Whole:
+def bin_at(index: Index, frame: Row[Frame], down: Int) -> Int:
     """The bin of a frame's page that holds the baselines so far below its own."""
     return _bin(
         frame[Frame.image], (frame[Frame.baseline] + down) // index.bins[frame[Frame.image]]
     )
 
 
-def first_from(index: Index, bin_: Whole, start: Whole) -> Whole:
+def first_from(index: Index, bin_: Int, start: Int) -> Int:
     """The place in `index.order` of the bin's first frame from `start` on, or past the bin."""
     return first_at_least(index.keys, index.order, _key(bin_, start))
 
 
-def is_in_bin(index: Index, at: Whole, bin_: Whole) -> bool:
+def is_in_bin(index: Index, at: Int, bin_: Int) -> bool:
     return 0 <= at < len(index.order) and index.keys[index.order[at]] >> _PLACE_BITS == bin_
 
 
-def _bin(image: Whole, number: Whole) -> Whole:
+def _bin(image: Int, number: Int) -> Int:
     return (image << _BIN_BITS) + _unsigned(number, _BIN_BITS)
 
 
-def _key(bin_: Whole, start: Whole) -> Whole:
+def _key(bin_: Int, start: Int) -> Int:
     return (bin_ << _PLACE_BITS) + _unsigned(start >> PIXEL_BITS, _PLACE_BITS)
 
 
-def _unsigned(value: Whole, bits: Whole) -> Whole:
+def _unsigned(value: Int, bits: Int) -> Int:
     return clamp(value + (1 << (bits - 1)), 0, (1 << bits) - 1)
 
 
-def _add_height(row: Whole, frames: Table[Frame], sums: Table[int]) -> None:
+def _add_height(row: Int, frames: Table[Frame], sums: Table[int]) -> None:
     frame = frames[row]
     add_to(sums[frame[Frame.image]], 0, frame[Frame.indexed] * frame[Frame.height])
     add_to(sums[frame[Frame.image]], 1, frame[Frame.indexed])
 
 
-def _key_frame(row: Whole, frames: Table[Frame], bins: Wholes, keys: Wholes) -> None:
+def _key_frame(row: Int, frames: Table[Frame], bins: Ints, keys: Ints) -> None:
     frame, image = frames[row], frames[row, Frame.image]
     key = _key(_bin(image, frame[Frame.baseline] // bins[image]), frame[Frame.start])
     keys[row] = key if frame[Frame.indexed] else 4 * HUGE

@@ -7,15 +7,15 @@ import numpy as np
 from gputext.backends.protocol import Backend
 from gputext.layout.bands import RIM_POINTS, Band, locate, place, rim_point
 from gputext.layout.frames import Frame, follows_flow, on_page
-from gputext.layout.glyphs import OfParts, Part, hold_pixels, key_along, start_with, take_in
+from gputext.layout.glyphs import Extent, WithExtent, hold_pixels, key_along, start_with, take_in
 from gputext.layout.segments import Page, Script, Segment, Text, Word
-from gputext.tables import HUGE, NONE, Array, Row, Table, Whole, Wholes, raise_to, ranked, row_of
+from gputext.tables import HUGE, NONE, Array, Int, Ints, Row, Table, raise_to, ranked, row_of
 
 _NO_SPACE = 8  # a gap between two bands is no space if so many would fit in its line's height
 _USUAL_WORD = 3  # heights, for scripts that have no spaces
 
 
-class Line(OfParts):
+class Line(WithExtent):
     """It lies in the band of its longest segment."""
 
     first = "where its words start in their order"
@@ -35,7 +35,7 @@ class Lines(NamedTuple):
     each word's line, even if that was too low to be kept.
     """
 
-    table: Table[Line | Part]
+    table: Table[Line | Extent]
     frames: Table[Frame]
     order: Array
     begins: Array
@@ -62,74 +62,68 @@ def make_lines(host: Backend, text: Text, links: Array, min_score: int) -> Lines
     return lines
 
 
-def hold(whole: Row[Part], part: Row[Part], bands: Table[Band]) -> None:
+def hold(whole: Row[Extent], part: Row[Extent], bands: Table[Band]) -> None:
     """Grow a box to hold another, which may lie in another band."""
-    if whole[Part.band] == part[Part.band]:
+    if whole[Extent.band] == part[Extent.band]:
         take_in(whole, part)
         return
     for point in range(RIM_POINTS):
-        extent = part[Part.u0], part[Part.u1], part[Part.v0], part[Part.v1]
-        x, y = rim_point(bands[part[Part.band]], extent, point)
-        u, v = locate(bands[whole[Part.band]], x, y)
-        whole[Part.u0], whole[Part.u1] = min(whole[Part.u0], u), max(whole[Part.u1], u)
-        whole[Part.v0], whole[Part.v1] = min(whole[Part.v0], v), max(whole[Part.v1], v)
+        extent = part[Extent.u0], part[Extent.u1], part[Extent.v0], part[Extent.v1]
+        x, y = rim_point(bands[part[Extent.band]], extent, point)
+        u, v = locate(bands[whole[Extent.band]], x, y)
+        whole[Extent.u0], whole[Extent.u1] = min(whole[Extent.u0], u), max(whole[Extent.u1], u)
+        whole[Extent.v0], whole[Extent.v1] = min(whole[Extent.v0], v), max(whole[Extent.v1], v)
     hold_pixels(whole, part)
 
 
-def _offer_word(row: Whole, text: Text, sets: Wholes, best: Table[int]) -> None:
+def _offer_word(row: Int, text: Text, sets: Ints, best: Table[int]) -> None:
     """Note each set's best score, and a word of its longest segment."""
     segment = text.segments[text.words[row, Word.segment]]
     raise_to(best[sets[row]], 0, segment[Segment.score])
-    raise_to(best[sets[row]], 1, ranked(segment[Part.u1] - segment[Part.u0], row))
+    raise_to(best[sets[row]], 1, ranked(segment[Extent.u1] - segment[Extent.u0], row))
 
 
-def _in_band(text: Text, word: Row[Word | Part], u: Whole, band: Whole) -> tuple[Whole, Whole]:
+def _in_band(text: Text, word: Row[Word | Extent], u: Int, band: Int) -> tuple[Int, Int]:
     """A point on a word's baseline, in some band's coordinates."""
-    if word[Part.band] == band:
+    if word[Extent.band] == band:
         return u, word[Word.baseline]
-    x, y = place(text.bands[word[Part.band]], u, word[Word.baseline])
+    x, y = place(text.bands[word[Extent.band]], u, word[Word.baseline])
     return locate(text.bands[band], x, y)
 
 
 def _key_word(
-    row: Whole,
-    text: Text,
-    sets: Wholes,
-    best: Table[int],
-    min_score: Whole,
-    keys: Wholes,
-    scores: Wholes,
+    row: Int, text: Text, sets: Ints, best: Table[int], min_score: Int, keys: Ints, scores: Ints
 ) -> None:
     word, leader = text.words[row], text.words[row_of(best[sets[row], 1])]
-    u, _ = _in_band(text, word, word[Part.u0], leader[Part.band])
+    u, _ = _in_band(text, word, word[Extent.u0], leader[Extent.band])
     scores[row] = best[sets[row], 0]
     keys[row] = key_along(sets[row], u) if scores[row] >= min_score else HUGE
 
 
 def _span_line(
-    row: Whole, text: Text, sets: Wholes, best: Table[int], firsts: Wholes, lines: Lines
+    row: Int, text: Text, sets: Ints, best: Table[int], firsts: Ints, lines: Lines
 ) -> None:
     line, first, end = lines.table[row], firsts[row], firsts[row + 1]
     leader = text.words[row_of(best[sets[lines.order[first]], 1])]
-    band, segment = leader[Part.band], text.segments[leader[Word.segment]]
+    band, segment = leader[Extent.band], text.segments[leader[Word.segment]]
     start_with(line, leader)
-    height, reached, feet, weights = segment[Part.v1] - segment[Part.v0], -HUGE, 0, 0
+    height, reached, feet, weights = segment[Extent.v1] - segment[Extent.v0], -HUGE, 0, 0
     for at in range(first, end):
         word = text.words[lines.order[at]]
         hold(line, word, text.bands)
-        start, foot = _in_band(text, word, word[Part.u0], band)
-        if at > first and word[Part.band] != text.words[lines.order[at - 1], Part.band]:
+        start, foot = _in_band(text, word, word[Extent.u0], band)
+        if at > first and word[Extent.band] != text.words[lines.order[at - 1], Extent.band]:
             lines.begins[at] = _NO_SPACE * (start - reached) >= height
-        reached = start + word[Part.u1] - word[Part.u0]
-        line[Line.words] += Whole(lines.begins[at] and word[Word.chars] > 0)
+        reached = start + word[Extent.u1] - word[Extent.u0]
+        line[Line.words] += Int(lines.begins[at] and word[Word.chars] > 0)
         line[Line.chars] += word[Word.chars]
         feet, weights = feet + foot * (word[Word.chars] + 1), weights + word[Word.chars] + 1
     script = text.scripts[band]
     opening = text.words[lines.order[end - 1 if script[Script.leftward] else first]]
     line[Line.first], line[Line.end] = first, end
     line[Line.score] = lines.scores[lines.order[first]]
-    line[Line.spaced] = Whole(line[Line.words] > 0 and not script[Script.square])
-    line[Line.first_word] = opening[Part.u1] - opening[Part.u0]
+    line[Line.spaced] = Int(line[Line.words] > 0 and not script[Script.square])
+    line[Line.first_word] = opening[Extent.u1] - opening[Extent.u0]
     if not line[Line.spaced]:
         line[Line.first_word] = min(line[Line.first_word], _USUAL_WORD * height)
     line[Line.rule_below] = segment[Segment.rule_below]
@@ -138,21 +132,21 @@ def _span_line(
 
 
 def _frame_line(
-    frame: Row[Frame], line: Row[Line | Part], baseline: Whole, band: Row[Band], page: Row[Page]
+    frame: Row[Frame], line: Row[Line | Extent], baseline: Int, band: Row[Band], page: Row[Page]
 ) -> None:
     """A page that is read from the right is mirrored."""
     start, top, end, bottom = HUGE, HUGE, -HUGE, -HUGE
     for point in range(RIM_POINTS):
-        u = line[Part.u0] + (line[Part.u1] - line[Part.u0]) * (point >> 1) // 2
-        along, down = on_page(band, page, u, line[Part.v1] if point & 1 else line[Part.v0])
+        u = line[Extent.u0] + (line[Extent.u1] - line[Extent.u0]) * (point >> 1) // 2
+        along, down = on_page(band, page, u, line[Extent.v1] if point & 1 else line[Extent.v0])
         along = -along if page[Page.leftward] else along
-        start, end, top, bottom = (
-            min(start, along),
-            max(end, along),
-            min(top, down),
-            max(bottom, down),
-        )
+        start = min(start, along)
+        end = max(end, along)
+        top = min(top, down)
+        bottom = max(bottom, down)
     frame[Frame.start], frame[Frame.end], frame[Frame.top] = start, end, top
-    frame[Frame.bottom], frame[Frame.height] = bottom, line[Part.v1] - line[Part.v0]
-    frame[Frame.baseline] = on_page(band, page, (line[Part.u0] + line[Part.u1]) >> 1, baseline)[1]
-    frame[Frame.image], frame[Frame.indexed] = band[Band.image], Whole(follows_flow(band, page))
+    frame[Frame.bottom], frame[Frame.height] = bottom, line[Extent.v1] - line[Extent.v0]
+    frame[Frame.baseline] = on_page(band, page, (line[Extent.u0] + line[Extent.u1]) >> 1, baseline)[
+        1
+    ]
+    frame[Frame.image], frame[Frame.indexed] = band[Band.image], Int(follows_flow(band, page))

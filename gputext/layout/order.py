@@ -9,7 +9,7 @@ from gputext.layout.frames import Frame
 from gputext.layout.glyphs import key_along
 from gputext.layout.lines import Lines
 from gputext.layout.stacks import find_stacks
-from gputext.tables import HUGE, NONE, Array, Columns, Table, Whole, Wholes, percent
+from gputext.tables import HUGE, NONE, Array, Columns, Int, Ints, Table, percent
 
 _SHARED = 40  # hundredths of its height that a line has in a row, if it belongs to that
 _TALLER = 130  # hundredths of a row's height, from which one line makes it higher
@@ -26,11 +26,9 @@ class Reading(Columns):
 def reading_order(host: Backend, lines: Lines, standing: Array, by_rows: bool) -> Table[Reading]:
     """`standing` says of each page whether its lines are columns of upright characters."""
     frames, count, images = lines.frames, len(lines.frames), len(standing)
-    stacks, every, image = (
-        find_stacks(host, lines, images),
-        np.arange(count),
-        frames[:, Frame.image],
-    )
+    stacks = find_stacks(host, lines, images)
+    every = np.arange(count)
+    image = frames[:, Frame.image]
     sections = sections_of_pages(host, frames, every, image)
     if not by_rows:
         cut_columns(host, stacks, sections, image[sections.order].searchsorted(range(images + 1)))
@@ -47,7 +45,7 @@ def reading_order(host: Backend, lines: Lines, standing: Array, by_rows: bool) -
     return reading
 
 
-def _number_sections(_: Whole, sections: Sections, section_of: Wholes) -> None:
+def _number_sections(_: Int, sections: Sections, section_of: Ints) -> None:
     first = 0
     for at in range(len(sections.order)):
         first = at if at == sections.ends[first] else first
@@ -55,7 +53,7 @@ def _number_sections(_: Whole, sections: Sections, section_of: Wholes) -> None:
 
 
 def _cut_rows(
-    _: Whole, frames: Table[Frame], paragraphs: Table[Paragraph], rows: Sections, keys: Wholes
+    _: Int, frames: Table[Frame], paragraphs: Table[Paragraph], rows: Sections, keys: Ints
 ) -> None:
     """Cut the sections of paragraphs until each is one row. `keys` sort those from the left."""
     first = 0
@@ -73,13 +71,13 @@ def _cut_rows(
         for at in range(first, end):
             row = rows.order[at]
             after = paragraphs[row, Paragraph.start] + paragraphs[row, Paragraph.end] > middle
-            rows.spare[1, row] = 1 if row == tallest else 2 * Whole(after)
+            rows.spare[1, row] = 1 if row == tallest else 2 * Int(after)
         rearrange(rows, first, end, 3)
 
 
 def _first_row(
-    frames: Table[Frame], paragraphs: Table[Paragraph], rows: Sections, first: Whole
-) -> tuple[Whole, Whole, bool]:
+    frames: Table[Frame], paragraphs: Table[Paragraph], rows: Sections, first: Int
+) -> tuple[Int, Int, bool]:
     """Where a section's top row ends, its tallest paragraph, and whether any lies under another."""
     tallest, most, bottom, highest_bottom, stacked = NONE, 0, HUGE, HUGE, False
     for at in range(first, rows.ends[first]):
@@ -99,11 +97,11 @@ def _first_row(
 
 
 def _read(
-    _: Whole,
+    _: Int,
     paragraphs: Table[Paragraph],
     rows: Sections,
-    order: Wholes,
-    by_rows: Whole,
+    order: Ints,
+    by_rows: Int,
     reading: Table[Reading],
 ) -> None:
     first = filled = 0
@@ -113,6 +111,6 @@ def _read(
         begins = at == first
         while line != NONE:
             own = reading[filled]
-            own[Reading.line], own[Reading.begins_block] = line, Whole(begins)
+            own[Reading.line], own[Reading.begins_block] = line, Int(begins)
             own[Reading.cell] = at - first if has_cells else NONE
             line, filled, begins = paragraphs[line, Paragraph.following], filled + 1, False

@@ -4,19 +4,7 @@ import numpy as np
 
 from gputext.backends.protocol import Backend
 from gputext.layout.angles import ONE_BITS, cosine, sine
-from gputext.tables import (
-    HUGE,
-    NONE,
-    Array,
-    Columns,
-    Row,
-    Span,
-    Table,
-    Whole,
-    Wholes,
-    ranked,
-    row_of,
-)
+from gputext.tables import HUGE, NONE, Array, Columns, Int, Ints, Row, Span, Table, ranked, row_of
 
 _WHOLE = 256 << 32  # a window's half side, as a distance before it is shifted
 _CELL_BITS = 1  # a cell's side is 1 to 2 times the size of its spots
@@ -54,8 +42,8 @@ def nearest(backend: Backend, spots: Table[Spot], count: int) -> Array:
     return found
 
 
-def _octave(size: Whole) -> Whole:
-    bits = Whole(0)
+def _octave(size: Int) -> Int:
+    bits = Int(0)
     while size >> (bits + 4):
         bits += 4
     while size >> (bits + 1):
@@ -63,13 +51,13 @@ def _octave(size: Whole) -> Whole:
     return bits
 
 
-def _cell(group: Whole, octave: Whole, column: Whole, row: Whole) -> Whole:
+def _cell(group: Int, octave: Int, column: Int, row: Int) -> Int:
     """A number for a cell. Cells in a row have numbers in a row, and so buckets in a row."""
     grid_row = ((group * 64 + octave) * 1_000_003 + row) & 0x7FFF_FFFF
     return ((grid_row * _SCATTER) >> 4) + column
 
 
-def _file_spot(row: Whole, spots: Table[Spot], buckets: Whole, bucket_of: Wholes) -> None:
+def _file_spot(row: Int, spots: Table[Spot], buckets: Int, bucket_of: Ints) -> None:
     spot = spots[row]
     octave = _octave(spot[Spot.size])
     bits = octave + _CELL_BITS
@@ -77,9 +65,7 @@ def _file_spot(row: Whole, spots: Table[Spot], buckets: Whole, bucket_of: Wholes
     bucket_of[row] = NONE if spot[Spot.group] == NONE else spot[Spot.cell] & (buckets - 1)
 
 
-def _search_window(
-    row: Whole, spots: Table[Spot], rows: Wholes, starts: Wholes, found: Array
-) -> None:
+def _search_window(row: Int, spots: Table[Spot], rows: Ints, starts: Ints, found: Array) -> None:
     best = found[row]
     for slot in range(len(best)):
         best[slot] = HUGE
@@ -89,9 +75,7 @@ def _search_window(
         best[slot] = NONE if best[slot] == HUGE else row_of(best[slot])
 
 
-def _search_cells(
-    row: Whole, spots: Table[Spot], rows: Wholes, starts: Wholes, best: Array
-) -> None:
+def _search_cells(row: Int, spots: Table[Spot], rows: Ints, starts: Ints, best: Array) -> None:
     """Keep `best` sorted. Each entry has the distance in its high bits, and the row in its low."""
     own, filed = spots[row], starts[len(starts) - 1]
     cos, sin = cosine(own[Spot.angle]), sine(own[Spot.angle])
@@ -114,7 +98,7 @@ def _search_cells(
                     _insert(best, ranked(distance, other))
 
 
-def _filed_between(starts: Wholes, first: Whole, last: Whole) -> Span:
+def _filed_between(starts: Ints, first: Int, last: Int) -> Span:
     """The spots in the buckets of a row of cells. It may run past the last bucket, to the first."""
     buckets = len(starts) - 1
     low = first & (buckets - 1)
@@ -124,7 +108,7 @@ def _filed_between(starts: Wholes, first: Whole, last: Whole) -> Span:
     return starts[low], starts[buckets] + starts[high - buckets]
 
 
-def _compare(own: Row[Spot], other: Row[Spot], aim: tuple[Whole, ...]) -> tuple[bool, Whole]:
+def _compare(own: Row[Spot], other: Row[Spot], aim: tuple[Int, ...]) -> tuple[bool, Int]:
     """Whether a spot finds another, and how far that is. Branches here would be misguessed."""
     cos, sin, per_along, per_across = aim
     dx, dy = other[Spot.x] - own[Spot.x], other[Spot.y] - own[Spot.y]
@@ -136,7 +120,7 @@ def _compare(own: Row[Spot], other: Row[Spot], aim: tuple[Whole, ...]) -> tuple[
     return found, along * along + across * across
 
 
-def _insert(best: Array, entry: Whole) -> None:
+def _insert(best: Array, entry: Int) -> None:
     for slot in range(len(best)):
         held = best[slot]
         best[slot], entry = min(held, entry), max(held, entry)

@@ -12,15 +12,15 @@ from gputext.layout.glyphs import (
     NEW_CHAR,
     NEW_LINE,
     NEW_WORD,
+    Extent,
     Glyph,
     Glyphs,
-    OfParts,
-    Part,
     Spacing,
+    WithExtent,
     start_with,
     take_in,
 )
-from gputext.tables import Columns, Row, Table, Whole, Wholes, owner
+from gputext.tables import Columns, Int, Ints, Row, Table, owner
 
 # In hundredths of its line's height, a square character is at most so wide, and at least so tall.
 _WIDEST, _LOWEST = 112, 76
@@ -34,7 +34,7 @@ class Script(Columns):
     leftward = "it is read from the right, as Arabic is"
 
 
-class Segment(OfParts):
+class Segment(WithExtent):
     """Words that follow one another in a band."""
 
     first = "row of its first glyph"
@@ -43,7 +43,7 @@ class Segment(OfParts):
     rule_below = "from its bottom to a ruled line under it, or 0 if none was seen"
 
 
-class Word(OfParts):
+class Word(WithExtent):
     """A segment's words follow one another in their table, from the left."""
 
     segment = "its row"
@@ -70,83 +70,83 @@ class Text(NamedTuple):
     pages: Table[Page]
     bands: Table[Band]
     scripts: Table[Script]
-    segments: Table[Segment | Part]
-    words: Table[Word | Part]
+    segments: Table[Segment | Extent]
+    words: Table[Word | Extent]
 
 
 def group_glyphs(
     backend: Backend, glyphs: Glyphs, scripts: Table[Script]
-) -> tuple[Table[Segment | Part], Table[Word | Part]]:
+) -> tuple[Table[Segment | Extent], Table[Word | Extent]]:
     """The segments and their words, by band and along it. It waits once for the device."""
     table, begins = glyphs.table, glyphs.table[:, Glyph.begins]
     firsts, starts = backend.chosen(begins == NEW_LINE, begins >= NEW_WORD)
-    segments: Table[Segment | Part] = backend.table(len(firsts), Segment)
-    words: Table[Word | Part] = backend.table(len(starts), Word)
+    segments: Table[Segment | Extent] = backend.table(len(firsts), Segment)
+    words: Table[Word | Extent] = backend.table(len(starts), Word)
     backend.run(_span_segment, len(firsts), firsts, table, glyphs.spacings, scripts, segments)
     backend.run(_span_word, len(starts), starts, firsts, table, segments, words)
     return segments, words
 
 
-def join_glyph(row: Whole, glyphs: Table[Glyph | Part]) -> None:
+def join_glyph(row: Int, glyphs: Table[Glyph | Extent]) -> None:
     """A step that makes each band one character."""
     if glyphs[row, Glyph.begins] == NEW_CHAR:
         glyphs[row, Glyph.begins] = HALF_CHAR
 
 
 def _span_segment(
-    row: Whole,
-    firsts: Wholes,
-    glyphs: Table[Glyph | Part],
+    row: Int,
+    firsts: Ints,
+    glyphs: Table[Glyph | Extent],
     spacings: Table[Spacing],
     scripts: Table[Script],
-    segments: Table[Segment | Part],
+    segments: Table[Segment | Extent],
 ) -> None:
     segment, first = segments[row], firsts[row]
     start_with(segment, glyphs[first])
-    end = spacings[segment[Part.band], Spacing.end]
+    end = spacings[segment[Extent.band], Spacing.end]
     if row + 1 < len(firsts):
         end = min(end, firsts[row + 1])
     for index in range(first + 1, end):
         take_in(segment, glyphs[index])
     segment[Segment.first], segment[Segment.end] = first, end
-    if scripts[segment[Part.band], Script.square]:
+    if scripts[segment[Extent.band], Script.square]:
         _join_halves(segment, glyphs)
 
 
 def _span_word(
-    row: Whole,
-    starts: Wholes,
-    firsts: Wholes,
-    glyphs: Table[Glyph | Part],
-    segments: Table[Segment | Part],
-    words: Table[Word | Part],
+    row: Int,
+    starts: Ints,
+    firsts: Ints,
+    glyphs: Table[Glyph | Extent],
+    segments: Table[Segment | Extent],
+    words: Table[Word | Extent],
 ) -> None:
     word, first, segment = words[row], starts[row], owner(firsts, starts[row])
-    end, feet = segments[segment, Segment.end], glyphs[first, Part.v1]
+    end, feet = segments[segment, Segment.end], glyphs[first, Extent.v1]
     if row + 1 < len(starts):
         end = min(end, starts[row + 1])
     start_with(word, glyphs[first])
     word[Word.chars] = 1
     for index in range(first + 1, end):
         take_in(word, glyphs[index])
-        word[Word.chars] += Whole(glyphs[index, Glyph.begins] == NEW_CHAR)
-        feet += glyphs[index, Part.v1]
+        word[Word.chars] += Int(glyphs[index, Glyph.begins] == NEW_CHAR)
+        feet += glyphs[index, Extent.v1]
     word[Word.segment], word[Word.first], word[Word.end] = segment, first, end
     word[Word.baseline] = feet // (end - first)
 
 
-def _join_halves(segment: Row[Segment | Part], glyphs: Table[Glyph | Part]) -> None:
+def _join_halves(segment: Row[Segment | Extent], glyphs: Table[Glyph | Extent]) -> None:
     """Make one character of the glyphs that fit in one square.
 
     Latin letters and digits among such characters are lower than they are, and stay apart.
     """
-    height = segment[Part.v1] - segment[Part.v0]
-    start, top, bottom = Whole(0), Whole(0), Whole(0)
+    height = segment[Extent.v1] - segment[Extent.v0]
+    start, top, bottom = Int(0), Int(0), Int(0)
     for index in range(segment[Segment.first], segment[Segment.end]):
         glyph = glyphs[index]
-        top, bottom = min(top, glyph[Part.v0]), max(bottom, glyph[Part.v1])
-        fits = 100 * (glyph[Part.u1] - start) <= _WIDEST * height
+        top, bottom = min(top, glyph[Extent.v0]), max(bottom, glyph[Extent.v1])
+        fits = 100 * (glyph[Extent.u1] - start) <= _WIDEST * height
         if glyph[Glyph.begins] == NEW_CHAR and fits and 100 * (bottom - top) >= _LOWEST * height:
             glyph[Glyph.begins] = HALF_CHAR
         else:
-            start, top, bottom = glyph[Part.u0], glyph[Part.v0], glyph[Part.v1]
+            start, top, bottom = glyph[Extent.u0], glyph[Extent.v0], glyph[Extent.v1]

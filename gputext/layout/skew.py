@@ -10,9 +10,9 @@ from gputext.backends.protocol import Backend
 from gputext.layout.angles import DEGREE, RADIAN
 from gputext.layout.bands import Band
 from gputext.layout.frames import follows_flow, on_page
-from gputext.layout.glyphs import Part
+from gputext.layout.glyphs import Extent
 from gputext.layout.segments import Page, Text, Word
-from gputext.tables import Array, Columns, Table, Whole, Wholes, percent
+from gputext.tables import Array, Columns, Int, Ints, Table, percent
 
 _COARSE, _FINE = DEGREE * 3 // 10, DEGREE // 16
 _COARSE_STEPS, _FINE_STEPS = 10, 3  # to either side
@@ -30,23 +30,21 @@ class _Foot(Columns):
 
 
 def refine_flow(host: Backend, text: Text) -> None:
-    image = text.bands[:, Band.image][text.words[:, Part.band]]
+    image = text.bands[:, Band.image][text.words[:, Extent.band]]
     feet, members = host.table(len(image), _Foot), host.group(image, len(text.pages))
     host.run(_place_foot, len(feet), text, feet)
     profile = np.zeros(_BINS + 2, np.int64)
     host.run(_refine_page, len(text.pages), feet[members.rows], members.starts, profile, text.pages)
 
 
-def _place_foot(row: Whole, text: Text, feet: Table[_Foot]) -> None:
-    word, foot, band = text.words[row], feet[row], text.bands[text.words[row, Part.band]]
-    page, middle = text.pages[band[Band.image]], (word[Part.u0] + word[Part.u1]) >> 1
+def _place_foot(row: Int, text: Text, feet: Table[_Foot]) -> None:
+    word, foot, band = text.words[row], feet[row], text.bands[text.words[row, Extent.band]]
+    page, middle = text.pages[band[Band.image]], (word[Extent.u0] + word[Extent.u1]) >> 1
     foot[_Foot.along], foot[_Foot.down] = on_page(band, page, middle, word[Word.baseline])
-    foot[_Foot.height] = word[Part.v1] - word[Part.v0] if follows_flow(band, page) else 0
+    foot[_Foot.height] = word[Extent.v1] - word[Extent.v0] if follows_flow(band, page) else 0
 
 
-def _refine_page(
-    image: Whole, feet: Array, starts: Wholes, profile: Array, pages: Table[Page]
-) -> None:
+def _refine_page(image: Int, feet: Array, starts: Ints, profile: Array, pages: Table[Page]) -> None:
     own, heights, count = feet[starts[image] : starts[image + 1]], 0, 0
     for row in range(len(own)):
         heights, count = heights + own[row, _Foot.height], count + (own[row, _Foot.height] > 0)
@@ -65,7 +63,7 @@ def _refine_page(
         pages[image, Page.flow] += best
 
 
-def _sharpness(feet: Array, skew: Whole, size: Whole, profile: Array) -> Whole:
+def _sharpness(feet: Array, skew: Int, size: Int, profile: Array) -> Int:
     """Count the pairs of words in one bin twice, and those in neighbouring bins once."""
     slope, scale, pairs = (skew << 16) // RADIAN, (1 << 32) // size, 0
     for sign in range(1, -2, -2):  # the second round empties the profile again

@@ -6,9 +6,9 @@ import numpy as np
 
 from gputext.backends.protocol import Backend
 from gputext.layout.frames import Frame, Index, bin_at, first_from, index_of, is_in_bin
-from gputext.layout.glyphs import Part
+from gputext.layout.glyphs import Extent
 from gputext.layout.lines import Line, Lines
-from gputext.tables import HUGE, NONE, Columns, Row, Table, Whole, likeness, overlap, percent
+from gputext.tables import HUGE, NONE, Columns, Int, Row, Table, likeness, overlap, percent
 
 # In hundredths of a line's height.
 _REACH = 400  # from one baseline to the next, within which lines are neighbours
@@ -45,7 +45,7 @@ class Neighbours(Columns):
 
 
 class Stacks(NamedTuple):
-    lines: Table[Line | Part]
+    lines: Table[Line | Extent]
     frames: Table[Frame]
     neighbours: Table[Neighbours]
 
@@ -59,17 +59,17 @@ def find_stacks(host: Backend, lines: Lines, images: int) -> Stacks:
     return stacks
 
 
-def is_ruled_off(stacks: Stacks, upper: Whole, lower: Whole) -> bool:
+def is_ruled_off(stacks: Stacks, upper: Int, lower: Int) -> bool:
     """Whether a ruled line lies between two lines."""
     rule, frames = stacks.lines[upper, Line.rule_below], stacks.frames
     return rule > 0 and frames[upper, Frame.bottom] + rule <= frames[lower, Frame.top]
 
 
-def length_of(frame: Row[Frame]) -> Whole:
+def length_of(frame: Row[Frame]) -> Int:
     return frame[Frame.end] - frame[Frame.start]
 
 
-def _find_neighbours(row: Whole, stacks: Stacks, index: Index) -> None:
+def _find_neighbours(row: Int, stacks: Stacks, index: Index) -> None:
     own = stacks.neighbours[row]
     own[Neighbours.above], own[Neighbours.step_above] = _facing(stacks.frames, index, row, -1)
     own[Neighbours.below], own[Neighbours.step_below] = _facing(stacks.frames, index, row, 1)
@@ -77,7 +77,7 @@ def _find_neighbours(row: Whole, stacks: Stacks, index: Index) -> None:
     own[Neighbours.right] = _beside(stacks.frames, index, row, 1)
 
 
-def _facing(frames: Table[Frame], index: Index, row: Whole, way: Whole) -> tuple[Whole, Whole]:
+def _facing(frames: Table[Frame], index: Index, row: Int, way: Int) -> tuple[Int, Int]:
     """The nearest line up or down, and how far that is."""
     frame, nearest, least, second = frames[row], NONE, HUGE, HUGE
     height = frame[Frame.height]
@@ -98,7 +98,7 @@ def _facing(frames: Table[Frame], index: Index, row: Whole, way: Whole) -> tuple
     return NONE if 2 * (second - least) < height else nearest, least
 
 
-def _beside(frames: Table[Frame], index: Index, row: Whole, way: Whole) -> Whole:
+def _beside(frames: Table[Frame], index: Index, row: Int, way: Int) -> Int:
     """The nearest line of the same row, to the left or to the right."""
     frame, nearest, least = frames[row], NONE, HUGE
     height = frame[Frame.height]
@@ -118,7 +118,7 @@ def _beside(frames: Table[Frame], index: Index, row: Whole, way: Whole) -> Whole
     return nearest
 
 
-def _is_stacked(stacks: Stacks, upper: Whole, lower: Whole) -> bool:
+def _is_stacked(stacks: Stacks, upper: Int, lower: Int) -> bool:
     if upper == NONE or lower == NONE:
         return False
     first, second = stacks.neighbours[upper], stacks.neighbours[lower]
@@ -132,14 +132,14 @@ def _is_stacked(stacks: Stacks, upper: Whole, lower: Whole) -> bool:
     return mutual and near and even and alike and not is_ruled_off(stacks, upper, lower)
 
 
-def _link_stack(row: Whole, stacks: Stacks) -> None:
+def _link_stack(row: Int, stacks: Stacks) -> None:
     own = stacks.neighbours[row]
     above, below = own[Neighbours.above], own[Neighbours.below]
     own[Neighbours.previous] = above if _is_stacked(stacks, above, row) else NONE
     own[Neighbours.following] = below if _is_stacked(stacks, row, below) else NONE
 
 
-def _measure_stack(row: Whole, stacks: Stacks) -> None:
+def _measure_stack(row: Int, stacks: Stacks) -> None:
     """A stack's first line does this for all."""
     frames, neighbours = stacks.frames, stacks.neighbours
     if neighbours[row, Neighbours.previous] != NONE:
@@ -150,27 +150,27 @@ def _measure_stack(row: Whole, stacks: Stacks) -> None:
         line, count = neighbours[line, Neighbours.following], count + 1
     line, full = row, 0
     while line != NONE:
-        full += Whole(_is_full(stacks, line, right - left))
+        full += Int(_is_full(stacks, line, right - left))
         line = neighbours[line, Neighbours.following]
     line, prose = row, count >= _FEWEST_LINES and full >= _FEWEST_FULL and 3 * full >= count
     while line != NONE:
         own = neighbours[line]
         own[Neighbours.left_margin], own[Neighbours.right_margin] = left, right
-        own[Neighbours.in_prose] = Whole(prose)
-        own[Neighbours.full] = Whole(prose and _is_full(stacks, line, right - left))
+        own[Neighbours.in_prose] = Int(prose)
+        own[Neighbours.full] = Int(prose and _is_full(stacks, line, right - left))
         flush = _ends_as(frames, line, own[Neighbours.previous])
         flush |= _ends_as(frames, line, own[Neighbours.following])
-        own[Neighbours.flush] = own[Neighbours.full] * Whole(flush)
+        own[Neighbours.flush] = own[Neighbours.full] * Int(flush)
         line = own[Neighbours.following]
 
 
-def _is_full(stacks: Stacks, row: Whole, width: Whole) -> bool:
+def _is_full(stacks: Stacks, row: Int, width: Int) -> bool:
     frame, line = stacks.frames[row], stacks.lines[row]
     wordy = line[Line.words] >= _FEWEST_WORDS or not line[Line.spaced]
     is_long = percent(length_of(frame), frame[Frame.height]) >= _LONG
     return wordy and is_long and percent(length_of(frame), width) >= _FULL
 
 
-def _ends_as(frames: Table[Frame], row: Whole, other: Whole) -> bool:
+def _ends_as(frames: Table[Frame], row: Int, other: Int) -> bool:
     apart = abs(frames[row, Frame.end] - frames[max(other, 0), Frame.end])
     return other != NONE and percent(apart, frames[row, Frame.height]) <= _FLUSH

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gputext.tables import Array, Columns, Row, Table, Whole
+from gputext.tables import Array, Columns, Int, Row, Table
 
 TEXT = 0  # the verdict of a row that no rule has dropped
 
@@ -15,18 +15,18 @@ class Judgement(Columns):
     limit = "what it allowed"
 
 
-def drop(judgement: Row[Judgement], verdict: Whole, value: Whole, limit: Whole) -> None:
+def drop(judgement: Row[Judgement], verdict: Int, value: Int, limit: Int) -> None:
     if judgement[Judgement.verdict] == TEXT:
         judgement[Judgement.verdict] = verdict
         judgement[Judgement.value], judgement[Judgement.limit] = value, limit
 
 
-def at_least(judgement: Row[Judgement], verdict: Whole, value: Whole, limit: Whole) -> None:
+def at_least(judgement: Row[Judgement], verdict: Int, value: Int, limit: Int) -> None:
     if value < limit:
         drop(judgement, verdict, value, limit)
 
 
-def at_most(judgement: Row[Judgement], verdict: Whole, value: Whole, limit: Whole) -> None:
+def at_most(judgement: Row[Judgement], verdict: Int, value: Int, limit: Int) -> None:
     if value > limit:
         drop(judgement, verdict, value, limit)
 

@@ -17,35 +17,35 @@ from gputext.backends.columns import (
     half_sums,
 )
 from gputext.backends.protocol import Network
-from gputext.methods.contrast.scene import UNIT
+from gputext.methods.contrast.context import UNIT
 
 _MOST = MOST_ACTIVE / UNIT
 _LONGEST_SHIFT = 14
 _ROUNDING = 4  # may add so much to the eight weights of a half
 
 
-class Plan(NamedTuple):
-    """See `Layer`. One that gives `answers` has no activation."""
+class LayerPlan(NamedTuple):
+    """See `Conv`. One that gives `is_output` has no activation."""
 
     source: int
     outputs: int
     size: int = 3
     stride: int = 1
     onto: int = 0
-    answers: bool = False
+    is_output: bool = False
 
 
 class Net(nn.Module):
-    """It takes int8 cells (N, H, W, CELL_VALUES), and gives its answers as (N, C, H, W) floats."""
+    """It takes int8 cells (N, H, W, CELL_VALUES), and gives its outputs as (N, C, H, W) floats."""
 
-    def __init__(self, plans: Sequence[Plan]) -> None:
+    def __init__(self, plans: Sequence[LayerPlan]) -> None:
         super().__init__()
         self.plans, self.rounds = plans, False
         self.convolutions, self.norms, channels = nn.ModuleList(), nn.ModuleList(), [CELL_VALUES]
         for plan in plans:
             shape = channels[plan.source], plan.outputs, plan.size, plan.stride, plan.size // 2
-            self.convolutions.append(nn.Conv2d(*shape, bias=plan.answers))
-            self.norms.append(nn.Identity() if plan.answers else nn.BatchNorm2d(plan.outputs))
+            self.convolutions.append(nn.Conv2d(*shape, bias=plan.is_output))
+            self.norms.append(nn.Identity() if plan.is_output else nn.BatchNorm2d(plan.outputs))
             channels.append(plan.outputs)
         self.to(memory_format=torch.channels_last)
 
@@ -70,17 +70,19 @@ class Net(nn.Module):
                     values = _with_rounding(convolution, source)
                 else:
                     values = norm(convolution(source))
-                maps.append(values if plan.answers else functional.hardtanh(values, 0, _MOST))
+                maps.append(values if plan.is_output else functional.hardtanh(values, 0, _MOST))
                 if plan.onto:
                     added = maps[plan.onto] + functional.interpolate(maps[-1], scale_factor=2)
                     maps[plan.onto] = functional.hardtanh(added, 0, _MOST)
-        return [own.float() for plan, own in zip(self.plans, maps[1:], strict=True) if plan.answers]
+        return [
+            own.float() for plan, own in zip(self.plans, maps[1:], strict=True) if plan.is_output
+        ]
 
     def start_rounding(self) -> None:
         """Fold the normalisations into the weights, and from now on round as the backends do."""
         self.eval()
         for index, (plan, norm) in enumerate(zip(self.plans, self.norms, strict=True)):
-            if not plan.answers:
+            if not plan.is_output:
                 fused = nn.utils.fuse_conv_bn_eval(self.convolutions[index], norm)
                 self.convolutions[index], self.norms[index] = fused, nn.Identity()
         self.rounds = True
@@ -96,7 +98,7 @@ class Net(nn.Module):
                 bias -= BLANK * whole.sum((1, 2, 3))
             shape = plan.size, plan.stride, sides[plan.source], convolution.in_channels
             firsts = sum(map(len, weights)), sum(map(len, biases))
-            least = -MOST_ACTIVE * plan.answers
+            least = -MOST_ACTIVE * plan.is_output
             layers.append((plan.source, plan.onto, *shape, plan.outputs, least, *firsts))
             weights.append(_in_fours(whole).flatten().numpy())
             biases.append(bias.numpy())

@@ -7,18 +7,18 @@ import cupy
 from gputext.backends.cupy import (
     cells,
     contacts,
+    crops,
     ink,
     levels,
     network,
     painting,
+    prediction,
     pyramid,
     regions,
     scans,
     sets,
     steps,
-    strips,
     transfers,
-    weighing,
 )
 from gputext.backends.cupy.packing import Packing
 from gputext.backends.cupy.planes import canvas, from_arrays, to_arrays
@@ -49,10 +49,10 @@ class _Contrast:
     canvas = staticmethod(canvas)
     threshold = staticmethod(pyramid.threshold)
     region_pixels = staticmethod(regions.region_pixels)
-    sample_ribbons = staticmethod(cells.sample_ribbons)
-    sample_strips = staticmethod(strips.sample_strips)
-    separate = staticmethod(strips.separate)
-    measure_parts = staticmethod(ink.measure_parts)
+    sample_scaled_crops = staticmethod(cells.sample_scaled_crops)
+    sample_crops = staticmethod(crops.sample_crops)
+    separate = staticmethod(crops.separate)
+    measure_ink = staticmethod(ink.measure_ink)
     paint_mask = staticmethod(ink.paint_mask)
     paint_ink = staticmethod(ink.paint_ink)
 
@@ -65,9 +65,11 @@ class CupyBackend:
 
     load = staticmethod(transfers.load)
     download = staticmethod(transfers.download)
+    upload = staticmethod(transfers.upload)
+    concatenate = staticmethod(transfers.concatenate)
     pack = staticmethod(Packing)
     run = staticmethod(steps.run)
-    weigh = staticmethod(weighing.weigh)
+    predict = staticmethod(prediction.predict)
     chosen = staticmethod(scans.chosen)
     starts = staticmethod(scans.starts)
     order = staticmethod(sets.order)

@@ -94,7 +94,7 @@ __device__ int between(Level level, i64 x, i64 y) {
 }
 
 // A thread for each cell.
-KERNEL sample_ribbons(i64 count, Pyramids pyramids, Table<CellColumn> columns, u8* cells) {
+KERNEL sample_scaled_crops(i64 count, Pyramids pyramids, Table<CellColumn> columns, u8* cells) {
   const i64 row = thread_in_grid();
   if (row >= count) return;
   const i64* column = columns[row / (TILE_CELLS * TILE_CELLS) * TILE_CELLS + row % TILE_CELLS];

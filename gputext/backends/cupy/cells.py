@@ -1,4 +1,4 @@
-"""Fills the cells of tiles and of ribbons from the pyramids."""
+"""Fills the cells of tiles and of scaled crops from the pyramids."""
 
 import cupy
 import numpy as np
@@ -18,5 +18,7 @@ def fill_cells(pyramids: Pyramids, tiles: Array, gain: int) -> tuple[Array, Arra
     return cells, contrasts
 
 
-def sample_ribbons(pyramids: Pyramids, columns: Array, cells: Array) -> None:
-    _kernels.per_row("sample_ribbons", len(columns) * TILE_CELLS, words(*pyramids), columns, cells)
+def sample_scaled_crops(pyramids: Pyramids, columns: Array, cells: Array) -> None:
+    _kernels.per_row(
+        "sample_scaled_crops", len(columns) * TILE_CELLS, words(*pyramids), columns, cells
+    )

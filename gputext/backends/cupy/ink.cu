@@ -1,6 +1,6 @@
 constexpr int KEPT = 1, STRAY = 2;
 
-KERNEL measure_parts(Labels labels, Strips strips, Table<Ink> sums) {
+KERNEL measure_ink(Labels labels, Crops crops, Table<Ink> sums) {
   const WarpTile tile = labels.layers.tile();
   for (const Pixel pixel : tile) {
     const int layer = labels.layers.pixels[pixel.at];
@@ -13,11 +13,11 @@ KERNEL measure_parts(Labels labels, Strips strips, Table<Ink> sums) {
     const int under_ink = peers.count(above && above != layer);
     const int over_ink = peers.count(below && below != layer);
     if (!layer) continue;
-    const Place place = strips.place(tile.plane, pixel.x, pixel.y);
+    const CellOutput place = crops.place(tile.plane, pixel.x, pixel.y);
     const int x0 = -peers.greatest(-place.x), x1 = peers.greatest(place.x) + 1;
     const int y0 = -peers.greatest(-place.y), y1 = peers.greatest(place.y) + 1;
-    const int peak = peers.greatest(strips.depths[pixel.at]);
-    const int depth = peers.sum(strips.depths[pixel.at]);
+    const int peak = peers.greatest(crops.depths[pixel.at]);
+    const int depth = peers.sum(crops.depths[pixel.at]);
     if (!peers.leads()) continue;
     i64* own = sums[row];
     take_in<Ink>(own, x0, y0, x1, y1);
@@ -34,21 +34,21 @@ __device__ int kind_of(const Labels& labels, const bool* kept, Pixel pixel) {
   return kept[labels.row(pixel.at)] ? KEPT : STRAY;
 }
 
-__device__ i64 raster_index(const Strips& strips, const i64* starts, int strip, Pixel pixel) {
-  const Place place = strips.place(strip, pixel.x, pixel.y);
-  const i64 start = starts[strips.table[strip][Strip::image]];
-  return start + (i64)place.y * strips.image(strip).width + place.x;
+__device__ i64 raster_index(const Crops& crops, const i64* starts, int crop, Pixel pixel) {
+  const CellOutput place = crops.place(crop, pixel.x, pixel.y);
+  const i64 start = starts[crops.table[crop][Crop::image]];
+  return start + (i64)place.y * crops.image(crop).width + place.x;
 }
 
-// Where strips overlap, all write the same value.
-KERNEL paint_mask(Labels labels, Strips strips, const bool* kept, const i64* starts, bool* mask) {
+// Where crops overlap, all write the same value.
+KERNEL paint_mask(Labels labels, Crops crops, const bool* kept, const i64* starts, bool* mask) {
   const WarpTile tile = labels.layers.tile();
   for (const Pixel pixel : tile)
     if (kind_of(labels, kept, pixel) == KEPT)
-      mask[raster_index(strips, starts, tile.plane, pixel)] = true;
+      mask[raster_index(crops, starts, tile.plane, pixel)] = true;
 }
 
-// Strips overlap, and there is no atomic minimum of bytes: this one swaps the word around it.
+// Crops overlap, and there is no atomic minimum of bytes: this one swaps the word around it.
 __device__ void darken(u8* raster, i64 at, unsigned tone) {
   unsigned* word = (unsigned*)raster + at / 4;
   const int shift = at % 4 * 8;
@@ -59,7 +59,7 @@ __device__ void darken(u8* raster, i64 at, unsigned tone) {
   }
 }
 
-// In each strip's first row, `columns` gets the columns that have kept pixels.
+// In each crop's first row, `columns` gets the columns that have kept pixels.
 KERNEL sort_ink(Labels labels, const bool* kept, u8* kinds, Bits columns) {
   const WarpTile tile = labels.layers.tile();
   int met = 0;
@@ -78,20 +78,20 @@ __device__ bool in_line(Bits columns, Frame frame, int x, int bridge) {
   return left < x && right < room && left + right < bridge;
 }
 
-KERNEL paint_ink(Planes kinds, Strips strips, Bits columns, const i64* starts, u8* ink) {
+KERNEL paint_ink(Planes kinds, Crops crops, Bits columns, const i64* starts, u8* ink) {
   const WarpTile tile = kinds.tile();
   if (!tile.rows || tile.x() >= tile.frame.width) return;
-  const i64* strip = strips.table[tile.plane];
-  const bool bridged = in_line(columns, tile.frame, tile.x(), strip[Strip::bridge]);
+  const i64* crop = crops.table[tile.plane];
+  const bool bridged = in_line(columns, tile.frame, tile.x(), crop[Crop::bridge]);
   for (const Pixel pixel : tile) {
-    const int shade = strips.shades.pixels[pixel.at];
+    const int shade = crops.shades.pixels[pixel.at];
     if (!shade || kinds.pixels[pixel.at] == STRAY) continue;
     int near = 0;
     for (int k = 0; k < 9; ++k)
       near |= kinds.or_zero(tile.frame, pixel.x + k % 3 - 1, pixel.y + k / 3 - 1);
-    const bool faint = shade >= strip[Strip::faint] && strips.in_core(tile.plane, pixel.y);
+    const bool faint = shade >= crop[Crop::faint] && crops.in_text_kernel(tile.plane, pixel.y);
     if (!(near & KEPT) && !(faint && bridged && !near)) continue;
-    const int tone = 255 - min((shade * (int)strip[Strip::gain]) >> 4, 255);
-    darken(ink, raster_index(strips, starts, tile.plane, pixel), tone);
+    const int tone = 255 - min((shade * (int)crop[Crop::gain]) >> 4, 255);
+    darken(ink, raster_index(crops, starts, tile.plane, pixel), tone);
   }
 }

@@ -87,7 +87,7 @@ def record(numbers: list[int]) -> Any:
 
 @functools.cache
 def _record_type(fields: int) -> np.dtype[Any]:
-    return np.dtype([("words", np.int64, fields)])
+    return np.dtype((np.void, 8 * fields))  # named fields would be described anew at each launch
 
 
 def words(*values: Any) -> list[int]:

@@ -1,5 +1,5 @@
 struct Convolution {
-  i64 layer[Layer::COLUMNS];
+  i64 layer[Conv::COLUMNS];
   const int4* weights;
   const int *biases, *shifts;
   const i64* neighbours;
@@ -24,21 +24,21 @@ __device__ int add_held(unsigned one, unsigned other) {
 // A warp takes 32 neighbouring places and one group of outputs, so its lanes read the same
 // weights. The next warps take the other groups, and find those places' inputs in the cache.
 KERNEL convolve(Convolution given, i64 places, const int4* source, int4* target) {
-  const int size = given.layer[Layer::size], stride = given.layer[Layer::stride];
-  const int loads = given.layer[Layer::inputs] / GROUP, groups = given.layer[Layer::outputs] / GROUP;
-  const int from = given.layer[Layer::side], side = from / stride;
+  const int size = given.layer[Conv::size], stride = given.layer[Conv::stride];
+  const int loads = given.layer[Conv::inputs] / GROUP, groups = given.layer[Conv::outputs] / GROUP;
+  const int from = given.layer[Conv::side], side = from / stride;
   const int from_bits = __ffs(from) - 1, bits = __ffs(side) - 1;
   const unsigned warp = blockIdx.x * WARPS + threadIdx.y, group = warp % groups;
   const i64 place = (i64)(warp / groups) * TILE_WIDTH + threadIdx.x, tile = place >> 2 * bits;
   if (place >= places || given.neighbours[tile * AROUND + ITSELF] == NONE) return;
   const int x = place & (side - 1), y = place >> bits & (side - 1);
-  const int first = given.layer[Layer::biases] + group * GROUP;
-  const int blank = given.layer[Layer::source] ? 0 : BLANK * 0x01010101;
+  const int first = given.layer[Conv::biases] + group * GROUP;
+  const int blank = given.layer[Conv::source] ? 0 : BLANK * 0x01010101;
 
   int sums[GROUP];
 #pragma unroll
   for (int k = 0; k < GROUP; ++k) sums[k] = __ldg(given.biases + first + k);
-  const int4* weights = given.weights + given.layer[Layer::weights] / GROUP + 4 * group;
+  const int4* weights = given.weights + given.layer[Conv::weights] / GROUP + 4 * group;
   const int top = y * stride - size / 2 + from, left = x * stride - size / 2 + from;
   for (int down = top; down < top + size; ++down)
     for (int across = left; across < left + size; ++across) {
@@ -56,10 +56,10 @@ KERNEL convolve(Convolution given, i64 places, const int4* source, int4* target)
   int words[4] = {};
 #pragma unroll
   for (int k = 0; k < GROUP; ++k) {
-    const int value = clamp(sums[k] >> __ldg(given.shifts + first + k), given.layer[Layer::least], MOST_ACTIVE);
+    const int value = clamp(sums[k] >> __ldg(given.shifts + first + k), given.layer[Conv::least], MOST_ACTIVE);
     words[k / 4] |= (unsigned)(value & 255) << k % 4 * 8;
   }
-  if (!given.layer[Layer::onto]) {
+  if (!given.layer[Conv::onto]) {
     target[place * groups + group] = {words[0], words[1], words[2], words[3]};
     return;
   }

@@ -3,7 +3,7 @@
 import cupy
 import numpy as np
 
-from gputext.backends.columns import LAST_MAPS, Layer
+from gputext.backends.columns import LAST_MAPS, Conv
 from gputext.backends.cupy.columns import GROUP, TILE_WIDTH, WARPS
 from gputext.backends.cupy.launch import Kernels, words
 from gputext.backends.protocol import Network
@@ -16,8 +16,8 @@ def convolve(network: Network, cells: Array, neighbours: Array) -> list[Array]:
     maps, tiles = [cells], len(cells)
     tables = words(network.weights, network.biases, network.shifts, neighbours)
     for layer in network.layers.tolist():
-        side, outputs = layer[Layer.side] // layer[Layer.stride], layer[Layer.outputs]
-        source, onto = maps[layer[Layer.source]], layer[Layer.onto]
+        side, outputs = layer[Conv.side] // layer[Conv.stride], layer[Conv.outputs]
+        source, onto = maps[layer[Conv.source]], layer[Conv.onto]
         maps.append(maps[onto] if onto else cupy.empty((tiles, side, side, outputs), np.int8))
         places = tiles * side * side
         warps = -(-places // TILE_WIDTH) * outputs // GROUP

@@ -9,10 +9,11 @@ import numpy as np
 
 from gputext.backends.cupy.columns import TILE_HEIGHT, TILE_WIDTH, Placing
 from gputext.backends.cupy.launch import Kernels
-from gputext.backends.cupy.transfers import load
+from gputext.backends.cupy.transfers import load, upload
+from gputext.backends.numpy.steps import run as on_host
 from gputext.backends.protocol import Canvas
 from gputext.found import raster_starts
-from gputext.tables import Array, namespace
+from gputext.tables import HUGE, Array, Int, Ints, Row, Table, namespace
 
 MAX_CANVAS = 2**31 - 3  # so that cuCIM's labels, and every index into a canvas, fit an int
 _SHELF_LENGTHS = np.array([4, 5, 6, 7, 8, 12, 16, 24, 32, 64, 128, 256])  # quarters of the widest
@@ -37,7 +38,7 @@ class Planes:
 
     @property
     def frames(self) -> Array:
-        """On the host, where each plane is `Lying`."""
+        """On the host, a `Strided` for each plane."""
         stride = np.full(len(self.on_host), self.pixels.shape[1])
         starts = self.on_host[:, Placing.top] * stride + self.on_host[:, Placing.left]
         return np.column_stack([starts, stride, *self.sizes.T])
@@ -68,8 +69,8 @@ def allocate(width: Array, height: Array, dtype: Any = np.uint8) -> Planes:
     if across * down > MAX_CANVAS:
         raise MemoryError("the image needs a canvas of over 2**31 pixels: pass max_side")
     (firsts,) = _first_tiles(placings, np.ones((1, len(placings)), bool))
-    pixels = cupy.zeros((down, across), dtype)
-    return Planes(pixels, placings, cupy.asarray(placings), cupy.asarray(firsts), int(firsts[-1]))
+    pixels, (on_device, first_tiles) = cupy.zeros((down, across), dtype), upload([placings, firsts])
+    return Planes(pixels, placings, on_device, first_tiles, int(firsts[-1]))
 
 
 def canvas(sizes: Array) -> Canvas:
@@ -79,42 +80,47 @@ def canvas(sizes: Array) -> Canvas:
 
 def layout(width: Array, height: Array) -> tuple[Array, tuple[int, int]]:
     """The `Placing` of planes of these sizes, and the shape of their canvas."""
-    placings = np.empty((len(width), len(Placing)), np.int64)
-    if not len(width):
-        return placings, (1, TILE_WIDTH)
-    left, top, across, down = _shelve(width // TILE_WIDTH + 1, height + 1)
-    placings[:, Placing.left], placings[:, Placing.top] = left * TILE_WIDTH, top
+    placings, shape = np.empty((len(width), len(Placing)), np.int64), np.array([1, TILE_WIDTH])
     placings[:, Placing.width], placings[:, Placing.height] = width, height
-    return placings, (down, across * TILE_WIDTH)
+    order = (-height).argsort(kind="stable")
+    on_host(_shelve, min(len(order), 1), order, _SHELF_LENGTHS, placings, shape)
+    return placings, (int(shape[0]), int(shape[1]))
 
 
-def _shelve(width: Array, height: Array) -> tuple[Array, Array, int, int]:
-    """Stand the planes on shelves, tallest first, and keep the length of shelf that wastes least.
+def _shelve(_: Int, order: Ints, lengths: Ints, placings: Table[Placing], shape: Array) -> None:
+    """Stand the planes on shelves, tallest first, of the length that wastes least."""
+    widest, best, least = 0, 0, HUGE
+    for row in range(len(order)):
+        widest = max(widest, _width_on_shelf(placings[row]))
+    for index in range(len(lengths)):
+        down, across = _fill_shelves(order, lengths[index] * widest // 4, placings)
+        if down * across < least:
+            best, least = index, down * across
+    shape[0], shape[1] = _fill_shelves(order, lengths[best] * widest // 4, placings)
 
-    Gives their corners, and the width and height of the whole.
-    """
-    order = np.argsort(-height, kind="stable")
-    starts = np.cumsum([0, *width[order]])
-    tried = []
-    for length in np.minimum(_SHELF_LENGTHS * width.max() // 4, starts[-1]).tolist():
-        next_shelf = (starts.searchsorted(starts + length, "right") - 1).tolist()
-        firsts = [0]
-        while firsts[-1] < len(order):
-            firsts.append(next_shelf[firsts[-1]])
-        across, heights = int(np.diff(starts[firsts]).max()), height[order[firsts[:-1]]]
-        tried.append((across * int(heights.sum()), across, firsts))
-    area, across, firsts = min(tried)
-    heights, counts = height[order[firsts[:-1]]], np.diff(firsts)
-    left, top = np.empty((2, len(order)), np.int64)
-    left[order] = starts[:-1] - starts[firsts[:-1]].repeat(counts)
-    top[order] = (heights.cumsum() - heights).repeat(counts)
-    return left, top, across, area // across
+
+def _fill_shelves(order: Ints, length: Int, placings: Table[Placing]) -> tuple[Int, Int]:
+    left = top = down = across = 0
+    for at in range(len(order)):
+        own = placings[order[at]]
+        if at == 0 or left + _width_on_shelf(own) > length:
+            left, top, down = 0, down, down + own[Placing.height] + 1
+        own[Placing.left], own[Placing.top] = left, top
+        left += _width_on_shelf(own)
+        across = max(across, left)
+    return down, across
+
+
+def _width_on_shelf(placing: Row[Placing]) -> Int:
+    return (placing[Placing.width] // TILE_WIDTH + 1) * TILE_WIDTH
 
 
 def _first_tiles(placings: Array, choices: Array) -> Array:
     across = -(-placings[:, Placing.width] // TILE_WIDTH)
     down = -(-placings[:, Placing.height] // TILE_HEIGHT)
-    return np.pad((across * down * choices).cumsum(axis=1), [(0, 0), (1, 0)])
+    firsts = np.zeros((len(choices), len(placings) + 1), np.int64)
+    (across * down * choices).cumsum(axis=1, out=firsts[:, 1:])
+    return firsts
 
 
 def from_arrays(arrays: Sequence[Array]) -> Planes:

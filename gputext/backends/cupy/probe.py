@@ -8,7 +8,7 @@ import numpy as np
 
 from gputext.backends.columns import Region
 from gputext.errors import BackendUnavailable
-from gputext.tables import Array, Whole, add_to
+from gputext.tables import Array, Int, add_to
 
 _INSTALL = "install gputext with the extra cuda12 or cuda13, whichever nvidia-smi names"
 _SPAWN = (
@@ -81,7 +81,7 @@ def _try_kernels() -> None:
         raise RuntimeError("a wrong result came back")
 
 
-def _add_up_areas(row: Whole, regions: Array) -> None:
+def _add_up_areas(row: Int, regions: Array) -> None:
     add_to(regions[0], Region.area, regions[row + 1, Region.area])
 
 

@@ -57,6 +57,6 @@ KERNEL threshold(Planes out, const u8* pixels, Table<Picture> pictures, Table<Pl
     const int x = pixel.x >> MEAN_LEVEL, y = pixel.y >> MEAN_LEVEL;
     const int mean = pixels[means[Plane::start] + y * means[Plane::stride] + x];
     const int grey = pixels[greys[Plane::start] + pixel.y * greys[Plane::stride] + pixel.x];
-    out.pixels[pixel.at] = signs[tile.plane] * (mean - grey) >= contrast;
+    out.pixels[pixel.at] = signs[tile.plane] && (signs[tile.plane] > 0 ? mean - grey : grey - mean) >= contrast;
   }
 }

@@ -11,7 +11,7 @@ from cupyx.jit import _compile, _cuda_types, _internal_types
 
 from gputext import tables
 from gputext.backends.cupy.launch import address, compiled, record, source_of
-from gputext.tables import Arguments, Whole
+from gputext.tables import Arguments, Int
 
 _THREADS = 64  # a block. Rows are few and their loops long, so small blocks fill a device better
 _MODE = "numpy"  # in which literals are int64, as they are for Numba
@@ -73,7 +73,7 @@ _NATIVE: dict[Any, _Native] = {
 }
 
 
-def run(step: Callable[[Whole, *Arguments], None], count: int, *arguments: *Arguments) -> None:
+def run(step: Callable[[Int, *Arguments], None], count: int, *arguments: *Arguments) -> None:
     if not count:
         return
     kinds: list[Any] = []

@@ -89,6 +89,24 @@ def _is_pinned(array: Array) -> bool:
     return isinstance(array, cupy.cuda.PinnedMemoryPointer)
 
 
+def upload(tables: Sequence[Array]) -> list[Array]:
+    joint, start, parts = cupy.asarray(np.concatenate(tables, axis=None, dtype=np.int64)), 0, []
+    for table in tables:
+        parts.append(cupy.ndarray(table.shape, np.int64, joint.data + 8 * start))
+        start += table.size
+    return parts
+
+
+def concatenate(arrays: Sequence[Array]) -> Array:
+    """By plain copies, which cost the host less than CuPy's kernels."""
+    joint = cupy.empty((sum(map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
+    end = joint.data
+    for array in arrays:
+        end.copy_from_device_async(array.data, array.nbytes)
+        end = end + array.nbytes
+    return joint
+
+
 def download(arrays: Sequence[Array]) -> list[Array]:
     _, views = _pinned_like(arrays)
     try:

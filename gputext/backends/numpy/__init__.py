@@ -7,18 +7,18 @@ import numpy as np
 from gputext.backends.numpy import (
     cells,
     contacts,
+    crops,
     images,
     ink,
     levels,
     network,
     painting,
+    prediction,
     pyramid,
     regions,
-    ribbons,
+    scaled_crops,
     sets,
     steps,
-    strips,
-    weighing,
 )
 from gputext.backends.numpy.planes import canvas, from_arrays, to_arrays
 from gputext.backends.protocol import ClassicPixels, ContrastPixels
@@ -44,10 +44,10 @@ class _Contrast:
     canvas = staticmethod(canvas)
     threshold = staticmethod(pyramid.threshold)
     region_pixels = staticmethod(regions.region_pixels)
-    sample_ribbons = staticmethod(ribbons.sample_ribbons)
-    sample_strips = staticmethod(strips.sample_strips)
-    separate = staticmethod(strips.separate)
-    measure_parts = staticmethod(ink.measure_parts)
+    sample_scaled_crops = staticmethod(scaled_crops.sample_scaled_crops)
+    sample_crops = staticmethod(crops.sample_crops)
+    separate = staticmethod(crops.separate)
+    measure_ink = staticmethod(ink.measure_ink)
     paint_mask = staticmethod(ink.paint_mask)
     paint_ink = staticmethod(ink.paint_ink)
 
@@ -62,8 +62,10 @@ class NumpyBackend:
     capacity = staticmethod(images.capacity)
     load = staticmethod(images.load)
     download = staticmethod(images.download)
+    upload = staticmethod(images.download)
+    concatenate = staticmethod(np.concatenate)
     run = staticmethod(steps.run)
-    weigh = staticmethod(weighing.weigh)
+    predict = staticmethod(prediction.predict)
     group = staticmethod(sets.group)
     starts = staticmethod(sets.starts)
     join = staticmethod(sets.join)

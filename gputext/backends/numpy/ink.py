@@ -1,12 +1,12 @@
-"""Measures the parts of the strips, and paints them back where they came from."""
+"""Measures the components of the crops, and paints them back where they came from."""
 
 import numpy as np
 
-from gputext.backends.columns import Ink, Strip
+from gputext.backends.columns import Crop, Ink
+from gputext.backends.numpy.crops import Crops
 from gputext.backends.numpy.cutting import source_of
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.regions import Runs
-from gputext.backends.numpy.strips import Strips
 from gputext.backends.numpy.vectors import (
     LANES,
     bits,
@@ -27,41 +27,35 @@ _KEPT, _STRAY = 1, 2
 _SHORT = 16  # lanes, which most runs fit in
 
 
-def measure_parts(strips: Strips, runs: Runs, count: int) -> Array:
+def measure_ink(crops: Crops, runs: Runs, count: int) -> Array:
     sums = np.zeros((count, len(Ink)), np.int64)
     sums[:, : Ink.x1] = HUGE
     _measure(
-        strips.table,
-        strips.columns,
-        strips.frames,
-        strips.depth,
-        runs.layers.pixels,
-        *runs[1:],
-        sums,
+        crops.table, crops.columns, crops.frames, crops.depth, runs.layers.pixels, *runs[1:], sums
     )
     return sums
 
 
-def paint_mask(strips: Strips, runs: Runs, kept: Array) -> Array:
-    starts = raster_starts(strips.shapes.tolist())
+def paint_mask(crops: Crops, runs: Runs, kept: Array) -> Array:
+    starts = raster_starts(crops.shapes.tolist())
     mask = np.zeros(starts[-1] + LANES, np.uint8)
-    _paint_mask(strips.shapes, strips.table, strips.columns, *runs[1:], kept, starts, mask)
+    _paint_mask(crops.shapes, crops.table, crops.columns, *runs[1:], kept, starts, mask)
     return mask[:-LANES].view(bool)
 
 
-def paint_ink(strips: Strips, runs: Runs, kept: Array) -> Array:
-    starts = raster_starts(strips.shapes.tolist())
+def paint_ink(crops: Crops, runs: Runs, kept: Array) -> Array:
+    starts = raster_starts(crops.shapes.tolist())
     ink = np.full(starts[-1] + LANES, 255, np.uint8)
-    _, stride, _, height = strips.frames.T
+    _, stride, _, height = crops.frames.T
     scratch = np.empty((3, (stride * (height + 3)).max(initial=0) + LANES), np.uint8)
-    places = strips.shapes, strips.table, strips.columns, strips.frames
-    _paint_ink(*places, strips.shade, *runs[1:], kept, starts, ink, scratch)
+    places = crops.shapes, crops.table, crops.columns, crops.frames
+    _paint_ink(*places, crops.shade, *runs[1:], kept, starts, ink, scratch)
     return ink[:-LANES]
 
 
 @kernel
 def _measure(
-    strips: Array,
+    crops: Array,
     columns: Array,
     frames: Array,
     depth: Array,
@@ -73,9 +67,9 @@ def _measure(
     sums: Array,
 ) -> None:
     row = 0
-    for index in range(len(strips)):
+    for index in range(len(crops)):
         start, stride, _, height = frames[index]
-        first, level = strips[index, Strip.first], strips[index, Strip.level]
+        first, level = crops[index, Crop.first], crops[index, Crop.level]
         for y in range(height):
             origin = start + y * stride
             for run in range(rows[row], rows[row + 1]):
@@ -112,7 +106,7 @@ def _add_run(own: Array, depth: Array, layers: Array, start: int, end: int, stri
 @kernel
 def _paint_mask(
     shapes: Array,
-    strips: Array,
+    crops: Array,
     columns: Array,
     rows: Array,
     x0: Array,
@@ -123,19 +117,19 @@ def _paint_mask(
     mask: Array,
 ) -> None:
     row = 0
-    for index in range(len(strips)):
-        strip = strips[index]
-        origin, width = starts[strip[Strip.image]], shapes[strip[Strip.image], 1]
-        for y in range(strip[Strip.height]):
+    for index in range(len(crops)):
+        crop = crops[index]
+        origin, width = starts[crop[Crop.image]], shapes[crop[Crop.image], 1]
+        for y in range(crop[Crop.height]):
             for run in range(rows[row], rows[row + 1]):
                 if not kept[region[run]]:
                     continue
-                if strip[Strip.level]:
-                    across, down = source_of(columns[strip[Strip.first] + x0[run]], y)
+                if crop[Crop.level]:
+                    across, down = source_of(columns[crop[Crop.first] + x0[run]], y)
                     fill(mask, origin + down * width + across, x1[run] - x0[run], 1)
                     continue
                 for x in range(x0[run], x1[run]):
-                    across, down = source_of(columns[strip[Strip.first] + x], y)
+                    across, down = source_of(columns[crop[Crop.first] + x], y)
                     mask[origin + down * width + across] = 1
             row += 1
 
@@ -143,7 +137,7 @@ def _paint_mask(
 @kernel
 def _paint_ink(
     shapes: Array,
-    strips: Array,
+    crops: Array,
     columns: Array,
     frames: Array,
     shade: Array,
@@ -156,10 +150,10 @@ def _paint_ink(
     ink: Array,
     scratch: Array,
 ) -> None:
-    """`kinds` is laid out as a strip is, with a margin of one pixel."""
+    """`kinds` is laid out as a crop is, with a margin of one pixel."""
     kinds, in_line, spare, row = scratch[0], scratch[1], scratch[2], 0
-    for index in range(len(strips)):
-        strip, own = strips[index], columns[strips[index, Strip.first] :]
+    for index in range(len(crops)):
+        crop, own = crops[index], columns[crops[index, Crop.first] :]
         start, stride, width, height = frames[index]
         fill(kinds, 0, stride * (height + 3), 0)
         for y in range(height):
@@ -172,13 +166,13 @@ def _paint_ink(
             for y in range(1, height):
                 found = found | load(kinds, (y + 1) * stride + 1 + x, LANES)
             store(in_line, x, found & _KEPT)
-        _bridge(in_line, width, strip[Strip.bridge])
-        page = ink[starts[strip[Strip.image]] :], shapes[strip[Strip.image], 1]
+        _bridge(in_line, width, crop[Crop.bridge])
+        page = ink[starts[crop[Crop.image]] :], shapes[crop[Crop.image], 1]
         for y in range(height):
             for x in range(0, width, LANES):
                 shades, at = load(shade, start + y * stride + x, LANES), (y + 1) * stride + 1 + x
-                tones = _tones(strip, y, shades, kinds, at, stride, load(in_line, x, LANES))
-                _darken(page, strip[Strip.level], own[x:width], y, tones, spare)
+                tones = _tones(crop, y, shades, kinds, at, stride, load(in_line, x, LANES))
+                _darken(page, crop[Crop.level], own[x:width], y, tones, spare)
 
 
 @inner
@@ -209,15 +203,15 @@ def _bridge(in_line: Array, width: int, bridge: int) -> None:
 
 @inner
 def _tones(
-    strip: Array, y: int, shades: Array, kinds: Array, at: int, stride: int, in_line: Array
+    crop: Array, y: int, shades: Array, kinds: Array, at: int, stride: int, in_line: Array
 ) -> Array:
     """How dark some pixels of a row are shown. Their kinds start `at` an index."""
     own = near = load(kinds, at, LANES)
     for dy in range(-1, 2):
         for dx in range(-1, 2):
             near = near | load(kinds, at + dy * stride + dx, LANES)
-    in_core = strip[Strip.core0] <= y < strip[Strip.core1]
-    alone = (near == 0) & ((in_line & np.int64(in_core)) != 0) & (shades >= strip[Strip.faint])
+    in_text_kernel = crop[Crop.body_top] <= y < crop[Crop.body_bottom]
+    alone = (near == 0) & ((in_line & np.int64(in_text_kernel)) != 0) & (shades >= crop[Crop.faint])
     shown = ((own != _STRAY) & ((near & _KEPT) != 0)) | alone
-    darkened = min((cast(shades, np.uint16) * strip[Strip.gain]) >> 4, 255)
+    darkened = min((cast(shades, np.uint16) * crop[Crop.gain]) >> 4, 255)
     return where(shown, cast(darkened, np.uint8), 0)

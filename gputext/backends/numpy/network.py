@@ -15,7 +15,7 @@ from gputext.backends.columns import (
     LAST_MAPS,
     MOST_ACTIVE,
     TILE_CELLS,
-    Layer,
+    Conv,
 )
 from gputext.backends.numpy.dots import OUTPUTS, add_dots
 from gputext.backends.numpy.jit import inner, kernel
@@ -43,14 +43,14 @@ def convolve(network: Network, cells: Array, neighbours: Array) -> list[Array]:
 def _plan(table: bytes) -> tuple[int, int, Array, list[tuple[int, tuple[int, ...]]]]:
     """The bytes to copy tiles into; for one tile, those of all maps and where each starts; and
     the start and the shape of the `LAST_MAPS`."""
-    layers = np.frombuffer(table, np.int64).reshape(-1, len(Layer)).tolist()
+    layers = np.frombuffer(table, np.int64).reshape(-1, len(Conv)).tolist()
     size, maps = 0, [(NONE, (TILE_CELLS, TILE_CELLS, CELL_VALUES))]
     for layer in layers:
-        side = layer[Layer.side] // layer[Layer.stride]
-        shape = side, side, layer[Layer.outputs]
-        maps.append(maps[layer[Layer.onto]] if layer[Layer.onto] else (size, shape))
-        size += 0 if layer[Layer.onto] else -(-math.prod(shape) // LANES) * LANES
-    room = _PLACES * 16 * max(layer[Layer.inputs] for layer in layers)
+        side = layer[Conv.side] // layer[Conv.stride]
+        shape = side, side, layer[Conv.outputs]
+        maps.append(maps[layer[Conv.onto]] if layer[Conv.onto] else (size, shape))
+        size += 0 if layer[Conv.onto] else -(-math.prod(shape) // LANES) * LANES
+    room = _PLACES * 16 * max(layer[Conv.inputs] for layer in layers)
     return room, size, np.array([offset for offset, _ in maps]), [*maps[-LAST_MAPS:]]
 
 
@@ -73,7 +73,7 @@ def _convolve_all(
         read[count], count = tile, count + (neighbours[tile, ITSELF] != NONE)
     for index in range(len(layers)):
         layer, target = layers[index], maps[tiles * offsets[index + 1] :]
-        source = maps[tiles * offsets[layer[Layer.source]] :] if layer[Layer.source] else cells
+        source = maps[tiles * offsets[layer[Conv.source]] :] if layer[Conv.source] else cells
         _convolve(
             layer,
             (weights, biases, shifts),
@@ -98,15 +98,15 @@ def _convolve(
     places: Array,
 ) -> None:
     reads, writes = places[0], places[1]
-    inputs, outputs, stride = layer[Layer.inputs], layer[Layer.outputs], layer[Layer.stride]
-    side, wide = layer[Layer.side] // stride, layer[Layer.side] + layer[Layer.size] - 1
-    together, spread = _PLACES // (side * side), 2 if layer[Layer.onto] else 1
-    values = source if layer[Layer.size] == 1 else copied
+    inputs, outputs, stride = layer[Conv.inputs], layer[Conv.outputs], layer[Conv.stride]
+    side, wide = layer[Conv.side] // stride, layer[Conv.side] + layer[Conv.size] - 1
+    together, spread = _PLACES // (side * side), 2 if layer[Conv.onto] else 1
+    values = source if layer[Conv.size] == 1 else copied
     for first in range(0, len(read), together):
         count = 0
         for slot in range(min(together, len(read) - first)):
             tile, start = read[first + slot], slot * wide * wide * inputs
-            if layer[Layer.size] == 1:
+            if layer[Conv.size] == 1:
                 start = tile * wide * wide * inputs
             else:
                 _copy_with_edges(layer, source, neighbours[tile], copied, start)
@@ -125,8 +125,8 @@ def _convolve(
 
 @inner
 def _copy_with_edges(layer: Array, source: Array, around: Array, copied: Array, to: int) -> None:
-    side, inputs = layer[Layer.side], layer[Layer.inputs]
-    blank = full(np.int8(0 if layer[Layer.source] else BLANK), _CHUNK)
+    side, inputs = layer[Conv.side], layer[Conv.inputs]
+    blank = full(np.int8(0 if layer[Conv.source] else BLANK), _CHUNK)
     for y in range(-1, side + 1):
         third = 0 if y < 0 else 1 + (y == side)
         row = (y + side) & (side - 1)
@@ -149,10 +149,10 @@ def _copy_with_edges(layer: Array, source: Array, around: Array, copied: Array, 
 @inner
 def _sum_eight(layer: Array, tables: tuple, output: int, values: Array, reads: Array) -> tuple:
     """Some outputs at eight places, so that each weight is loaded less often."""
-    (weights, biases, _), size, inputs = tables, layer[Layer.size], layer[Layer.inputs]
-    a = b = c = d = e = f = g = h = load(biases, layer[Layer.biases] + output, OUTPUTS)
-    weight, step = layer[Layer.weights] + 4 * output, 4 * layer[Layer.outputs]
-    row_length = (layer[Layer.side] + size - 1) * inputs
+    (weights, biases, _), size, inputs = tables, layer[Conv.size], layer[Conv.inputs]
+    a = b = c = d = e = f = g = h = load(biases, layer[Conv.biases] + output, OUTPUTS)
+    weight, step = layer[Conv.weights] + 4 * output, 4 * layer[Conv.outputs]
+    row_length = (layer[Conv.side] + size - 1) * inputs
     for y in range(size):
         for at in range(y * row_length, y * row_length + size * inputs, _CHUNK):
             own = (
@@ -183,9 +183,9 @@ def _fours(values: Array, at: int) -> tuple:
 def _write_eight(
     layer: Array, tables: tuple, output: int, sums: tuple, target: Array, writes: Array
 ) -> None:
-    shifts, least = load(tables[2], layer[Layer.biases] + output, OUTPUTS), layer[Layer.least]
-    outputs, onto = layer[Layer.outputs], layer[Layer.onto]
-    row_length = 2 * layer[Layer.side] * outputs
+    shifts, least = load(tables[2], layer[Conv.biases] + output, OUTPUTS), layer[Conv.least]
+    outputs, onto = layer[Conv.outputs], layer[Conv.onto]
+    row_length = 2 * layer[Conv.side] * outputs
     for place in range(min(len(writes), 8)):
         values, at = min(max(sums[place] >> shifts, least), MOST_ACTIVE), writes[place] + output
         if not onto:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import Lying
+from gputext.backends.columns import Strided
 from gputext.backends.numpy.jit import kernel
 from gputext.backends.numpy.vectors import LANES
 from gputext.backends.protocol import Canvas
@@ -18,7 +18,7 @@ class Planes(NamedTuple):
     """Pixel (x, y) of a plane is `pixels[start + y * stride + x]`. Layers have margins of zero."""
 
     pixels: Array
-    frames: Array  # of `Lying`
+    frames: Array  # of `Strided`
 
     def view(self, index: int) -> Array:
         start, stride, width, height = self.frames[index]
@@ -41,10 +41,10 @@ def _place(frames: Array) -> int:
     size = 0
     for index in range(len(frames)):
         frame = frames[index]
-        frame[Lying.stride] = frame[Lying.width] + 2 * MARGIN
-        frame[Lying.start] = size + MARGIN * (frame[Lying.stride] + 1)
+        frame[Strided.stride] = frame[Strided.width] + 2 * MARGIN
+        frame[Strided.start] = size + MARGIN * (frame[Strided.stride] + 1)
         # The rest is for vectors that start past the end.
-        size += frame[Lying.stride] * (frame[Lying.height] + 2 * MARGIN) + 3 * LANES
+        size += frame[Strided.stride] * (frame[Strided.height] + 2 * MARGIN) + 3 * LANES
     return size
 
 

@@ -10,13 +10,13 @@ from numba.extending import register_jitable
 
 from gputext.backends.numpy.caching import used_by
 from gputext.backends.numpy.jit import OPTIONS, kernel
-from gputext.tables import Arguments, Whole
+from gputext.tables import Arguments, Int
 
 _loops: dict[Callable[..., None], Any] = {}
 _lock = threading.Lock()
 
 
-def run(step: Callable[[Whole, *Arguments], None], count: int, *arguments: *Arguments) -> None:
+def run(step: Callable[[Int, *Arguments], None], count: int, *arguments: *Arguments) -> None:
     if count:
         (_loops.get(step) or _compiled(step))(count, *arguments)
 

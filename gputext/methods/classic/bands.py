@@ -5,22 +5,13 @@ from gputext.layout.bands import (
     PIXEL,
     Band,
     angle_at,
-    crop,
     distance,
     extents,
     lay_on_circle,
     locate,
+    sub_band,
 )
-from gputext.tables import (
-    HUGE,
-    Row,
-    Span,
-    Table,
-    Whole,
-    Wholes,
-    copy_row,
-    square_root,
-)
+from gputext.tables import HUGE, Int, Ints, Row, Span, Table, copy_row, square_root
 
 _SPAN = 1024  # places are scaled to this before they are squared, so that no sum overflows
 _FEWEST_TO_BEND = 4
@@ -28,7 +19,7 @@ _LEAST_BEND = 14  # a bend must move the members by more than the height over th
 _TIGHTEST = 2  # heights in the least radius
 
 
-def fit(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) -> None:
+def fit(band: Row[Band], members: Table[Band], rows: Ints, span: Span) -> None:
     """Make `band` run through the `members`, which are bands, in a `span` of `rows`."""
     copy_row(members[rows[span[0]]], band)
     count = span[1] - span[0]
@@ -41,9 +32,9 @@ def fit(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) -> None
     _enclose(band, members, rows, span)
 
 
-def _centre(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) -> Whole:
+def _centre(band: Row[Band], members: Table[Band], rows: Ints, span: Span) -> Int:
     """Move the band to the members' mean, with their mean height. Give a unit that suits them."""
-    x, y, height, reach = Whole(0), Whole(0), Whole(0), Whole(0)
+    x, y, height, reach = Int(0), Int(0), Int(0), Int(0)
     for index in range(span[0], span[1]):
         member = members[rows[index]]
         x, y, height = x + member[Band.x], y + member[Band.y], height + member[Band.height]
@@ -54,9 +45,9 @@ def _centre(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) -> 
     return reach // _SPAN + 1
 
 
-def _aim(band: Row[Band], members: Table[Band], rows: Wholes, span: Span, scale: Whole) -> None:
+def _aim(band: Row[Band], members: Table[Band], rows: Ints, span: Span, scale: Int) -> None:
     """Along the axis in which the members' centres are most spread."""
-    level, slanted = Whole(0), Whole(0)
+    level, slanted = Int(0), Int(0)
     for index in range(span[0], span[1]):
         member = members[rows[index]]
         x = 64 * (member[Band.x] - band[Band.x]) // scale
@@ -65,14 +56,14 @@ def _aim(band: Row[Band], members: Table[Band], rows: Wholes, span: Span, scale:
     band[Band.angle] = direction(level, slanted) >> 1
 
 
-def _bend(band: Row[Band], members: Table[Band], rows: Wholes, span: Span, scale: Whole) -> None:
+def _bend(band: Row[Band], members: Table[Band], rows: Ints, span: Span, scale: Int) -> None:
     """Lay the band on the least-squares circle, if that explains most of how the members stray.
 
     On a circle, `v` is linear in `u` and in `far`, the squared distance from the band's middle.
     """
     count = span[1] - span[0]
-    uu, vv, far, far_u = Whole(0), Whole(0), Whole(0), Whole(0)
-    far_far, far_v = Whole(0), Whole(0)
+    uu, vv, far, far_u = Int(0), Int(0), Int(0), Int(0)
+    far_far, far_v = Int(0), Int(0)
     for index in range(span[0], span[1]):
         u, v = locate(band, members[rows[index], Band.x], members[rows[index], Band.y])
         u //= scale
@@ -87,7 +78,7 @@ def _bend(band: Row[Band], members: Table[Band], rows: Wholes, span: Span, scale
         return
     centre_v = scale * ((_SPAN // 2) * scale * spread // far_v)
     x, y = turned((_SPAN // 2) * scale * far_u // uu, centre_v, band[Band.angle])
-    radius = Whole(0)
+    radius = Int(0)
     for index in range(span[0], span[1]):
         member = members[rows[index]]
         radius += distance(member[Band.x] - band[Band.x] - x, member[Band.y] - band[Band.y] - y)
@@ -97,9 +88,9 @@ def _bend(band: Row[Band], members: Table[Band], rows: Wholes, span: Span, scale
     lay_on_circle(band, x, y, radius)
 
 
-def _enclose(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) -> None:
+def _enclose(band: Row[Band], members: Table[Band], rows: Ints, span: Span) -> None:
     """Its height is that of an even band whose ink is spread as much as the members' is."""
-    start, end, spread, weights = Whole(HUGE), Whole(-HUGE), Whole(0), Whole(0)
+    start, end, spread, weights = Int(HUGE), Int(-HUGE), Int(0), Int(0)
     for index in range(span[0], span[1]):
         member = members[rows[index]]
         u, v = locate(band, member[Band.x], member[Band.y])
@@ -108,4 +99,4 @@ def _enclose(band: Row[Band], members: Table[Band], rows: Wholes, span: Span) ->
         weight = along // PIXEL + 1
         spread, weights = spread + weight * (across * across + 12 * v * v), weights + weight
     height = max(square_root(spread // weights), PIXEL)
-    crop(band, start, end, -(height // 2), height // 2, band)
+    sub_band(band, start, end, -(height // 2), height // 2, band)

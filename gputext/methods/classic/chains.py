@@ -7,17 +7,17 @@ import numpy as np
 
 from gputext.backends.protocol import Backend
 from gputext.layout.bands import Band
-from gputext.layout.glyphs import OfParts, Part, start_with
+from gputext.layout.glyphs import Extent, WithExtent, start_with
 from gputext.layout.search import Spot, nearest
 from gputext.tables import (
     HUGE,
     NONE,
     Array,
+    Int,
+    Ints,
     Links,
     Row,
     Table,
-    Whole,
-    Wholes,
     add_to,
     lower_to,
     overlap,
@@ -31,7 +31,7 @@ _SMALLEST_MARK = 16  # times smaller than the letter that it belongs to
 _LONGEST_STROKE = 20  # times its thickness: a longer one is a ruled line
 
 
-class _Unit(OfParts):
+class _Unit(WithExtent):
     """It lies in the row of its first part, and in no band yet. Lengths are in pixels."""
 
     tallest = "the greatest height of a part"
@@ -41,11 +41,11 @@ class _Unit(OfParts):
     peers = "1 if it is in a row with others of its size"
 
 
-def chain(backend: Backend, parts: Table[Part], bands: Table[Band]) -> Array:
+def chain(backend: Backend, parts: Table[Extent], bands: Table[Band]) -> Array:
     """Each part's line, named by its first part."""
     count, run = len(parts), backend.run
-    letters: Table[_Unit | Part] = backend.table(count, _Unit)
-    words: Table[_Unit | Part] = backend.table(count, _Unit)
+    letters: Table[_Unit | Extent] = backend.table(count, _Unit)
+    words: Table[_Unit | Extent] = backend.table(count, _Unit)
     spots, links = backend.table(count, Spot), backend.xp.empty((count, _NEIGHBOURS + 1), np.int64)
     run(_start_part, count, parts, bands, spots, letters, words)
     near = nearest(backend, spots, _NEIGHBOURS)
@@ -63,74 +63,75 @@ def chain(backend: Backend, parts: Table[Part], bands: Table[Band]) -> Array:
     return backend.join(links)
 
 
-def is_column(width: Whole, height: Whole, tallest: Whole) -> bool:
+def is_column(width: Int, height: Int, tallest: Int) -> bool:
     """Whether a box is as high as two characters, nearly."""
     return 5 * height >= 9 * max(width, tallest)
 
 
-def _width(unit: Row[Part]) -> Whole:
-    return unit[Part.x1] - unit[Part.x0]
+def _width(unit: Row[Extent]) -> Int:
+    return unit[Extent.x1] - unit[Extent.x0]
 
 
-def _height(unit: Row[Part]) -> Whole:
-    return unit[Part.y1] - unit[Part.y0]
+def _height(unit: Row[Extent]) -> Int:
+    return unit[Extent.y1] - unit[Extent.y0]
 
 
-def _along(one: Row[Part], other: Row[Part]) -> Whole:
-    return overlap(one[Part.x0], one[Part.x1], other[Part.x0], other[Part.x1])
+def _along(one: Row[Extent], other: Row[Extent]) -> Int:
+    return overlap(one[Extent.x0], one[Extent.x1], other[Extent.x0], other[Extent.x1])
 
 
-def _across(one: Row[Part], other: Row[Part]) -> Whole:
-    return overlap(one[Part.y0], one[Part.y1], other[Part.y0], other[Part.y1])
+def _across(one: Row[Extent], other: Row[Extent]) -> Int:
+    return overlap(one[Extent.y0], one[Extent.y1], other[Extent.y0], other[Extent.y1])
 
 
-def _is_bar(unit: Row[_Unit | Part]) -> bool:
-    solid = 2 * unit[Part.area] >= _width(unit) * _height(unit)
+def _is_bar(unit: Row[_Unit | Extent]) -> bool:
+    solid = 2 * unit[Extent.area] >= _width(unit) * _height(unit)
     return unit[_Unit.parts] == 1 and solid and _width(unit) >= 3 * _height(unit)
 
 
-def _standing(unit: Row[_Unit | Part]) -> bool:
+def _standing(unit: Row[_Unit | Extent]) -> bool:
     return is_column(_width(unit), _height(unit), unit[_Unit.tallest])
 
 
 def _start_part(
-    row: Whole,
-    parts: Table[Part],
+    row: Int,
+    parts: Table[Extent],
     bands: Table[Band],
     spots: Table[Spot],
-    letters: Table[_Unit | Part],
-    words: Table[_Unit | Part],
+    letters: Table[_Unit | Extent],
+    words: Table[_Unit | Extent],
 ) -> None:
     """A part looks for smaller ones too, since its marks are too small to find it."""
     part, spot = parts[row], spots[row]
     width, height = _width(part), _height(part)
     size = max(width, height)
     spot[Spot.group], spot[Spot.size] = bands[row, Band.image], 2 * size
-    spot[Spot.x], spot[Spot.y] = part[Part.x0] + part[Part.x1], part[Part.y0] + part[Part.y1]
+    spot[Spot.x] = part[Extent.x0] + part[Extent.x1]
+    spot[Spot.y] = part[Extent.y0] + part[Extent.y1]
     spot[Spot.least], spot[Spot.most] = 2 * size // _SMALLEST_MARK, 6 * size
     spot[Spot.along], spot[Spot.across] = 2 * width + 4 * size, 3 * size
     _start_unit(letters[row], part)
     _start_unit(words[row], part)
 
 
-def _start_unit(unit: Row[_Unit | Part], part: Row[Part]) -> None:
+def _start_unit(unit: Row[_Unit | Extent], part: Row[Extent]) -> None:
     start_with(unit, part)
-    unit[Part.area], unit[_Unit.tallest] = 0, _height(part)  # `_grow_unit` adds every part's area
+    unit[Extent.area], unit[_Unit.tallest] = 0, _height(part)  # `_grow_unit` adds every part's area
     unit[_Unit.room], unit[_Unit.host] = HUGE, HUGE
 
 
-def _grow_unit(row: Whole, parts: Table[Part], unit_of: Wholes, units: Table[_Unit | Part]) -> None:
+def _grow_unit(row: Int, parts: Table[Extent], unit_of: Ints, units: Table[_Unit | Extent]) -> None:
     part, unit = parts[row], units[unit_of[row]]
-    lower_to(unit, Part.x0, part[Part.x0])
-    lower_to(unit, Part.y0, part[Part.y0])
-    raise_to(unit, Part.x1, part[Part.x1])
-    raise_to(unit, Part.y1, part[Part.y1])
+    lower_to(unit, Extent.x0, part[Extent.x0])
+    lower_to(unit, Extent.y0, part[Extent.y0])
+    raise_to(unit, Extent.x1, part[Extent.x1])
+    raise_to(unit, Extent.y1, part[Extent.y1])
     raise_to(unit, _Unit.tallest, _height(part))
-    add_to(unit, Part.area, part[Part.area])
+    add_to(unit, Extent.area, part[Extent.area])
     add_to(unit, _Unit.parts, 1)
 
 
-def _link_letters(row: Whole, near: Links, units: Table[_Unit | Part], links: Links) -> None:
+def _link_letters(row: Int, near: Links, units: Table[_Unit | Extent], links: Links) -> None:
     links[row, _NEIGHBOURS] = NONE
     for slot in range(_NEIGHBOURS):
         other = near[row, slot]
@@ -139,14 +140,14 @@ def _link_letters(row: Whole, near: Links, units: Table[_Unit | Part], links: Li
             links[row, slot] = other
 
 
-def _side_by_side(one: Row[Part], other: Row[Part]) -> bool:
+def _side_by_side(one: Row[Extent], other: Row[Extent]) -> bool:
     """Two letters that touch across lines are twice as high as one, and must not link the lines."""
     low, high = min(_height(one), _height(other)), max(_height(one), _height(other))
     close = -5 * _along(one, other) <= 2 * high
     return close and high < 2 * low and 3 * _across(one, other) >= 2 * low
 
 
-def _note_room(row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit | Part]) -> None:
+def _note_room(row: Int, near: Links, unit_of: Ints, units: Table[_Unit | Extent]) -> None:
     unit = units[unit_of[row]]
     for slot in range(_NEIGHBOURS):
         if near[row, slot] == NONE:
@@ -160,7 +161,7 @@ def _note_room(row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit | Pa
 
 
 def _link_stacks(
-    row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit | Part], links: Links
+    row: Int, near: Links, unit_of: Ints, units: Table[_Unit | Extent], links: Links
 ) -> None:
     for slot in range(_NEIGHBOURS):
         other = near[row, slot]
@@ -170,12 +171,12 @@ def _link_stacks(
             links[row, slot] = other
 
 
-def _size(unit: Row[_Unit | Part]) -> Whole:
+def _size(unit: Row[_Unit | Extent]) -> Int:
     """A bar belongs to a character as large as it is long."""
     return min(_width(unit), _LONGEST_STROKE * _height(unit)) if _is_bar(unit) else _height(unit)
 
 
-def _stacked(one: Row[_Unit | Part], other: Row[_Unit | Part]) -> bool:
+def _stacked(one: Row[_Unit | Extent], other: Row[_Unit | Extent]) -> bool:
     """Whether units lie one on another: the parts of a character, or characters in a column."""
     narrow, wide = min(_width(one), _width(other)), max(_width(one), _width(other))
     if 2 * _width(one) > 5 * _size(one) or 2 * _width(other) > 5 * _size(other):
@@ -191,7 +192,7 @@ def _stacked(one: Row[_Unit | Part], other: Row[_Unit | Part]) -> bool:
 
 
 def _link_words(
-    row: Whole, near: Links, unit_of: Wholes, units: Table[_Unit | Part], links: Links
+    row: Int, near: Links, unit_of: Ints, units: Table[_Unit | Extent], links: Links
 ) -> None:
     """Link peers in a row, and offer each mark its hosts."""
     own = unit_of[row]
@@ -211,13 +212,13 @@ def _link_words(
             lower_to(units[guest], _Unit.host, ranked(distance, host))
 
 
-def _in_row(tall: Row[_Unit | Part], low: Row[_Unit | Part]) -> bool:
+def _in_row(tall: Row[_Unit | Extent], low: Row[_Unit | Extent]) -> bool:
     alike = not _standing(tall) and _height(tall) <= 2 * _height(low)
     close = -5 * _along(tall, low) <= 6 * _height(tall)
     return alike and close and 2 * _across(tall, low) > _height(low)
 
 
-def _is_mark(host: Row[_Unit | Part], mark: Row[_Unit | Part]) -> bool:
+def _is_mark(host: Row[_Unit | Extent], mark: Row[_Unit | Extent]) -> bool:
     """A dot, an accent or a comma, or a stray stroke of a character."""
     along, across = _along(host, mark), _across(host, mark)
     if _standing(host):
@@ -230,11 +231,11 @@ def _is_mark(host: Row[_Unit | Part], mark: Row[_Unit | Part]) -> bool:
     return beside or (along > 0 and -3 * across <= size and 2 * _width(mark) <= size)
 
 
-def _distance(host: Row[Part], mark: Row[Part]) -> Whole:
+def _distance(host: Row[Extent], mark: Row[Extent]) -> Int:
     return max(-_along(host, mark), 0) + 2 * max(_height(mark) - _across(host, mark), 0)
 
 
-def _link_mark(row: Whole, units: Table[_Unit | Part], links: Links) -> None:
+def _link_mark(row: Int, units: Table[_Unit | Extent], links: Links) -> None:
     """Small letters that are in a row of their own are no marks of a large one beside them."""
     unit = units[row]
     if unit[_Unit.host] == HUGE:

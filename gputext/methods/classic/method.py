@@ -6,7 +6,7 @@ from gputext.backends.columns import Region
 from gputext.backends.protocol import Backend, Images
 from gputext.found import Explanation, Found, Request, Stage
 from gputext.layout.assembly import assemble, fetch
-from gputext.layout.glyphs import Part
+from gputext.layout.glyphs import Extent
 from gputext.layout.lines import links_within
 from gputext.methods.classic.layers import prepare_and_split
 from gputext.methods.classic.parameters import Parameters
@@ -48,7 +48,7 @@ class Classic(Parameters):
         text, glyphs = arrange(backend, parts, len(images.shapes), request.mode)
         text = fetch(backend, text)
         layout, _ = assemble(
-            backend, text, glyphs, links_within(text.words[:, Part.band]), 0, request.order
+            backend, text, glyphs, links_within(text.words[:, Extent.band]), 0, request.order
         )
         return Found(layout, mask if request.keep else None, None, explanations)
 

@@ -9,7 +9,7 @@ from gputext.found import Mode
 from gputext.methods.classic.parameters import Parameters
 from gputext.methods.classic.voting import Ballot, outcome, vote
 from gputext.methods.rules import TEXT, Judgement, at_least, at_most, drop, passed
-from gputext.tables import Array, Columns, Row, Table, Whole, Wholes
+from gputext.tables import Array, Columns, Int, Ints, Row, Table
 
 
 class Verdict(Columns):
@@ -122,20 +122,20 @@ class Regions:
         return vote(self.backend, self.table, self.all_rows(), planes, border)
 
 
-def _box_area(region: Row[Region]) -> Whole:
+def _box_area(region: Row[Region]) -> Int:
     return (region[Region.x1] - region[Region.x0]) * (region[Region.y1] - region[Region.y0])
 
 
-def _thousandths_up(part: Whole, whole: Whole) -> Whole:
+def _thousandths_up(part: Int, whole: Int) -> Int:
     return (1000 * part + whole - 1) // whole
 
 
-def _fill(region: Row[Region]) -> Whole:
+def _fill(region: Row[Region]) -> Int:
     return _thousandths_up(region[Region.area], _box_area(region))
 
 
 def _test_background(
-    row: Whole, regions: Table[Region], ballots: Table[Ballot], judged: Table[Judgement]
+    row: Int, regions: Table[Region], ballots: Table[Ballot], judged: Table[Judgement]
 ) -> None:
     winner, votes, most = outcome(ballots, row)
     if regions[row, Region.layer] == winner:
@@ -143,7 +143,7 @@ def _test_background(
 
 
 def _test_erosion(
-    row: Whole, regions: Table[Region], least: Whole, most: Whole, judged: Table[Judgement]
+    row: Int, regions: Table[Region], least: Int, most: Int, judged: Table[Judgement]
 ) -> None:
     eroded, area = regions[row, Region.eroded], regions[row, Region.area]
     at_least(judged[row], Verdict.low_erosion_resistance, 1000 * eroded // area, least)
@@ -151,11 +151,7 @@ def _test_erosion(
 
 
 def _test_pooling(
-    at: Whole,
-    rows: Wholes,
-    regions: Table[Region],
-    ballots: Table[Ballot],
-    judged: Table[Judgement],
+    at: Int, rows: Ints, regions: Table[Region], ballots: Table[Ballot], judged: Table[Judgement]
 ) -> None:
     winner, votes, most = outcome(ballots, at)
     if regions[rows[at], Region.layer] != winner:
@@ -163,11 +159,11 @@ def _test_pooling(
 
 
 def _test_density(
-    at: Whole,
-    rows: Wholes,
+    at: Int,
+    rows: Ints,
     regions: Table[Region],
     image_areas: Array,
-    least: Whole,
+    least: Int,
     judged: Table[Judgement],
 ) -> None:
     region, judgement = regions[rows[at]], judged[rows[at]]
@@ -177,12 +173,12 @@ def _test_density(
 
 
 def _open_window(
-    at: Whole,
-    rows: Wholes,
+    at: Int,
+    rows: Ints,
     regions: Table[Region],
     judged: Table[Judgement],
-    most: Whole,
-    size: Whole,
+    most: Int,
+    size: Int,
     windows: Table[Window],
 ) -> None:
     """A region that needs no company keeps an empty window, which costs nothing to search."""
@@ -197,19 +193,14 @@ def _open_window(
 
 
 def _test_isolation(
-    at: Whole,
-    rows: Wholes,
-    regions: Table[Region],
-    crowded: Array,
-    most: Whole,
-    judged: Table[Judgement],
+    at: Int, rows: Ints, regions: Table[Region], crowded: Array, most: Int, judged: Table[Judgement]
 ) -> None:
     if not crowded[at]:
         at_most(judged[rows[at]], Verdict.isolation, _fill(regions[rows[at]]), most)
 
 
 def _box_region(
-    row: Whole, regions: Table[Region], judged: Table[Judgement], boxes: Table[Box]
+    row: Int, regions: Table[Region], judged: Table[Judgement], boxes: Table[Box]
 ) -> None:
     region, box = regions[row], boxes[row]
     if judged[row, Judgement.verdict] == TEXT:
@@ -218,5 +209,5 @@ def _box_region(
         box[Box.area] = region[Region.area]
 
 
-def _test_votes(row: Whole, boxes: Table[Box], judged: Table[Judgement]) -> None:
+def _test_votes(row: Int, boxes: Table[Box], judged: Table[Judgement]) -> None:
     at_least(judged[row], Verdict.too_few_votes, boxes[row, Box.area], 1)

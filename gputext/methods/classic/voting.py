@@ -5,7 +5,7 @@ import numpy as np
 from gputext.backends.columns import Region
 from gputext.backends.protocol import Backend
 from gputext.layout.glyphs import first_at_least
-from gputext.tables import Array, Columns, Table, Whole, Wholes, add_to, raise_to
+from gputext.tables import Array, Columns, Int, Ints, Table, add_to, raise_to
 
 _LAYER_BITS = 31
 _LAST_LAYER = (1 << _LAYER_BITS) - 1
@@ -31,21 +31,19 @@ def vote(
     return ballots
 
 
-def outcome(ballots: Table[Ballot], voter: Whole) -> tuple[Whole, Whole, Whole]:
+def outcome(ballots: Table[Ballot], voter: Int) -> tuple[Int, Int, Int]:
     """The layer that won in a voter's group, the votes for its own layer, and the winner's."""
     best = ballots[ballots[voter, Ballot.group], Ballot.best]
     votes = ballots[ballots[voter, Ballot.party], Ballot.votes]
     return _LAST_LAYER - (best & _LAST_LAYER), votes, best >> _LAYER_BITS
 
 
-def _key_voter(
-    voter: Whole, regions: Table[Region], rows: Wholes, group_of: Wholes, keys: Wholes
-) -> None:
+def _key_voter(voter: Int, regions: Table[Region], rows: Ints, group_of: Ints, keys: Ints) -> None:
     keys[voter] = (group_of[rows[voter]] << _LAYER_BITS) | regions[rows[voter], Region.layer]
 
 
 def _cast_vote(
-    voter: Whole, rows: Wholes, weights: Array, keys: Wholes, order: Wholes, ballots: Table[Ballot]
+    voter: Int, rows: Ints, weights: Array, keys: Ints, order: Ints, ballots: Table[Ballot]
 ) -> None:
     party = first_at_least(keys, order, keys[voter])
     ballots[voter, Ballot.party] = party
@@ -53,7 +51,7 @@ def _cast_vote(
     add_to(ballots[party], Ballot.votes, weights[rows[voter]])
 
 
-def _enter_party(voter: Whole, keys: Wholes, ballots: Table[Ballot]) -> None:
+def _enter_party(voter: Int, keys: Ints, ballots: Table[Ballot]) -> None:
     votes, layer = ballots[ballots[voter, Ballot.party], Ballot.votes], keys[voter] & _LAST_LAYER
     entry = (votes << _LAYER_BITS) | (_LAST_LAYER - layer)
     raise_to(ballots[ballots[voter, Ballot.group]], Ballot.best, entry)

@@ -7,26 +7,26 @@ import numpy as np
 from gputext.backends import choose
 from gputext.backends.columns import Picture
 from gputext.layout.bands import Band
-from gputext.layout.glyphs import Part
+from gputext.layout.glyphs import Extent
 from gputext.layout.segments import Segment, Text, Word
+from gputext.methods.contrast.context import EVEN, Context
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.quick import span_band
-from gputext.methods.contrast.scene import EVEN, Scene
 from gputext.tables import Array, Table
-from gputext.trees import EVIDENCE
+from gputext.trees import LOGIT
 
-_EVIDENCE = EVEN + 3 * EVIDENCE
+_LOGIT = EVEN + 3 * LOGIT
 _INKED = 0.7  # of a band's length. With less ink than that, its line keeps the band's outline
 _FILLED = 0.35  # the same, of its height
 
 
-def propose(scene: Scene, given: Sequence[Array]) -> tuple[Table[Proposal], Table[Band]]:
+def propose(context: Context, given: Sequence[Array]) -> tuple[Table[Proposal], Table[Band]]:
     """From a table of `Band` for each image, on the host."""
     bands = np.concatenate(given)
     bands[:, Band.image] = np.arange(len(given)).repeat([*map(len, given)])
     proposals = np.zeros((len(bands), len(Proposal)), np.int64)
-    proposals[:, [Proposal.evidence, Proposal.surety, Proposal.echoes]] = _EVIDENCE, EVEN, 100
-    return scene.backend.xp.asarray(proposals), scene.backend.xp.asarray(bands)
+    proposals[:, [Proposal.logit, Proposal.mask_logit, Proposal.duplicates]] = _LOGIT, EVEN, 100
+    return context.backend.xp.asarray(proposals), context.backend.xp.asarray(bands)
 
 
 def with_every_line(text: Text, shapes: Sequence[tuple[int, int]]) -> Text:
@@ -38,8 +38,9 @@ def with_every_line(text: Text, shapes: Sequence[tuple[int, int]]) -> Text:
     words: Array = host.table(count, Word)
     inked = np.zeros((count, 2))
     host.run(span_band, count, text.bands, pictures, segments, words)
-    ends, starts = text.segments[:, [Part.u1, Part.v1]], text.segments[:, [Part.u0, Part.v0]]
-    inked[text.segments[:, Part.band]] = ends - starts
+    ends = text.segments[:, [Extent.u1, Extent.v1]]
+    starts = text.segments[:, [Extent.u0, Extent.v0]]
+    inked[text.segments[:, Extent.band]] = ends - starts
     bare = (inked < text.bands[:, [Band.length, Band.height]] * (_INKED, _FILLED)).any(axis=1)
     words[:, Word.segment] = len(text.segments) + bare.cumsum() - 1
     return text._replace(

@@ -10,35 +10,35 @@ from gputext.errors import OptionError
 from gputext.found import Found, Request
 from gputext.layout.assembly import assemble, fetch
 from gputext.layout.bands import Band
-from gputext.layout.glyphs import Part, gather
+from gputext.layout.glyphs import Extent, gather
 from gputext.layout.lines import links_within
 from gputext.layout.segments import Text
 from gputext.methods.contrast import given
+from gputext.methods.contrast.context import USUAL_MAX_GAP, Context
 from gputext.methods.contrast.cut.claims import settle_claims
+from gputext.methods.contrast.cut.classifier import classify_lines
+from gputext.methods.contrast.cut.components import join_regions
+from gputext.methods.contrast.cut.crops import cut_crops
 from gputext.methods.contrast.cut.gaps import judge_gaps
-from gputext.methods.contrast.cut.glances import glance
+from gputext.methods.contrast.cut.membership import judge_components
 from gputext.methods.contrast.cut.orientation import orient
 from gputext.methods.contrast.cut.painting import paint
-from gputext.methods.contrast.cut.parts import judge_parts
-from gputext.methods.contrast.cut.pieces import join_slices
 from gputext.methods.contrast.cut.rules import find_rules
 from gputext.methods.contrast.cut.scoring import score_segments
-from gputext.methods.contrast.cut.strips import cut_strips
 from gputext.methods.contrast.cut.tones import measure_tones
 from gputext.methods.contrast.explanation import explain
-from gputext.methods.contrast.find.choice import choose_cores
-from gputext.methods.contrast.find.components import label_leftovers
-from gputext.methods.contrast.find.cores import label_cores
-from gputext.methods.contrast.find.crops import fill_crops
-from gputext.methods.contrast.find.looking import USUAL_CONTRAST, look
-from gputext.methods.contrast.find.shapes import fit_bands
+from gputext.methods.contrast.find.detector import USUAL_CONTRAST, run_detector
+from gputext.methods.contrast.find.leftovers import label_leftovers
+from gputext.methods.contrast.find.single_line import propose_one_line
+from gputext.methods.contrast.find.suppression import suppress_duplicates
+from gputext.methods.contrast.find.text_kernels import label_text_kernels
+from gputext.methods.contrast.find.unclipping import unclip
 from gputext.methods.contrast.joins import join_words
 from gputext.methods.contrast.model import Model, shipped
 from gputext.methods.contrast.model_files import load
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.quick import lay_out
-from gputext.methods.contrast.scene import USUAL_MAX_GAP, Scene
-from gputext.methods.contrast.work import Work
+from gputext.methods.contrast.state import State
 from gputext.methods.parameters import check_ranges
 from gputext.tables import Table
 
@@ -81,94 +81,90 @@ class Contrast:
 
     def find(self, backend: Backend, images: Images, request: Request) -> Found:
         """Run the method on a loaded batch. `gputext.detect` calls this."""
-        work = Work()
-        for _ in self.stages(backend, images, request, work):
+        state = State()
+        for _ in self.stages(backend, images, request, state):
             pass
         if request.quick:
-            return Found(work.layout, None, None)
-        least = 0 if work.scene.lines_known else self.min_score
-        glyphs, links = work.glyphs.table, work.links
-        layout, work.word_scores = assemble(backend, work.text, glyphs, links, least, request.order)
-        mask, ink = paint(work, least, request.keep)
+            return Found(state.layout, None, None)
+        least = 0 if state.context.lines_known else self.min_score
+        found = state.text, state.glyphs.table, state.links
+        layout, state.word_scores = assemble(backend, *found, least, request.order)
+        mask, ink = paint(state, least, request.keep)
         model = self.model or shipped()
-        why = explain(work, model, self.min_contrast, least) if request.explain else None
+        why = explain(state, model, self.min_contrast, least) if request.explain else None
         return Found(layout, mask, ink, why)
 
     def stages(
-        self, backend: Backend, images: Images, request: Request, work: Work
+        self, backend: Backend, images: Images, request: Request, state: State
     ) -> Iterator[str]:
-        """Fill in `work`, and name each fitted decision once it is made, so fitting can stop."""
+        """Fill in `state`, and name each fitted decision once it is made, so fitting can stop."""
         fitted = (self.model or shipped()).on(backend)
         pyramids, is_given = backend.contrast.pyramids(images), request.lines is not None
-        work.scene = Scene(backend, images, pyramids, fitted, request.mode, is_given)
+        state.context = Context(backend, images, pyramids, fitted, request.mode, is_given)
         if request.lines is None:
-            proposals, bands = yield from self._find_lines(work, request.quick)
+            proposals, bands = yield from self._find_lines(state, request.quick)
         else:
-            proposals, bands = given.propose(work.scene, request.lines)
+            proposals, bands = given.propose(state.context, request.lines)
         if request.quick:
-            work.layout = lay_out(work.scene, proposals, bands, self.min_score, request.order)
+            state.layout = lay_out(state.context, proposals, bands, self.min_score, request.order)
         else:
-            yield from self._cut_ink(work, proposals, bands)
-            yield from self._link_words(work)
+            yield from self._cut_ink(state, proposals, bands)
+            yield from self._link_words(state)
 
     def _find_lines(
-        self, work: Work, quick: bool
+        self, state: State, quick: bool
     ) -> Generator[str, None, tuple[Table[Proposal], Table[Band]]]:
-        """Propose lines: the network's cores, and on paper the components that those leave."""
-        scene, backend = work.scene, work.scene.backend
-        work.map = found = look(scene, self.min_contrast, quick)
+        """Propose lines: the detector's text kernels, and on paper the ink that those leave."""
+        context, backend = state.context, state.context.backend
+        state.maps = maps = run_detector(context, self.min_contrast, quick)
         yield "map"
-        work.cores = label_cores(scene, found)
-        work.bands = bands = fit_bands(scene, found, work.cores)
-        work.choice = choice = choose_cores(scene, found, work.cores, bands)
-        yield "core"
-        if scene.cropped:
-            work.proposed_cores, table, bands = fill_crops(scene, choice, bands)
+        state.text_kernels = label_text_kernels(context, maps)
+        state.bands = bands = unclip(context, maps, state.text_kernels)
+        state.suppression = kept = suppress_duplicates(context, maps, state.text_kernels, bands)
+        yield "text_kernel"
+        if context.cropped:
+            state.sources, table, bands = propose_one_line(context, kept, bands)
             return table, bands
-        sources, flags = [(choice.table, bands)], [choice.chosen]
-        if found.on_paper.any() and not quick:
-            left = label_leftovers(scene, found, choice.chosen, *sources[0], self.min_contrast)
-            work.components = left
-            sources.append((left.table, left.bands))
-            flags.append(left.table[:, Proposal.evidence] >= 0)
-        yield "component"
-        work.proposed_cores, *_ = rows = backend.chosen(*flags)
-        table, bands = (
-            backend.xp.concatenate(
-                [each[at].take(own, axis=0) for each, own in zip(sources, rows, strict=True)]
-            )
-            for at in range(2)
-        )
-        return table, bands
+        table, chosen = kept.table, kept.chosen
+        if maps.on_paper.any() and not quick:
+            state.leftovers = left = label_leftovers(context, maps, kept, bands, self.min_contrast)
+            pairs = (table, left.table), (bands, left.bands), (chosen, left.chosen)
+            table, bands, chosen = map(backend.concatenate, pairs)
+        yield "leftover"
+        (state.sources,) = backend.chosen(chosen)
+        return table.take(state.sources, axis=0), bands.take(state.sources, axis=0)
 
-    def _cut_ink(self, work: Work, proposals: Table[Proposal], bands: Table[Band]) -> Iterator[str]:
-        """Cut out and score the proposed lines' segments. It knows only these two tables."""
-        scene = work.scene
-        work.tones = tones = measure_tones(scene, proposals, bands)
-        work.glances = glance(scene, proposals, bands, tones.channels)
-        work.proposals = lines = orient(scene, proposals, bands, tones, work.glances)
+    def _cut_ink(self, state: State, table: Table[Proposal], bands: Table[Band]) -> Iterator[str]:
+        """Cut out the proposed lines' ink, group it into words and segments, and score those."""
+        context = state.context
+        state.tones = tones = measure_tones(context, table, bands)
+        classify_lines(context, table, bands, tones)
+        state.proposals = lines = orient(context, table, bands, tones.looks)
         yield "hard"
-        work.cuts = cut_strips(scene, lines.bands, tones, self.ink_threshold)
-        work.pieces = pieces = join_slices(scene, work.cuts)
-        work.parts = parts = judge_parts(scene, lines, tones, work.cuts, pieces, self.min_contrast)
-        yield "part"
-        work.claims = settle_claims(scene, lines, pieces.table, parts)
-        work.glyphs = gather(scene.backend, pieces.table, len(lines.bands))
-        work.gaps = judge_gaps(scene, lines, tones, parts.totals, work.glyphs, self.max_gap)
+        state.cuts = cuts = cut_crops(context, lines.bands, tones, self.ink_threshold)
+        state.components = join_regions(context, cuts)
+        ink = state.components.table
+        state.membership = judge_components(context, lines, cuts, ink, self.min_contrast)
+        yield "component"
+        state.claims = settle_claims(context, lines, ink, state.membership)
+        state.glyphs = gather(context.backend, ink, len(bands))
+        state.gaps = judge_gaps(context, lines, state.membership.totals, state.glyphs)
         yield from ("space", "end")
-        work.scores = score_segments(work)
+        state.scores = score_segments(state)
         yield from ("line", "page")
 
-    def _link_words(self, work: Work) -> Iterator[str]:
+    def _link_words(self, state: State) -> Iterator[str]:
         """Bring the words to the host, and say which of them make one line."""
-        scene, lines, scores = work.scene, work.proposals, work.scores
+        context, lines, scores = state.context, state.proposals, state.scores
         text = Text(lines.pages, lines.bands, lines.scripts, scores.segments, scores.words)
-        find_rules(scene, text)
-        text = fetch(scene.backend, text)
-        work.text = text = given.with_every_line(text, scene.images.shapes) if scene.given else text
-        if scene.lines_known:
-            work.links = links_within(text.words[:, Part.band])
+        find_rules(context, text)
+        text = fetch(context.backend, text)
+        if context.given:
+            text = given.with_every_line(text, context.images.shapes)
+        state.text = text
+        if context.lines_known:
+            state.links = links_within(text.words[:, Extent.band])
         else:
-            work.joins = join_words(text, (self.model or shipped()).trees["join"], self.max_gap)
-            work.links = work.joins.links
+            state.joins = join_words(text, (self.model or shipped()).trees["join"], self.max_gap)
+            state.links = state.joins.links
         yield "join"

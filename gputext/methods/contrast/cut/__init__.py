@@ -1,1 +1,1 @@
-"""Which pixels are its ink? From the proposed lines to their parts, words and scores."""
+"""Which pixels are its ink? From the proposed lines to their components, words and scores."""

@@ -1,15 +1,15 @@
-"""Paints the parts of the lines that were kept: as a mask, and as an image for OCR."""
+"""Paints the components of the lines that were kept: as a mask, and as an image for OCR."""
 
 from collections.abc import Collection
 
-from gputext.backends.columns import Strip
-from gputext.layout.glyphs import Glyph, Part
+from gputext.backends.columns import Crop
+from gputext.layout.glyphs import Extent, Glyph
 from gputext.layout.segments import Word
-from gputext.methods.contrast.cut.parts import Totals
-from gputext.methods.contrast.cut.strips import Lattice
-from gputext.methods.contrast.cut.tones import Tone
-from gputext.methods.contrast.work import Work
-from gputext.tables import Array, Table, Whole, Wholes, percent
+from gputext.methods.contrast.cut.crops import Lattice
+from gputext.methods.contrast.cut.membership import Totals
+from gputext.methods.contrast.proposals import Appearance
+from gputext.methods.contrast.state import State
+from gputext.tables import Array, Int, Ints, Table, percent
 
 # Fine strokes of large type, as from a till, break up in OCR unless they are darkened.
 _FINE_FROM = 18  # pixels of height
@@ -19,49 +19,49 @@ _PALE_UP_TO = 36  # pixels of height
 _FULL = 255  # a shade that is always ink
 
 
-def paint(work: Work, min_score: int, keep: Collection[str]) -> tuple[Array | None, Array | None]:
+def paint(state: State, min_score: int, keep: Collection[str]) -> tuple[Array | None, Array | None]:
     """The mask and the ink, as far as they are to be kept."""
     if not keep:
         return None, None
-    backend, cuts, mask, ink = work.scene.backend, work.cuts, None, None
-    xp, glyphs, words = backend.xp, work.glyphs, work.scores.words
-    inked, wanted = xp.zeros(len(glyphs.order), bool), xp.asarray(work.word_scores >= min_score)
-    backend.run(_keep_parts, len(words), wanted, words, glyphs.table, glyphs.order, inked)
-    kept = inked.take(work.pieces.of_slices)
+    backend, cuts, mask, ink = state.context.backend, state.cuts, None, None
+    xp, glyphs, words = backend.xp, state.glyphs, state.scores.words
+    inked, wanted = xp.zeros(len(glyphs.order), bool), xp.asarray(state.word_scores >= min_score)
+    backend.run(_keep_word, len(words), wanted, words, glyphs.table, glyphs.order, inked)
+    kept = inked.take(state.components.of_regions)
     if "mask" in keep:
-        mask = backend.contrast.paint_mask(cuts.strips, cuts.labels, kept)
+        mask = backend.contrast.paint_mask(cuts.crops, cuts.labels, kept)
     if "ink" in keep:
-        tones, totals = work.tones.table, work.parts.totals
-        backend.run(_choose_tones, len(tones), tones, cuts.lattices, totals, cuts.table)
-        ink = backend.contrast.paint_ink(cuts.strips, cuts.labels, kept)
+        looks, totals = state.tones.looks, state.membership.totals
+        backend.run(_choose_tones, len(looks), looks, cuts.lattices, totals, cuts.table)
+        ink = backend.contrast.paint_ink(cuts.crops, cuts.labels, kept)
     return mask, ink
 
 
-def _keep_parts(
-    row: Whole,
+def _keep_word(
+    row: Int,
     wanted: Array,
-    words: Table[Word | Part],
-    glyphs: Table[Glyph | Part],
-    order: Wholes,
+    words: Table[Word | Extent],
+    glyphs: Table[Glyph | Extent],
+    order: Ints,
     inked: Array,
 ) -> None:
     first, last = glyphs[words[row, Word.first]], glyphs[words[row, Word.end] - 1]
-    for at in range(first[Glyph.first], last[Glyph.first] + last[Glyph.parts]):
+    for at in range(first[Glyph.first], last[Glyph.first] + last[Glyph.components]):
         inked[order[at]] = wanted[row]
 
 
 def _choose_tones(
-    row: Whole,
-    tones: Table[Tone],
+    row: Int,
+    looks: Table[Appearance],
     lattices: Table[Lattice],
     totals: Table[Totals],
-    strips: Table[Strip],
+    crops: Table[Crop],
 ) -> None:
-    strip, sums, size = strips[row], totals[row], lattices[row, Lattice.size]
+    crop, sums, size = crops[row], totals[row], lattices[row, Lattice.size]
     # Between small letters, OCR gains from strokes that are too pale for the mask. Between large
     # ones such shades are dirt, and where the network drew the ink they are its doubt.
-    has_pale_strokes = size <= _PALE_UP_TO and not tones[row, Tone.hard]
-    strip[Strip.faint] = (strip[Strip.threshold] + 1) // 2 if has_pale_strokes else _FULL
-    strip[Strip.bridge] = size
-    stroke = percent(sums[Totals.core], (sums[Totals.runs] + sums[Totals.tops]) * size)
-    strip[Strip.gain] = _FINE_GAIN if size >= _FINE_FROM and stroke < _FINE else _GAIN
+    has_pale_strokes = size <= _PALE_UP_TO and not looks[row, Appearance.hard]
+    crop[Crop.faint] = (crop[Crop.threshold] + 1) // 2 if has_pale_strokes else _FULL
+    crop[Crop.bridge] = size
+    stroke = percent(sums[Totals.body], (sums[Totals.runs] + sums[Totals.tops]) * size)
+    crop[Crop.gain] = _FINE_GAIN if size >= _FINE_FROM and stroke < _FINE else _GAIN

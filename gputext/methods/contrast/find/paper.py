@@ -3,9 +3,9 @@
 import numpy as np
 
 from gputext.backends.columns import BLANK, MEAN_GREY, TILE_CELLS, Tile
-from gputext.methods.contrast.find.answers import Place
+from gputext.methods.contrast.find.outputs import CellOutput
 from gputext.methods.contrast.find.tiles import FLAT, Grid
-from gputext.tables import Array, Table, Whole, Wholes, add_to
+from gputext.tables import Array, Int, Ints, Table, add_to
 
 TONES = 16  # bins of grey
 _LIGHTEST, _DARKEST, _TEXT = range(3)  # an image's rows of counts
@@ -13,25 +13,25 @@ _PLAIN = 0.6  # of the tiles show paper of one tone, or of two that are next to 
 
 
 def count_tones(
-    row: Whole,
+    row: Int,
     tiles: Table[Tile],
     grids: Table[Grid],
-    contrasts: Wholes,
+    contrasts: Ints,
     cells: Array,
-    places: Array,
+    cell_outputs: Array,
     counts: Array,
 ) -> None:
     """Count the finest tiles by their lightest and darkest cell, and those with text."""
     if grids[tiles[row, Tile.grid] - 1, Grid.closer] != 1:
         return
     own, read = counts[tiles[row, Tile.image]], contrasts[row] > FLAT
-    lightest, darkest, text = Whole(0), Whole(2 * BLANK - 1), Whole(0)
+    lightest, darkest, text = Int(0), Int(2 * BLANK - 1), Int(0)
     for y in range(TILE_CELLS if read else 1):
         for x in range(TILE_CELLS):
             if cells[row, y, x, MEAN_GREY + 1] != BLANK:  # else it lies past the image
-                grey = Whole(cells[row, y, x, MEAN_GREY])
+                grey = Int(cells[row, y, x, MEAN_GREY])
                 lightest, darkest = max(lightest, grey), min(darkest, grey)
-                text |= Whole(places[row, y, x, Place.text] > 0 and read)
+                text |= Int(cell_outputs[row, y, x, CellOutput.text] > 0 and read)
     add_to(own[_LIGHTEST], lightest * TONES // (2 * BLANK), 1)
     add_to(own[_DARKEST], darkest * TONES // (2 * BLANK), 1)
     add_to(own[_TEXT], 0, text)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gputext.backends.columns import CELL, TILE, TILE_CELLS, Tile
-from gputext.methods.contrast.find.answers import LEAST_HEIGHT, Place
-from gputext.methods.contrast.scene import UNIT
-from gputext.tables import NONE, Array, Columns, Links, Row, Table, Whole, Wholes
+from gputext.methods.contrast.context import UNIT
+from gputext.methods.contrast.find.outputs import LEAST_HEIGHT, CellOutput
+from gputext.tables import NONE, Array, Columns, Int, Ints, Links, Row, Table
 
 CLOSER = 2  # levels below the first look, which are seen only where that asks for them
 FLAT = 5  # a tile of no more contrast holds no text, so the network does not read it
@@ -16,7 +16,7 @@ FLAT = 5  # a tile of no more contrast holds no text, so the network does not re
 _LARGE = 5_000_000  # pixels, from which the first look is at a quarter of the size and not half
 _QUICK = 600_000  # pixels, at the most, in the finest level of a quick look
 _SMALLEST = 24  # pixels in the longer side of the last level
-# The evidence from which a cell asks for one level closer, and for two. The first is at long odds,
+# The logit from which a cell asks for one level closer, and for two. The first is at long odds,
 # since from afar a lone letter hardly shows.
 _ONE_CLOSER, _TWO_CLOSER = -3 * UNIT, 0
 _AROUND = 8  # pixels of the closer level around an asking cell that are seen too
@@ -63,16 +63,16 @@ def plan_grids(shapes: Sequence[tuple[int, int]], quick: bool) -> Array:
     return np.array(grids, np.int64)
 
 
-def number_of(grid: Row[Grid], column: Whole, row: Whole) -> Whole:
+def number_of(grid: Row[Grid], column: Int, row: Int) -> Int:
     """A tile's number, or NONE past the grid's edge."""
     inside = min(column, row) >= 0 and column < grid[Grid.across] and row < grid[Grid.down]
-    return grid[Grid.first] + row * grid[Grid.across] + column if inside else Whole(NONE)
+    return grid[Grid.first] + row * grid[Grid.across] + column if inside else Int(NONE)
 
 
 def place_tile(
-    row: Whole, numbers: Array, grids: Table[Grid], tiles: Table[Tile], row_of_number: Wholes
+    row: Int, numbers: Array, grids: Table[Grid], tiles: Table[Tile], row_of_number: Ints
 ) -> None:
-    index, past = Whole(0), Whole(len(grids))
+    index, past = Int(0), Int(len(grids))
     while past - index > 1:
         middle = (index + past) >> 1
         if grids[middle, Grid.first] <= numbers[row]:
@@ -86,11 +86,11 @@ def place_tile(
 
 
 def link_tile(
-    row: Whole,
+    row: Int,
     tiles: Table[Tile],
     grids: Table[Grid],
-    row_of_number: Wholes,
-    contrasts: Wholes,
+    row_of_number: Ints,
+    contrasts: Ints,
     neighbours: Links,
 ) -> None:
     """List the tiles around one, and itself. Flat ones are left out."""
@@ -103,11 +103,11 @@ def link_tile(
 
 
 def ask_closer(
-    row: Whole,
+    row: Int,
     tiles: Table[Tile],
     grids: Table[Grid],
-    contrasts: Wholes,
-    places: Array,
+    contrasts: Ints,
+    cell_outputs: Array,
     asked: Array,
 ) -> None:
     """A step for each row of cells. Several may ask for one tile, but all write the same."""
@@ -117,15 +117,15 @@ def ask_closer(
         return
     closest = index - (tile[Tile.level] - grids[index, Grid.finest])
     for x in range(TILE_CELLS):
-        place = places[row // TILE_CELLS, y, x]
+        place = cell_outputs[row // TILE_CELLS, y, x]
         left, top = tile[Tile.column] * TILE + x * CELL, tile[Tile.row] * TILE + y * CELL
-        if place[Place.closer] >= _ONE_CLOSER:
+        if place[CellOutput.closer] >= _ONE_CLOSER:
             _ask_around(grids[index - 1], left, top, asked)
-            if place[Place.closest] >= _TWO_CLOSER:
+            if place[CellOutput.closest] >= _TWO_CLOSER:
                 _ask_around(grids[closest], left, top, asked)
 
 
-def _ask_around(grid: Row[Grid], left: Whole, top: Whole, asked: Array) -> None:
+def _ask_around(grid: Row[Grid], left: Int, top: Int, asked: Array) -> None:
     zoom = 1 << grid[Grid.closer]
     for row in range((top * zoom - _AROUND) // TILE, ((top + CELL) * zoom + _AROUND) // TILE + 1):
         first, last = left * zoom - _AROUND, (left + CELL) * zoom + _AROUND
