@@ -140,7 +140,7 @@ def test_a_missing_label_file_is_not_taken_for_no_text(tmp_path):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("format", lambda old: old - 2, "its format is 1"),
+        ("format", lambda old: old * 0 + 1, "its format is 1"),
         ("line.trees", lambda old: old | 255, "out of bounds"),
         ("line.features", lambda old: np.char.add(old, "s"), "proposals"),
         ("component.trees", lambda old: old[:, :9], "wrong shape"),

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.backends.protocol import Backend
-from gputext.layout.frames import Frame
+from gputext.layout.frames import FAR, Frame
 from gputext.layout.glyphs import key_along
 from gputext.layout.stacks import Neighbours, Stacks, is_ruled_off
-from gputext.tables import HUGE, NONE, Array, Columns, Int, Row, Span, Table, percent
+from gputext.tables import NONE, Array, Columns, Int, Row, Span, Table, percent
 
 # In hundredths of a line's height.
 _BESIDE = 30  # from a stack's margin to where a gutter is tried
@@ -170,7 +170,7 @@ def _past_rows(stacks: Stacks, order: Array, span: Span, gutter: Int, way: Int) 
     """From the top or the bottom, the last white band before the prose that only rows precede."""
     frames, start = stacks.frames, span[0] if way > 0 else span[1] - 1
     near, far = (Frame.top, Frame.bottom) if way > 0 else (Frame.bottom, Frame.top)
-    outer, reached, cut = way * frames[order[start], near], -HUGE, start
+    outer, reached, cut = way * frames[order[start], near], -FAR, start
     crossing = on_right = 0
     for at in range(start, span[1] if way > 0 else span[0] - 1, way):
         frame, own = frames[order[at]], stacks.neighbours[order[at]]
@@ -201,7 +201,7 @@ def _parts_columns(stacks: Stacks, order: Array, span: Span, gutter: Int, sides:
     for side in range(2):
         for column in range(len(sides[side])):
             sides[side, column] = 0
-        sides[side, _Side.start], sides[side, _Side.end] = HUGE, -HUGE
+        sides[side, _Side.start], sides[side, _Side.end] = FAR, -FAR
     for at in range(span[0], span[1]):
         _count(sides[_side(stacks.frames[order[at]], gutter)], stacks, order[at], gutter)
     left, right = sides[0], sides[1]

@@ -14,6 +14,8 @@ from gputext.layout.glyphs import first_at_least
 from gputext.layout.segments import Page
 from gputext.tables import HUGE, Array, Columns, Int, Ints, Row, Table, add_to, clamp
 
+FAR = 1 << 40  # further than anything on a page, yet safe to multiply
+
 _ASKEW = 12 * DEGREE
 _BIN_BITS, _PLACE_BITS = 17, 29  # of a key
 _FINEST_BIN = 4 * PIXEL

@@ -5,11 +5,11 @@ import numpy as np
 from gputext.backends.protocol import Backend
 from gputext.layout.cells import ALWAYS, BY_ROWS, NEVER, Paragraph, gather_paragraphs
 from gputext.layout.columns import Sections, cut_columns, rearrange, sections_of_pages
-from gputext.layout.frames import Frame
+from gputext.layout.frames import FAR, Frame
 from gputext.layout.glyphs import key_along
 from gputext.layout.lines import Lines
 from gputext.layout.stacks import find_stacks
-from gputext.tables import HUGE, NONE, Array, Columns, Int, Ints, Table, percent
+from gputext.tables import NONE, Array, Columns, Int, Ints, Table, percent
 
 _SHARED = 40  # hundredths of its height that a line has in a row, if it belongs to that
 _TALLER = 130  # hundredths of a row's height, from which one line makes it higher
@@ -79,7 +79,7 @@ def _first_row(
     frames: Table[Frame], paragraphs: Table[Paragraph], rows: Sections, first: Int
 ) -> tuple[Int, Int, bool]:
     """Where a section's top row ends, its tallest paragraph, and whether any lies under another."""
-    tallest, most, bottom, highest_bottom, stacked = NONE, 0, HUGE, HUGE, False
+    tallest, most, bottom, highest_bottom, stacked = NONE, 0, FAR, FAR, False
     for at in range(first, rows.ends[first]):
         row = rows.order[at]
         frame, own = frames[row], paragraphs[row]

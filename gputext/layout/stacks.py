@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.backends.protocol import Backend
-from gputext.layout.frames import Frame, Index, bin_at, first_from, index_of, is_in_bin
+from gputext.layout.frames import FAR, Frame, Index, bin_at, first_from, index_of, is_in_bin
 from gputext.layout.glyphs import Extent
 from gputext.layout.lines import Line, Lines
-from gputext.tables import HUGE, NONE, Columns, Int, Row, Table, likeness, overlap, percent
+from gputext.tables import NONE, Columns, Int, Row, Table, likeness, overlap, percent
 
 # In hundredths of a line's height.
 _REACH = 400  # from one baseline to the next, within which lines are neighbours
@@ -31,7 +31,7 @@ class Neighbours(Columns):
 
     above = "the nearest, unless two stand side by side there"
     below = "the same"
-    step_above = "from the nearest baseline above, or HUGE"
+    step_above = "from the nearest baseline above, or FAR"
     step_below = "the same"
     left = "the one before it in its row"
     right = "the one after it"
@@ -79,7 +79,7 @@ def _find_neighbours(row: Int, stacks: Stacks, index: Index) -> None:
 
 def _facing(frames: Table[Frame], index: Index, row: Int, way: Int) -> tuple[Int, Int]:
     """The nearest line up or down, and how far that is."""
-    frame, nearest, least, second = frames[row], NONE, HUGE, HUGE
+    frame, nearest, least, second = frames[row], NONE, FAR, FAR
     height = frame[Frame.height]
     last = bin_at(index, frame, way * height * _REACH // 100)
     for bin_ in (
@@ -100,7 +100,7 @@ def _facing(frames: Table[Frame], index: Index, row: Int, way: Int) -> tuple[Int
 
 def _beside(frames: Table[Frame], index: Index, row: Int, way: Int) -> Int:
     """The nearest line of the same row, to the left or to the right."""
-    frame, nearest, least = frames[row], NONE, HUGE
+    frame, nearest, least = frames[row], NONE, FAR
     height = frame[Frame.height]
     first, last = bin_at(index, frame, -height // 2), bin_at(index, frame, height // 2)
     for bin_ in range(first, last + 1 if frame[Frame.indexed] else first):
@@ -125,7 +125,7 @@ def _is_stacked(stacks: Stacks, upper: Int, lower: Int) -> bool:
     heights = stacks.frames[upper, Frame.height], stacks.frames[lower, Frame.height]
     step, height = first[Neighbours.step_below], max(heights[0], heights[1])
     usual = min(first[Neighbours.step_above], second[Neighbours.step_below])
-    near = percent(step, height) <= (_USUAL_STEP if usual == HUGE else _WIDEST_STEP)
+    near = percent(step, height) <= (_USUAL_STEP if usual == FAR else _WIDEST_STEP)
     even = usual >= step or percent(usual, step) >= _EVEN
     mutual = first[Neighbours.below] == lower and second[Neighbours.above] == upper
     alike = likeness(heights[0], heights[1]) >= _ALIKE
@@ -144,7 +144,7 @@ def _measure_stack(row: Int, stacks: Stacks) -> None:
     frames, neighbours = stacks.frames, stacks.neighbours
     if neighbours[row, Neighbours.previous] != NONE:
         return
-    line, left, right, count = row, HUGE, -HUGE, 0
+    line, left, right, count = row, FAR, -FAR, 0
     while line != NONE:
         left, right = min(left, frames[line, Frame.start]), max(right, frames[line, Frame.end])
         line, count = neighbours[line, Neighbours.following], count + 1
