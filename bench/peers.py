@@ -13,6 +13,7 @@ from PIL import Image
 
 SPARSE_TEXT = "--psm 11"  # Tesseract's mode for text anywhere in a picture
 SAUVOLA_WINDOW = 75  # doxapy's default
+_LINE = 4  # the level of a line in Tesseract's table
 
 os.environ["OMP_THREAD_LIMIT"] = "1"  # Tesseract has no option for it
 
@@ -38,10 +39,25 @@ def tesseract(image: np.ndarray) -> Found:
     x, y, width, height = np.array([table[key] for key in ("left", "top", "width", "height")])
     boxes = np.column_stack([x, y, x + width, y + height])
     texts = [str(text).strip() for text in table["text"]]
-    is_word, is_line = np.array(texts) != "", np.array(table["level"]) == 4
+    is_word, is_line = np.array(texts) != "", np.array(table["level"]) == _LINE
     # A line's row comes before the rows of its words.
     with_words = np.unique(is_line.cumsum()[is_word]) - 1
     return Found(words=boxes[is_word], lines=boxes[is_line][with_words], text=" ".join(texts))
+
+
+def tesseract_lines(image: np.ndarray) -> list[np.ndarray]:
+    """The outline of each line's words, in the order of Tesseract's own page layout."""
+    import pytesseract
+
+    table, lines = pytesseract.image_to_data(image, output_type="dict"), []
+    keys = "level", "text", "left", "top", "width", "height"
+    for level, text, x, y, width, height in zip(*map(table.get, keys), strict=True):
+        if level == _LINE:
+            lines.append(([], []))
+        elif str(text).strip():
+            lines[-1][0].extend([(x, y), (x + width, y)])
+            lines[-1][1].extend([(x, y + height), (x + width, y + height)])
+    return [np.array(top + bottom[::-1]) for top, bottom in lines if top]
 
 
 def tesseract_reads(image: np.ndarray, language: str) -> str:

@@ -15,10 +15,10 @@ from tqdm import tqdm
 
 import gputext
 from bench.cases.dice import Dice
-from bench.cases.fonts import installed
 from bench.speed.measuring import print_table
 from gputext.metrics import match_pixels
 from training.drawing.comics import comic
+from training.drawing.fonts import path_of
 
 _PHOTOGRAPHS = "astronaut", "chelsea", "coffee", "rocket", "camera", "brick"
 _TURNED = 2  # degrees
@@ -28,7 +28,7 @@ _FOUND = 0.5  # of a watermark's ink that lies in the boxes of lines
 
 def lettering(dice: Dice, text: str, styles: str, size: int, margin: int) -> np.ndarray:
     """The cover of some text, from 0 to 1, with a margin around its ink."""
-    font = ImageFont.truetype(dice.choice(installed(dice.choice(styles.split()))), size)
+    font = ImageFont.truetype(path_of(dice.font(styles, size, size).face), size)
     sheet = Image.new("L", (size * (len(text) + 2), 3 * size))
     ImageDraw.Draw(sheet).text((size, size), text, 255, font)
     return np.pad(np.asarray(sheet.crop(sheet.getbbox())), margin) / 255

@@ -1,21 +1,22 @@
 """A picture that records the truth about the text drawn on it."""
 
 import cmath
-import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFilter
 
-from bench.cases.dice import Dice
-from bench.cases.fonts import SCALE, Font
+from bench.cases.dice import SCALE, Dice
 from training.drawing.chance import BLACK, WHITE, Colour
-
-Placed = tuple[str, complex]  # a character, and the left end of its baseline as x + yj
+from training.drawing.glyphs import Font
+from training.drawing.page import Page
+from training.drawing.strips import Piece, space_of, standing, typeset
 
 
 class Canvas:
@@ -94,21 +95,27 @@ class Canvas:
 
         `angle` turns it anticlockwise about the middle of the canvas.
         """
-        pairs = itertools.pairwise(text)
-        steps = (font.size * 1j if vertical else font.advance(*pair) for pair in pairs)
-        pens = itertools.accumulate(steps, initial=complex(x - align * font.width(text), y))
-        middle, turn = complex(self.width, self.height) / 2, cmath.rect(1, -math.radians(angle))
-        placed = [
-            (char, middle + (pen - middle) * turn) for char, pen in zip(text, pens, strict=True)
-        ]
+        chinese = max(text) >= "\u3000"
+        words = re.findall(r"( *)(\S+)", text)
+        pieces = [Piece(word, font, len(gap) * space_of(font)) for gap, word in words]
+        strip = standing(text, font, 1) if vertical else typeset(pieces, spaced=not chinese)
+        pen = complex(x + font.size / 2, y - font.size) if vertical else complex(x, y)
+        middle = complex(self.width, self.height) / 2
+        pen = middle + (pen - middle) * cmath.rect(1, -math.radians(angle))
+        sheet, edge = Page(self.width, self.height, BLACK), outline and (WHITE, outline[1])
+        sheet.write(strip, pen.real, pen.imag, WHITE, align=align, angle=angle, outline=edge)
         if outline:
-            colour, width = outline
-            self.paint(self._cover(list(self._glyphs(placed, font, angle, width))), colour)
-        glyphs = list(self._glyphs(placed, font, angle))
-        cover = self._cover(glyphs)
-        self.paint(cover, ink)
-        self.mask |= cover >= 0.5
-        self._record(text, [_ink_box(cover, *glyph) for glyph in glyphs])
+            self.paint(sheet.pixels[..., 0] / np.float32(255), outline[0])
+        self.paint(sheet.cover / np.float32(255), ink)
+        self.record(sheet)
+
+    def record(self, page: Page) -> None:
+        """Add a page's text to the truth."""
+        self.mask |= page.mask
+        for row in page.truth():
+            self.lines.append(_tight(row, page.mask))
+            if "words" in row:
+                self.lines[-1]["words"] = [_tight(word, page.mask) for word in row["words"]]
 
     def paragraph(
         self,
@@ -138,52 +145,9 @@ class Canvas:
         self.height, self.width = self.mask.shape
         for line in self.lines:
             words = [word["box"] for word in line.get("words", [])]
-            for box in (line["box"], *words, *line["chars"]):
+            for box in (line["box"], *words):
                 box[:] = np.subtract(box, (x0, y0, x0, y0)).tolist()
         return self
-
-    def _glyphs(
-        self, placed: list[Placed], font: Font, angle: float, outline: float = 0
-    ) -> Iterator[tuple[tuple[slice, slice], np.ndarray]]:
-        """Each character's window on the canvas, and the share of each pixel that it covers."""
-        reach = math.ceil(1.3 * font.size + outline)
-        for char, pen in placed:
-            x0, y0 = max(int(pen.real) - reach // 2, 0), max(int(pen.imag) - reach, 0)
-            x1 = min(int(pen.real) + reach, self.width)
-            y1 = min(int(pen.imag) + reach // 2, self.height)
-            tile = Image.new("L", ((x1 - x0) * SCALE, (y1 - y0) * SCALE))
-            origin = round((pen.real - x0) * SCALE), round((pen.imag - y0) * SCALE)
-            ImageDraw.Draw(tile).text(
-                origin, char, 255, font.enlarged, "ls", stroke_width=outline * SCALE
-            )
-            tile = tile.rotate(angle, Image.Resampling.BILINEAR, center=origin).reduce(SCALE)
-            yield np.s_[y0:y1, x0:x1], np.asarray(tile, np.float32) / 255
-
-    def _cover(self, glyphs: list[tuple[tuple[slice, slice], np.ndarray]]) -> np.ndarray:
-        cover = np.zeros(self.mask.shape, np.float32)
-        for window, share in glyphs:
-            cover[window] = np.minimum(cover[window] + share, 1)
-        return cover
-
-    def _record(self, text: str, boxes: list[list[int] | None]) -> None:
-        chars = [box for box in boxes if box]
-        line: dict[str, Any] = _entry(text, chars) | {"chars": chars}
-        if max(text) < "\u3000":  # Chinese has no words
-            line["words"], start = [], 0
-            for word in text.split(" "):
-                if inked := [box for box in boxes[start : start + len(word)] if box]:
-                    line["words"].append(_entry(word, inked))
-                start += len(word) + 1
-        self.lines.append(line)
-
-
-def _ink_box(cover: np.ndarray, window: tuple[slice, slice], share: np.ndarray) -> list[int] | None:
-    """The box of the mask's pixels that owe a third or more of their ink to one glyph."""
-    y, x = np.nonzero((cover[window] >= 0.5) & (3 * share >= cover[window]))
-    if not len(x):
-        return None
-    y, x = y + window[0].start, x + window[1].start
-    return [int(x.min()), int(y.min()), int(x.max()) + 1, int(y.max()) + 1]
 
 
 def _hull(boxes: list[list[int]]) -> list[int]:
@@ -191,5 +155,12 @@ def _hull(boxes: list[list[int]]) -> list[int]:
     return [min(x0), min(y0), max(x1), max(y1)]
 
 
-def _entry(text: str, boxes: list[list[int]]) -> dict[str, Any]:
-    return {"box": _hull(boxes), "text": text, "ignore": False}
+def _tight(row: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
+    x0, y0, x1, y1 = row["box"]
+    inside = np.zeros((y1 - y0, x1 - x0), np.uint8)
+    cv2.fillPoly(
+        inside, [np.int32(16 * np.subtract(row["polygon"], (x0 + 0.5, y0 + 0.5)))], 1, 8, 4
+    )
+    x, y, width, height = cv2.boundingRect(inside & mask[y0:y1, x0:x1])
+    box = [x0 + x, y0 + y, x0 + x + width, y0 + y + height] if width else row["box"]
+    return {"box": box, "text": row["text"], "ignore": False}

@@ -5,8 +5,20 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
-from bench.cases.fonts import Font, installed
 from training.drawing.chance import Chance
+from training.drawing.glyphs import Font
+from training.drawing.strips import width_of
+
+SCALE = 4  # drawing is done this much larger and averaged down, so that hinting bends no glyph
+STYLES = {
+    "sans": "DejaVuSans.ttf LiberationSans-Regular.ttf FreeSans.ttf DejaVuSansCondensed.ttf",
+    "serif": "DejaVuSerif.ttf LiberationSerif-Regular.ttf FreeSerif.ttf DejaVuSerifCondensed.ttf",
+    "bold": "DejaVuSans-Bold.ttf LiberationSans-Bold.ttf FreeSansBold.ttf DejaVuSerif-Bold.ttf",
+    "mono": "DejaVuSansMono.ttf LiberationMono-Regular.ttf",
+    "thin": "DejaVuSans-ExtraLight.ttf",
+    "chinese": "NotoSansCJK-Regular.ttc NotoSerifCJK-Regular.ttc wqy-zenhei.ttc",
+    "chinese-bold": "NotoSansCJK-Bold.ttc NotoSerifCJK-Bold.ttc",
+}
 
 _ENGLISH = """
 a an and as at by for from in is it of on or the to up we with acorn almost barley beacon
@@ -33,7 +45,7 @@ class Dice(Chance):
 
     def font(self, styles: str, smallest: int, largest: int) -> Font:
         style = self.choice(styles.split())
-        return Font(self.choice(installed(style)), self.randint(smallest, largest))
+        return Font(self.choice(STYLES[style].split()), self.randint(smallest, largest), SCALE)
 
     def body(self, smallest: int = 19, largest: int = 26) -> Font:
         return self.font("sans serif", smallest, largest)
@@ -59,7 +71,7 @@ class Dice(Chance):
         text, misses = "", 0
         while misses < 3 or not text:
             longer = f"{text}{space}{(word or self.word)()}".lstrip()
-            if font.width(longer) <= width:
+            if width_of(longer, font) <= width:
                 text = longer
             else:
                 misses += 1

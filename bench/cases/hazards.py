@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from bench.cases.canvas import Canvas
 from bench.cases.dice import Dice
 from training.drawing.chance import BLACK, WHITE
+from training.drawing.strips import width_of
 
 
 def graph(dice: Dice) -> Canvas:
@@ -24,10 +25,10 @@ def stained_title(dice: Dice) -> Canvas:
     page, (y, x) = Canvas(700, 330, dice.pale()), np.ogrid[:330, :700]
     for foot in (90, 190, 290):
         font, left = dice.font("bold sans", 40, 66), dice.word().title()[:6]
-        end, gap = 20 + font.width(left), font.size * dice.uniform(0.6, 1.1)
+        end, gap = 20 + width_of(left, font), font.size * dice.uniform(0.6, 1.1)
         away = (x - end - gap / 2) ** 2 + (y - foot + font.size * dice.uniform(0, 0.6)) ** 2
         page.paint(dice.uniform(0.4, 0.7) * np.exp(-away / dice.uniform(20, 80)), BLACK)
-        spaces = " " * round(gap / font.width(" "))
+        spaces = " " * round(gap / width_of(" ", font))
         page.text(20, foot, f"{left}{spaces}{dice.word().title()[:6]}", font, (20, 20, 20))
     return page
 
@@ -60,7 +61,7 @@ def two_sizes_in_a_row(dice: Dice) -> Canvas:
     for foot in (50, 106, 162, 218):
         words = dice.line(small, 190)
         page.text(10, foot, words, small)
-        start = 10 + small.width(words) + dice.uniform(6, 24)
+        start = 10 + width_of(words, small) + dice.uniform(6, 24)
         page.text(start, foot, dice.line(large, 620 - start), large)
     return page
 
@@ -95,5 +96,5 @@ def loops_of_a_pen(dice: Dice) -> Canvas:
         page.paint(cover * pressure[..., 0], BLACK)
         page.mask |= cover >= 0.5
         box = Image.fromarray(cover >= 0.5).getbbox()
-        page.lines.append({"box": list(box), "text": "", "ignore": False, "chars": []})
+        page.lines.append({"box": list(box), "text": "", "ignore": False})
     return page

@@ -4,7 +4,6 @@ import itertools
 
 from bench.cases.canvas import Canvas
 from bench.cases.dice import Dice
-from bench.cases.fonts import Font
 from training.drawing.chance import BLACK
 
 
@@ -87,7 +86,7 @@ def mixed_scripts(dice: Dice) -> Canvas:
 
 def ruled_table(dice: Dice) -> Canvas:
     page, font, rule = Canvas(720, 400), dice.body(15, 19), dice.randint(1, 2)
-    heading = Font(dice.font("bold", 1, 1).name, font.size)
+    heading = dice.font("bold", font.size, font.size)
     edges, pitch = [36, 90, 320, 404, 530, 660], dice.randint(29, 36)
     rows = [["No", "Item", "Qty", "Each", "Total"]]
     for number in range(1, 10):

@@ -4,8 +4,8 @@ import numpy as np
 
 from bench.cases.canvas import Canvas
 from bench.cases.dice import Dice
-from bench.cases.fonts import Font
 from training.drawing.chance import BLACK, WHITE
+from training.drawing.strips import width_of
 
 _GOLD = 255, 232, 130
 
@@ -27,7 +27,8 @@ def chat_bubbles(dice: Dice) -> Canvas:
     top, pitch, mine = 16, round(1.35 * font.size), dice.random() < 0.5
     while top + 3 * pitch + 30 < page.height:
         texts = [dice.line(font, dice.randint(170, 280)) for _ in range(dice.randint(1, 3))]
-        width, bottom = max(map(font.width, texts)) + 28, top + len(texts) * pitch + 18
+        width = max(width_of(text, font) for text in texts) + 28
+        bottom = top + len(texts) * pitch + 18
         left, tail, out = (422 - width, 422, 1) if mine else (18, 18, -1)
         fill, ink = (accent, WHITE) if mine else ((230, 230, 235), BLACK)
         page.shape("rounded_rectangle", (left, top, left + width, bottom), fill, radius=16)
@@ -42,7 +43,7 @@ def chat_bubbles(dice: Dice) -> Canvas:
 def dark_mode_ui(dice: Dice) -> Canvas:
     base, accent, label = dice.randint(18, 36), dice.vivid(), dice.font("sans", 13, 13)
     ground, side, control = ((base + up, base + up + 1, base + up + 4) for up in (0, 11, 34))
-    page, note, bright = Canvas(760, 460, ground), Font(label.name, 12), (228, 228, 232)
+    page, note, bright = Canvas(760, 460, ground), label.resized(12), (228, 228, 232)
     page.panel((0, 0, 188, 460), side)
     chosen = 34 * dice.randint(1, 12)
     page.shape("rounded_rectangle", (8, chosen - 18, 180, chosen + 9), control, radius=5)
@@ -84,14 +85,14 @@ def poster(dice: Dice) -> Canvas:
     font = dice.font("chinese", 24, 28)
     for y in 184, 248, 312:
         text = dice.chinese(dice.randint(6, 9))
-        pill = 400, y - 24, 470 + font.width(text), y + 24
+        pill = 400, y - 24, 470 + width_of(text, font), y + 24
         page.shape("rounded_rectangle", pill, WHITE, radius=24)
         page.shape("ellipse", (414, y - 9, 432, y + 9), np.add(theme, 100))
         page.text(448, y + 10, text, font, theme)
     page.shape(
         "rounded_rectangle", (400, 362, 740, 508), (dice.randint(195, 235), 25, 38), radius=16
     )
-    page.text(422, 398, dice.chinese(5), Font(font.name, 22), WHITE)
+    page.text(422, 398, dice.chinese(5), font.resized(22), WHITE)
     page.text(422, 486, f"¥{dice.randint(99, 3999) / 10}", dice.font("bold", 60, 72), _GOLD)
     page.panel((0, 536, 800, 600), theme)
     font = dice.font("chinese-bold", 22, 26)

@@ -1,11 +1,7 @@
-"""Draws cases with the training images' typesetter, which shapes, turns and bends text."""
+"""Draws cases on a `Page`, for scripts that need shaping and for bent and turned lines."""
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
-
-import cv2
-import numpy as np
 
 from bench.cases.canvas import Canvas
 from bench.cases.dice import ENGLISH, Dice
@@ -52,21 +48,7 @@ def fill(page: Page, pen: Writer, box: Box, leading: float, ink: Colour = BLACK)
 def finished(page: Page, ignored: Iterable[Box] = ()) -> Canvas:
     """The page as a case, with boxes that are tight around the mask."""
     case = Canvas(page.width, page.height)
-    case.pixels[:], case.mask = page.pixels, page.mask
-    for row in page.truth():
-        case.lines.append(_tight(row, case.mask))
-        if "words" in row:
-            case.lines[-1]["words"] = [_tight(word, case.mask) for word in row["words"]]
+    case.pixels[:] = page.pixels
+    case.record(page)
     case.lines += [{"box": [*map(round, box)], "text": "", "ignore": True} for box in ignored]
     return case
-
-
-def _tight(row: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
-    x0, y0, x1, y1 = row["box"]
-    inside = np.zeros((y1 - y0, x1 - x0), np.uint8)
-    cv2.fillPoly(
-        inside, [np.int32(16 * np.subtract(row["polygon"], (x0 + 0.5, y0 + 0.5)))], 1, 8, 4
-    )
-    x, y, width, height = cv2.boundingRect(inside & mask[y0:y1, x0:x1])
-    box = [x0 + x, y0 + y, x0 + x + width, y0 + y + height] if width else row["box"]
-    return {"box": box, "text": row["text"], "ignore": False}

@@ -88,6 +88,10 @@ def pieces_of(text: str, font: Font, colour: Colour | None = None) -> list[Piece
     return [Piece(word, font, space_of(font), colour=colour) for word in text.split()]
 
 
+def width_of(text: str, font: Font) -> float:
+    return sum(tile(font, word).advance for word in text.split()) + text.count(" ") * space_of(font)
+
+
 def plain(text: str, font: Font) -> Strip:
     """Left-to-right words in one font."""
     return typeset(pieces_of(text, font))
