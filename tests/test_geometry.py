@@ -267,3 +267,15 @@ def test_a_device_result_gives_the_same_on_the_device(cupy):
         assert_array_equal(read(there).get(), read(here), strict=True)
     assert pickle.loads(pickle.dumps(there)) == here
     assert there.coverage == here.coverage
+
+
+def test_within_keeps_the_lines_that_lie_mostly_in_some_boxes():
+    result = built(line(100, 50), line(300, 50), line(100, 150))
+    assert result.within([0, 0, 200, 300]) == result.select([0, 2])
+    assert result.within([[-9, -9, 290.5, 100], [0, 140, 99, 160]]) == result.select([0])
+    assert result.within([[0, 140, 90, 160], [90, 140, 130, 160]]) == result.select([2])
+    assert result.within(result.lines[1:]) == result.select([1, 2])
+    assert result.within([]) == result.select([])
+    for wrong in [9, 0, 3, 5], [0, 0, np.nan, 5], [[1, 2, 3]], "left", None:
+        with pytest.raises(gputext.Error, match="boxes must have"):
+            result.within(wrong)

@@ -28,7 +28,7 @@ class Boxes:
         block: The row of `Result.blocks` that it belongs to.
         standing: Whether it is, or is part of, a column of upright characters.
         cell: If its block is a row of a table, its cell's number in that; otherwise -1.
-        text: Of lines that were read, a list of what each says. Otherwise None.
+        text: Of lines and words that were read, a list of what each says. Otherwise None.
         confidence: Beside `text`, float32 from 0 to 1: how sure the engine was.
 
     >>> import gputext

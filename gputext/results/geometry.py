@@ -172,6 +172,12 @@ def runs(lengths: Array) -> tuple[Array, Array]:
     return run, np.arange(len(run)) - (lengths.cumsum() - lengths)[run]
 
 
+def stretches(mask: Array) -> list[slice]:
+    """Where a row of bools is true."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return list(map(slice, edges[::2], edges[1::2]))
+
+
 def grouped(row: Array, count: int) -> list[Array]:
     """The items that belong to each of `count` rows, given each item's row, or -1 for none."""
     order = row.argsort(kind="stable")

@@ -46,6 +46,20 @@ def _checked(shape: Any, name: str, size: Array) -> Array:
     return points
 
 
+def checked_boxes(boxes: Any, name: str) -> Array:
+    """A caller's upright box, or several, as (n, 4) whole pixels."""
+    try:
+        xyxy = as_array(boxes.xyxy if isinstance(boxes, Boxes) else boxes).astype(float)
+    except (TypeError, ValueError):
+        xyxy = np.array(np.nan)
+    if (xyxy.size and xyxy.shape[-1:] != (4,)) or xyxy.ndim > 2 or not np.isfinite(xyxy).all():
+        raise OptionError(f"{name} must have four finite numbers to a box: x0, y0, x1, y1")
+    xyxy = xyxy.reshape(-1, 4)
+    if (xyxy[:, 2:] <= xyxy[:, :2]).any():
+        raise OptionError(f"{name} must have x0 < x1 and y0 < y1")
+    return xyxy.clip(0, np.iinfo(np.int32).max).round().astype(int)
+
+
 def band_around(polygon: Array) -> Bands:
     """The one straight or bent band that holds a polygon most tightly."""
     top, bottom = edges_of(polygon)

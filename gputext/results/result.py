@@ -12,11 +12,12 @@ from gputext.devices import beside, device_of
 from gputext.errors import NotKept, OptionError
 from gputext.found import Stage
 from gputext.images import resampling
-from gputext.results import matches, removal, selection, spans, turning
+from gputext.results import matches, phrases, removal, selection, spans, turning
 from gputext.results.boxes import Boxes, bands_of
 from gputext.results.contents import ALL_LEVELS, RASTERS, Contents
 from gputext.results.ownership import owners
 from gputext.results.plain_text import plain_text
+from gputext.results.polygons import checked_boxes
 from gputext.results.rasters import pack
 from gputext.results.rereading import pixels_of
 from gputext.tables import Array, on_host
@@ -217,17 +218,37 @@ class Result:
         """
         return replace(self, _contents=selection.select(self._found, lines))
 
-    def matching(self, pattern: str | re.Pattern[str]) -> "Result":
-        """With `read=`, `select` the lines that a regular expression's matches touch.
+    def within(self, boxes: Any) -> "Result":
+        """`select` the lines whose own box lies at least half in some (x0, y0, x1, y1) boxes.
 
-        A match lies within a line, or runs over the lines of a block, which spaces then join.
+        >>> import gputext
+        >>> result = gputext.detect("notebooks/samples/sign.jpg")
+        >>> result.within(result.lines.xyxy[:2]) == result.select([0, 1])
+        True
+        """
+        inside = spans.boxed(checked_boxes(boxes, "boxes"), self.shape)
+        own = (inside[y0:y1, x0:x1] for x0, y0, x1, y1 in self.lines.xyxy.tolist())
+        return self.select([2 * np.count_nonzero(each) >= each.size for each in own])
+
+    def matching(self, pattern: str | re.Pattern[str], level: str = "lines") -> "Result":
+        """With `read=`, just the "lines" or "words" that a regular expression's matches touch.
+
+        A match may run over the lines of a block: a space matches a line's end, and `.` does not.
+        Each run of words is a line of the new result, and takes in neighbours that are unsure.
 
         >>> import gputext
         >>> result = gputext.detect("notebooks/samples/receipt.png", read="rapidocr")
         >>> result.matching("(?i)^total").lines.text
         ['TOTAL']
+        >>> result.matching("(?i)thank", level="words").words.text
+        ['Thank']
         """
-        return self.select([row for span in spans_of(pattern, self) for row in span.lines])
+        if level not in ("lines", "words"):
+            raise OptionError(f"level must be 'lines' or 'words', not {level!r}")
+        found = spans_of(pattern, self)
+        if level == "words":
+            return replace(self, _contents=phrases.select_phrases(self._found, found))
+        return self.select([row for span in found for row in span.lines])
 
     def why(self, x: int, y: int) -> str:
         """With `explain=True`, what became of each region at a pixel, the most successful first.
