@@ -26,6 +26,7 @@ from bench.clips import RATE, Subtitle
 from bench.speed.measuring import hardware, print_table
 from gputext.ocr.engines import Tesseract
 from gputext.ocr.lines import read_crops
+from gputext.ocr.readings import Crop
 from training.split import held_out
 
 READABLE = ("english", "chinese", "german", "japanese")  # by RapidOCR
@@ -65,8 +66,8 @@ def legible_frames(path: Path, truth: list[Subtitle]) -> int:
                         rows = slice(foot - leading, foot)
                         crops.append(np.uint8(255) * (grey[rows, 200:-200] < _BRIGHT))
                         wanted.append((number, {word for word in line.split() if len(word) > 3}))
-    readings = zip(wanted, read_crops(crops, Tesseract("eng")), strict=True)
-    return len({number for (number, words), (text, _) in readings if words & {*text.split()}})
+    readings = zip(wanted, read_crops([*map(Crop, crops)], Tesseract("eng")), strict=True)
+    return len({number for (number, words), read in readings if words & {*read.text.split()}})
 
 
 def _plain(text: str) -> str:

@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from gputext import backends, pages
+from gputext.batch.ahead import cores
 from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS, name_of, naming, open_document, page_index
 from gputext.ocr.detectors import GivenLines
@@ -31,6 +32,7 @@ def detect(
     read: Read = None,
     quick: bool = False,
     lines: GivenLines = None,
+    workers: int | None = None,
 ) -> Result:
     """Find the text in an image.
 
@@ -48,12 +50,14 @@ def detect(
         max_pixels: Refuse a larger image, before decoding it.
         max_side: Work on a copy no longer than this. The result keeps the input's coordinates.
         keep: Which of "mask" and "ink" the result holds beside its boxes. By default, both.
-        read: Also read the lines: with "rapidocr" (extra `read`), "tesseract", "tesseract:deu+fra",
-            or a function from a list of RGB crops to a (text, confidence) for each.
+        read: Also read the lines and words: with "rapidocr" (extra `read`), a `RapidOCR` of your
+            own, "tesseract", "tesseract:deu+fra", or a function from a list of RGB crops to a
+            (text, confidence) for each.
         quick: Look at a smaller copy, and stop before any ink is cut. The result has its lines,
             score and coverage, but no words, characters, mask or ink.
         lines: Cut, order and read these lines in place of finding any: polygons, upright boxes, a
             function from an RGB array to those, or "rapidocr" for PP-OCR's detector.
+        workers: The number of threads that read. By default, one for each core.
 
     Raises:
         ImageError: The input is no image, is damaged or too large, or needs `page`.
@@ -70,6 +74,7 @@ def detect(
         method, mode, backend, explain, dpi, max_pixels, max_side, keep, order, read, quick, lines
     )
     check_count("page", page)
+    check_count("workers", workers)
     source = name_of(image)
     with naming(source):
         document = open_document(image, dpi, max_pixels)
@@ -77,6 +82,6 @@ def detect(
         with naming(source):
             index = page_index(document, page)
         loaded = pages.load(document, index, source, settings)
-    result = pages.examine([loaded], settings, backends.choose(backend))[0]
+    result = pages.examine([loaded], settings, backends.choose(backend), workers or cores())[0]
     Doubts.of(result, settings.engine).warn()
     return result

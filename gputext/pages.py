@@ -14,7 +14,7 @@ from gputext.images.document import Document
 from gputext.images.reading import naming, read_page
 from gputext.layout.bands import Band
 from gputext.ocr.detectors import GivenLines, is_detector, polygons_from
-from gputext.ocr.lines import Map, read_lines
+from gputext.ocr.lines import read_lines
 from gputext.results import rescaling
 from gputext.results.boxes import Boxes
 from gputext.results.contents import Contents
@@ -59,9 +59,9 @@ def _given_bands(lines: GivenLines, pixels: Array, shape: tuple[int, int]) -> Ar
 
 
 def examine(
-    pages: Sequence[LoadedPage], settings: Settings, backend: Backend, spread: Map = map
+    pages: Sequence[LoadedPage], settings: Settings, backend: Backend, threads: int = 1
 ) -> list[Result]:
-    """Find the text of pages whose pixels lie in one place. `spread` shares out its reading."""
+    """Find the text of pages whose pixels lie in one place. `threads` share its reading."""
     engine, images = settings.engine, [page.pixels for page in pages]
     kept = settings.keep or ()
     keep = {*kept, "ink"} if engine and engine.takes_ink else kept
@@ -70,7 +70,7 @@ def examine(
     detections = pipeline.find(images, settings.method, backend, request)
     found = [_contents(*each, settings.quick) for each in zip(pages, detections, strict=True)]
     if engine:
-        read_lines(found, images, engine, spread)
+        read_lines(found, images, engine, threads)
     results = []
     for page, contents in zip(pages, found, strict=True):
         contents.ink = contents.ink if "ink" in kept else None

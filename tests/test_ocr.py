@@ -24,8 +24,9 @@ import gputext
 from gputext import detect, detect_many
 from gputext.errors import MissingExtra, NotKept, OptionError, ReadError
 from gputext.formats.records import write_json
-from gputext.ocr import engines
+from gputext.ocr import engines, rapid
 from gputext.ocr.lines import read_crops
+from gputext.ocr.readings import Crop, Reading
 
 LINES = ["Paid by Maria Keller", "Card 4532 7788 9012 3456", "Thank you and goodbye"]
 TEXT = "{}\n{}\n\n{}".format(*LINES)
@@ -93,7 +94,7 @@ def test_a_very_long_line_is_cut_at_spaces():
     written, font = " ".join(["harbour", "tickets", "morning"] * 14), ImageFont.load_default(20)
     image = Image.new("L", (int(font.getlength(written)) + 12, 28), "white")
     ImageDraw.Draw(image).text((6, 2), written, "black", font)
-    crops = [np.asarray(image)]
+    crops = [Crop(np.asarray(image))]
     assert read_crops(crops, engines.engine_of("tesseract"))[0][0] == written
     lengths = engines.Function(lambda pieces: [(str(each.shape[1]), 1) for each in pieces])
     assert len(read_crops(crops, lengths)[0][0].split()) > 1
@@ -102,8 +103,8 @@ def test_a_very_long_line_is_cut_at_spaces():
 @each_engine
 def test_a_blank_crop_has_no_text_and_shifts_no_other(engine):
     crops = [np.full((30, 90), 255, np.uint8), 255 - np.asarray(slip().convert("L"))[16:54]] * 2
-    readings = read_crops(crops, engines.engine_of(engine))
-    assert [text for text, _ in readings] == ["", LINES[0]] * 2
+    readings = read_crops([*map(Crop, crops)], engines.engine_of(engine))
+    assert [reading.text for reading in readings] == ["", LINES[0]] * 2
     assert readings[0][1] == 0
 
 
@@ -141,9 +142,9 @@ def test_tesseract_is_started_once_for_all_lines(monkeypatch):
 def test_rapidocr_is_loaded_once_and_without_the_network(monkeypatch):
     monkeypatch.setattr(socket, "socket", None)
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
-    engines._rapid_model.cache_clear()
+    rapid.shipped_recogniser.cache_clear()
     assert [each.text for each in detect_many([slip()] * 3, read="rapidocr")] == [TEXT] * 3
-    assert engines._rapid_model.cache_info().misses == 1
+    assert rapid.shipped_recogniser.cache_info().misses == 1
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
@@ -153,7 +154,7 @@ def test_what_is_missing_is_one_error_before_any_work(monkeypatch):
             detect_many("in", read="tesseract:eng+klingon")
     with pytest.raises(OptionError, match="read must be"):
         detect_many("in", read=True)
-    engines._rapid_model.cache_clear()
+    rapid.shipped_recogniser.cache_clear()
     monkeypatch.setitem(sys.modules, "rapidocr", None)
     with pytest.raises(MissingExtra, match=r"gputext\[read\]"):
         detect_many("in", read="rapidocr")
@@ -223,6 +224,11 @@ CARD = r"(\d[\s-]*){13,19}"
         (["Paid by Maria", "", "Keller"], "Maria Keller", [0, 1, 2]),
         (["Name", "Maria", "Keller"], r"(?<=Name) \w+ ", [1]),
         (["Subtotal", "Total", "Total due"], "^Total$", [1]),
+        (["Date: today", "Name: Maria", "Town: Ulm"], "Name:.*", [1]),
+        (["Date: today", "Maria Keller", "Town: Ulm"], ".*Keller", [1]),
+        (["Paid by Maria", "Keller today", "in Ulm"], "Maria Keller.*", [0, 1]),
+        (["Name:", "Maria Keller", "Town: Ulm"], r"Name:\s.*", [0, 1]),
+        (["4111 2222 3333 4", "444", "paid"], r"(\d[ -]?){13,19}", [0, 1]),
         (["4111", "2222", "3333", "4444"], CARD, []),  # the last is in another block
     ],
 )
@@ -255,10 +261,11 @@ def test_any_characters_stay_text_in_every_format():
     assert result.text == f"{AWKWARD[0]}\nשלם \x07\ud800 two"
     write_json(result, "a.json")
     assert gputext.read_json("a.json") == result
-    in_xml = page_of(result, "a.xml").findall(".//{*}TextEquiv")
+    in_xml = page_of(result, "a.xml").findall(".//{*}TextLine/{*}TextEquiv")
     assert [each[0].text for each in in_xml] == [AWKWARD[0], "שלם \\x07\\ud800\ntwo", None]
     assert [each.get("conf") for each in in_xml] == ["0.875", "0.875", "0.000"]
     boxes, images = gputext.to_dataframes([result, detect("in/a.png")])
+    boxes = boxes[boxes.level == "line"]
     assert boxes.text.dropna().tolist() == [AWKWARD[0], "שלם \x07\\ud800\ntwo", ""]
     assert boxes.confidence.dropna().tolist() == [0.875, 0.875, 0]
     assert images.text.isna().tolist() == [False, True]
@@ -296,7 +303,7 @@ def test_reading_later_or_with_another_engine_keeps_the_pictures(monkeypatch):
     run("detect in -o out --redact fill --page-xml --tables")
     pictures = {name: time for name, time in tree().items() if name.endswith(".png")}
     monkeypatch.setattr(engines.Tesseract, "check", lambda _: None)
-    monkeypatch.setattr(engines.Tesseract, "read", staticmethod(saying(["Other"] * 3)))
+    monkeypatch.setattr(engines.Tesseract, "read", lambda *_: [Reading("Other", 1)] * 3)
     for engine, said in ("rapidocr", LINES[0]), ("tesseract", "Other"):
         assert counts(run(f"detect in -o out --read {engine}")) == [1, 0, 0]
         assert pictures.items() <= tree().items()

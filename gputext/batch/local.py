@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
+from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -17,7 +18,6 @@ from gputext.batch.items import Item, failure, is_path, unpacked
 from gputext.errors import ReadError
 from gputext.images.document import Document
 from gputext.images.reading import Raster, naming, open_document
-from gputext.ocr.lines import Map
 from gputext.pages import LoadedPage
 from gputext.results.result import Result
 from gputext.settings import Settings
@@ -54,6 +54,7 @@ class _Stream:
         self._settings = settings
         self._backend = backend
         self._open: set[Document] = set()
+        self._busy: set[int] = set()  # the tasks that threads are working on
         self._stopped = False
 
     def run(self, items: Iterable[Item], workers: int) -> Generator[Result, None, None]:
@@ -64,7 +65,7 @@ class _Stream:
                     if self._backend.xp is np:
                         yield from self._on_cpu(jobs, pool, workers)
                     else:
-                        yield from self._on_gpu(jobs, pool)
+                        yield from self._on_gpu(jobs, pool, workers)
                 finally:
                     self._stopped = True
         finally:
@@ -79,13 +80,15 @@ class _Stream:
         most = min(_PAGES_A_TASK, _most_pages() // count)
         room = pipeline.batch_pixels(self._backend) // 2  # so that the last page fits too
         tasks = _gather(jobs, room, _TASK_SECONDS, _task_lengths(workers, most))
-        return self._map(self._do, tasks, pool, count, workers * _PIXELS_A_THREAD)
+        return self._map(partial(self._do, workers), tasks, pool, count, workers * _PIXELS_A_THREAD)
 
-    def _on_gpu(self, jobs: Iterable[_Job | Result], pool: Executor) -> Iterator[Result]:
+    def _on_gpu(
+        self, jobs: Iterable[_Job | Result], pool: Executor, workers: int
+    ) -> Iterator[Result]:
         room = pipeline.batch_pixels(self._backend)
         loaded = self._map(self._load_pinned, ([job] for job in jobs), pool, _most_pages(), room)
         for batch in _gather(loaded, room, _BATCH_SECONDS, repeat(math.inf)):
-            yield from self._examine(batch, pool.map)
+            yield from self._examine(batch, workers)
             batch.clear()
 
     def _jobs(self, items: Iterable[Item], openers: Executor) -> Iterator[_Job | Result]:
@@ -160,14 +163,19 @@ class _Stream:
             if not job.document.paged:
                 self._close(job.document)
 
-    def _do(self, task: _Task) -> list[Result]:
-        loaded = self._load_all(task)
-        return [] if self._stopped else self._examine(loaded)
+    def _do(self, workers: int, task: _Task) -> list[Result]:
+        """Where there are fewer tasks than workers, those that are idle help with the reading."""
+        self._busy.add(id(task))
+        try:
+            loaded = self._load_all(task)
+            return [] if self._stopped else self._examine(loaded, workers // len(self._busy) or 1)
+        finally:
+            self._busy.discard(id(task))
 
-    def _examine(self, batch: list[LoadedPage | Result], spread: Map = map) -> list[Result]:
+    def _examine(self, batch: list[LoadedPage | Result], threads: int = 1) -> list[Result]:
         good = [page for page in batch if isinstance(page, LoadedPage)]
         try:
-            found = iter(pages.examine(good, self._settings, self._backend, spread))
+            found = iter(pages.examine(good, self._settings, self._backend, threads))
             return [next(found) if isinstance(page, LoadedPage) else page for page in batch]
         except Exception as error:
             short, unread = isinstance(error, MemoryError), isinstance(error, ReadError)

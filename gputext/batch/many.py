@@ -16,7 +16,7 @@ from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.ocr.detectors import GivenLines, is_detector
 from gputext.ocr.doubts import Doubts
-from gputext.ocr.engines import Read
+from gputext.ocr.engines import Read, UsersRapidOCR
 from gputext.pipeline import Method
 from gputext.results.result import Result
 from gputext.settings import Settings, check_choice, check_count
@@ -74,6 +74,8 @@ def detect_many(
     )
     if lines is not None and not is_detector(lines):
         raise OptionError("polygons fit only one image: lines must be a function or 'rapidocr'")
+    if client is not None and isinstance(settings.engine, UsersRapidOCR):
+        raise OptionError("a RapidOCR cannot be sent to workers: pass a function that makes one")
     check_count("workers", workers)
     check_choice("on_error", on_error, ("record", "raise"))
     sampling = Sampling(column, key, every, max_pixels)

@@ -9,7 +9,8 @@ from PIL import Image
 
 from gputext.errors import OptionError, ReadError
 from gputext.extras import require
-from gputext.ocr.engines import ONE_CALLER, new_rapidocr
+from gputext.ocr.engines import ONE_CALLER
+from gputext.ocr.rapid import new_detector
 from gputext.tables import Array, on_host
 
 GivenLines: TypeAlias = Any  # what `lines=` takes: polygons, a function, "rapidocr" or None
@@ -38,7 +39,7 @@ def polygons_from(detector: str | Callable[[Array], Any], pixels: Array) -> Any:
 
 def _pp_ocr(rgb: Array) -> Any:
     if not hasattr(_threads, "model"):  # RapidOCR's detector keeps the state of each call
-        _threads.model = new_rapidocr({})
+        _threads.model = new_detector()
     try:
         boxes = _threads.model(rgb[..., ::-1].copy(), use_cls=False, use_rec=False).boxes
     except require("rapidocr.utils.process_img", "read").ResizeImgError:

@@ -1,12 +1,12 @@
-"""The recognisers. Each takes level crops of lines, and gives a text and a confidence for each."""
+"""The recognisers. Each takes level crops of lines, and gives a reading of each."""
 
-import functools
 import io
 import os
 import shutil
 import subprocess
 import tempfile
 import threading
+import unicodedata
 from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass
 from numbers import Real
@@ -19,12 +19,13 @@ from PIL import Image
 
 from gputext.errors import OptionError, ReadError
 from gputext.extras import require
+from gputext.ocr import rapid
+from gputext.ocr.readings import Crop, Reading
 from gputext.tables import Array
 
 Read: TypeAlias = str | Callable[[list[Array]], Any] | None  # what `read=` takes
-Reading: TypeAlias = tuple[str, float]
 
-_HEIGHT = 48  # pixels of a crop, at which both engines read best
+_TESSERACT_HEIGHT = 48  # pixels of a crop, at which it reads best
 ONE_CALLER = threading.RLock()
 
 
@@ -32,11 +33,13 @@ class Engine:
     takes_ink = False  # whether it reads the ink better than it does the image
     drops_letters = False  # whether it passes over those that it lacks, and stays sure
     low = 0.7  # the confidence under which its readings are often wrong
+    runs_in_parallel = True  # whether several threads may call it at once
+    crops_a_call = 32, 128  # the fewest that are worth a call of their own, and the most
 
     def check(self) -> None:
         """Raise if it cannot run here."""
 
-    def read(self, crops: list[Array]) -> list[Reading]:
+    def read(self, crops: list[Crop]) -> list[Reading]:
         raise NotImplementedError
 
 
@@ -45,29 +48,52 @@ def engine_of(read: Read) -> Engine | None:
     engine: Engine
     if read is None:
         return None
-    if callable(read):
+    if hasattr(read, "recognize_txt"):
+        engine = UsersRapidOCR(read)
+    elif callable(read):
         engine = Function(read)
     elif read == "rapidocr":
         engine = RapidOCR()
     elif isinstance(read, str) and read.partition(":")[0] == "tesseract":
         engine = Tesseract(read.partition(":")[2] or "eng")
     else:
-        choices = "'rapidocr', 'tesseract', 'tesseract:LANGUAGE+LANGUAGE' or a function"
+        choices = "'rapidocr', 'tesseract', 'tesseract:LANGUAGE+LANGUAGE', a RapidOCR or a function"
         raise OptionError(f"read must be {choices}, not {read!r}")
     engine.check()
     return engine
 
 
 class RapidOCR(Engine):
-    drops_letters, low = True, 0.9
+    drops_letters, low, crops_a_call = True, 0.9, (1, 1)
 
     def check(self) -> None:
-        _rapid_model()
+        rapid.shipped_recogniser()
 
-    def read(self, crops: list[Array]) -> list[Reading]:
-        bgr = [np.asarray(_scaled(crop).convert("RGB"))[..., ::-1] for crop in crops]
-        read = _rapid_model().recognize_txt(bgr)
-        return list(zip(map(str.strip, read.txts), read.scores, strict=True))
+    def read(self, crops: list[Crop]) -> list[Reading]:
+        return [rapid.read_squeezed(rapid.shipped_recogniser(), crop) for crop in crops]
+
+
+@dataclass(frozen=True)
+class UsersRapidOCR(RapidOCR):
+    """Its model may not bear squeezing, and its runtime may not be safe for threads."""
+
+    rapidocr: Any
+    runs_in_parallel = False
+
+    def check(self) -> None:
+        with ONE_CALLER:
+            rapid.recogniser_of(self.rapidocr)
+
+    def read(self, crops: list[Crop]) -> list[Reading]:
+        with ONE_CALLER:
+            readings = [rapid.read(rapid.recogniser_of(self.rapidocr), crop) for crop in crops]
+        module = require("rapidocr.ch_ppocr_rec.main", "read")
+        if module.normalize_lang(self.rapidocr.cfg.Rec.lang_type) in module.RTL_LANGS:
+            texts = module.reorder_bidi_for_display([each.text for each in readings])
+            return [
+                Reading(text, each.confidence) for text, each in zip(texts, readings, strict=True)
+            ]
+        return readings
 
 
 @dataclass(frozen=True)
@@ -86,26 +112,39 @@ class Tesseract(Engine):
                     "install it, as with apt-get install tesseract-ocr-LANGUAGE"
                 )
 
-    def read(self, crops: list[Array]) -> list[Reading]:
+    def read(self, crops: list[Crop]) -> list[Reading]:
         """One process reads them all, as the pages of a TIFF."""
-        first, *others = map(_scaled, crops)
+        first, *others = (crop.scaled(_TESSERACT_HEIGHT) for crop in crops)
         first.save(tiff := io.BytesIO(), "TIFF", save_all=True, append_images=others)
-        # Only the table has confidences, and only the plain text knows where spaces belong.
+        # Only the table has boxes and confidences, and only the plain text has the true spaces.
         wanted = "tessedit_create_tsv", "tessedit_create_txt", "preserve_interword_spaces"
         options = ["-l", self.languages, "--psm", "7"]  # each page is a line
         options += [part for name in wanted for part in ("-c", f"{name}=1")]
         with tempfile.TemporaryDirectory() as folder:
             _tesseract("stdin", f"{folder}/lines", *options, data=tiff.getvalue())
             table, plain = (file.read_text("utf-8") for file in sorted(Path(folder).iterdir()))
-        percents: list[list[float]] = [[] for _ in crops]
+        rows: list[list[list[str]]] = [[] for _ in crops]
         for row in table.split("\n")[1:-1]:
-            _, page, *_, percent, word = row.split("\t")
+            _, page, *_, left, _, width, _, percent, word = row.split("\t")
             if word.strip():
-                percents[int(page) - 1].append(float(percent))
+                rows[int(page) - 1].append([word, left, width, percent])
         return [
-            (" ".join(text.split()), fmean(own or [0]) / 100)
-            for text, own in zip(plain.split("\f"), percents, strict=False)
+            _tesseract_reading(text, own).placed(0, len(crop.pixels) / _TESSERACT_HEIGHT)
+            for crop, text, own in zip(crops, plain.split("\f"), rows, strict=False)
         ]
+
+
+def _tesseract_reading(text: str, words: list[list[str]]) -> Reading:
+    """The characters of each of its words are spread evenly over that word's box."""
+    chars = []
+    for word, left, width, percent in words:
+        count = len("".join(word.split()))
+        is_leftward = {"R", "AL"} & set(map(unicodedata.bidirectional, word))
+        shares = (np.arange(count)[:: -1 if is_leftward else 1] + 0.5) / count
+        chars += [(int(left) + share * int(width), float(percent) / 100) for share in shares]
+    confidence = fmean([float(percent) for *_, percent in words] or [0]) / 100
+    agree = len(chars) == len("".join(text.split()))
+    return Reading(" ".join(text.split()), confidence, np.array(chars) if agree and chars else None)
 
 
 @dataclass(frozen=True)
@@ -113,9 +152,10 @@ class Function(Engine):
     """The user's own, which need not be safe for threads."""
 
     function: Callable[[list[Array]], Any]
+    runs_in_parallel, crops_a_call = False, (128, 128)
 
-    def read(self, crops: list[Array]) -> list[Reading]:
-        rgb = [np.array(Image.fromarray(crop).convert("RGB")) for crop in crops]
+    def read(self, crops: list[Crop]) -> list[Reading]:
+        rgb = [np.array(Image.fromarray(crop.pixels).convert("RGB")) for crop in crops]
         with ONE_CALLER:
             given = self.function(rgb)
             given = list(given) if isinstance(given, Iterable) else [given]
@@ -124,7 +164,7 @@ class Function(Engine):
             given = list(zip(*given, strict=False)) if is_two_lists else given
         if len(given) != len(crops) or not all(map(_is_reading, given)):
             raise ReadError("read must give a text and a confidence from 0 to 1 for each crop")
-        return [(text or "", float(confidence)) for text, confidence in given]
+        return [Reading(text or "", float(confidence)) for text, confidence in given]
 
 
 def _is_reading(given: object) -> bool:
@@ -134,32 +174,6 @@ def _is_reading(given: object) -> bool:
     return False
 
 
-@functools.cache
-def _rapid_model() -> Any:
-    """One for the process. Threads share it, and each call runs on its caller's core."""
-    # Each crop runs alone at its own width. In a batch, the padding would be read too.
-    model = new_rapidocr({"Rec.rec_batch_num": 1, "Rec.rec_img_shape": [3, _HEIGHT, _HEIGHT]})
-    model.recognize_txt([np.zeros((_HEIGHT, _HEIGHT, 3), np.uint8)])  # which loads it
-    return model
-
-
-def new_rapidocr(params: dict[str, Any]) -> Any:
-    """It runs on its caller's core, with the models that its package holds."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use to its makers
-    require("onnxruntime", "read")
-    rapidocr = require("rapidocr", "read")
-    models = Path(rapidocr.__file__).with_name("models")
-    usual = {
-        "Global.log_level": "error",
-        "EngineConfig.onnxruntime.intra_op_num_threads": 1,
-        "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
-        # A file that is named is never downloaded.
-        "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
-        "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
-    }
-    return rapidocr.RapidOCR(params=usual | params)
-
-
 def _tesseract(*arguments: str, data: bytes = b"") -> str:
     one_core = os.environ | {"OMP_THREAD_LIMIT": "1"}
     done = subprocess.run(["tesseract", *arguments], input=data, capture_output=True, env=one_core)
@@ -167,8 +181,3 @@ def _tesseract(*arguments: str, data: bytes = b"") -> str:
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise ReadError(f"Tesseract failed with status {done.returncode}: {said}")
     return done.stdout.decode(errors="replace")
-
-
-def _scaled(crop: Array) -> Image.Image:
-    width = max(round(crop.shape[1] * _HEIGHT / crop.shape[0]), 1)
-    return Image.fromarray(crop).resize((width, _HEIGHT), Image.Resampling.BICUBIC)

@@ -1,63 +1,70 @@
-"""Lines cut out as an engine reads them best, and what it reads in them."""
+"""Lines cut out as an engine reads them best, and what it reads in them and in their words."""
 
+import math
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
-from statistics import fmean
-from typing import Any, TypeAlias
 
 import numpy as np
 
-from gputext.ocr.engines import Engine, Reading
+from gputext.ocr.engines import Engine
+from gputext.ocr.readings import Crop, Reading, joined
+from gputext.ocr.words import share_out
 from gputext.results import turning
-from gputext.results.boxes import changed
+from gputext.results.boxes import Boxes, bands_of, changed
 from gputext.results.contents import Contents
 from gputext.results.geometry import grouped
 from gputext.results.result import Result
 from gputext.tables import Array, on_host
 
-Map: TypeAlias = Callable[..., Iterable[Any]]  # `map`, or that of a pool of threads
-
 _MARGIN = 0.25  # of a line's height
 _LONGEST = 100  # heights. An engine's memory grows with the square of a crop's length
-_CROPS_A_CALL = 128
 _GLYPH = 1 / 3  # of a line's height: the size of a whole letter
 _MISSING = 2  # glyphs, by which a reading must fall short to be doubted
 
 
 def read_lines(
-    found: Sequence[Contents], images: Sequence[Array], engine: Engine, spread: Map = map
+    found: Sequence[Contents], images: Sequence[Array], engine: Engine, threads: int = 1
 ) -> None:
-    """Give each image's lines their text and confidence."""
-    crops = [crop for each in zip(found, images, strict=True) for crop in _crops(*each, engine)]
-    readings = iter(read_crops(crops, engine, spread))
-    for contents in found:
-        own = list(islice(readings, len(contents.lines)))
-        texts, confidence = [text for text, _ in own], np.array([sure for _, sure in own])
-        if engine.drops_letters:
-            confidence *= [*map(_share_read, texts, _glyph_counts(contents))]
-        lines = changed(contents.lines, confidence=confidence.round(4).astype(np.float32))
-        contents.lines = replace(lines, text=texts)
+    """Give each image's lines and words their text and confidence."""
+    pages = [list(_crops(*each, engine)) for each in zip(found, images, strict=True)]
+    readings = iter(read_crops([crop for crops in pages for crop in crops], engine, threads))
+    for contents, crops in zip(found, pages, strict=True):
+        lines: list[tuple[str, float]] = []
+        words: list[tuple[str, float]] = []
+        for crop, glyphs, reading in zip(crops, _glyph_counts(contents), readings, strict=False):
+            share = _share_read(reading.text, glyphs) if engine.drops_letters else 1
+            lines.append((reading.text, reading.confidence * share))
+            words += [(text, sure * share) for text, sure in share_out(reading, crop.words)]
+        contents.lines = _with_text(contents.lines, lines)
+        contents.words = _with_text(contents.words, words)
 
 
-def read_crops(crops: list[Array], engine: Engine, spread: Map = map) -> list[Reading]:
+def read_crops(crops: list[Crop], engine: Engine, threads: int = 1) -> list[Reading]:
     """A crop that cannot be read has no text, and a confidence of 0."""
     # Tesseract would make up letters for a piece that is blank.
-    pieces_of_crops = [[piece for piece in _pieces(crop) if np.ptp(piece)] for crop in crops]
-    pieces = [piece for own in pieces_of_crops for piece in own]
-    calls = [pieces[at : at + _CROPS_A_CALL] for at in range(0, len(pieces), _CROPS_A_CALL)]
-    read = (reading for readings in spread(engine.read, calls) for reading in readings)
-    readings = []
-    for own in pieces_of_crops:
-        parts = list(islice(read, len(own)))
-        text = " ".join(part for part, _ in parts if part)
-        readings.append((text, round(fmean(sure for _, sure in parts), 4) if text else 0.0))
-    return readings
+    cut = [{at: piece for at, piece in _pieces(crop) if np.ptp(piece.pixels)} for crop in crops]
+    read = iter(_read_all([piece for own in cut for piece in own.values()], engine, threads))
+    return [joined(list(map(Reading.placed, islice(read, len(own)), own))) for own in cut]
 
 
 def margin_of(height: float) -> int:
     return max(round(height * _MARGIN), 1)
+
+
+def _read_all(crops: list[Crop], engine: Engine, threads: int) -> list[Reading]:
+    size = int(np.clip(math.ceil(len(crops) / threads), *engine.crops_a_call))
+    calls = [crops[at : at + size] for at in range(0, len(crops), size)]
+    with ThreadPoolExecutor(threads, "gputext") as pool:
+        spread = pool.map if engine.runs_in_parallel and min(threads, len(calls)) > 1 else map
+        return [reading for readings in spread(engine.read, calls) for reading in readings]
+
+
+def _with_text(boxes: Boxes, read: list[tuple[str, float]]) -> Boxes:
+    confidence = np.array([sure for _, sure in read], float).round(4).astype(np.float32)
+    return replace(changed(boxes, confidence=confidence), text=[text for text, _ in read])
 
 
 def _glyph_counts(contents: Contents) -> Iterator[int]:
@@ -75,7 +82,7 @@ def _share_read(text: str, glyphs: int) -> float:
     return read / glyphs if glyphs - read >= _MISSING else 1
 
 
-def _crops(contents: Contents, image: Array, engine: Engine) -> Iterator[Array]:
+def _crops(contents: Contents, image: Array, engine: Engine) -> Iterator[Crop]:
     """A column is laid on its side with its top to the left, as the engines have learned them."""
     if not len(lines := contents.lines.to_numpy()):
         return
@@ -86,16 +93,30 @@ def _crops(contents: Contents, image: Array, engine: Engine) -> Iterator[Array]:
     else:
         image, each = on_host(image), zip(lines, margins, strict=True)
         crops = [next(turning.image_crops(image, line, margin)) for line, margin in each]
-    yield from map(np.rot90, crops, lines.standing.astype(int))
+    laid = map(np.rot90, crops, lines.standing.astype(int))
+    for pixels, words in zip(laid, _words_along_lines(contents), strict=True):
+        middle = pixels.shape[1] / 2
+        if engine.takes_ink and len(words):  # its crop may hold the ink alone, and not all the line
+            middle = (pixels < 255).any(axis=0).argmax() - words[:, 0].min()
+        yield Crop(pixels, words + np.array([middle, middle, 0]))
 
 
-def _pieces(crop: Array) -> Iterator[Array]:
-    """A very long line is cut where it is blankest, which is at a space."""
-    height = len(crop)
-    while crop.shape[1] > (longest := _LONGEST * height):
-        columns = np.atleast_3d(crop[:, longest // 2 : longest]).std(axis=0).sum(axis=1)
-        space = height // 3 + 1
-        cut = longest // 2 + np.convolve(columns, np.ones(space), "valid").argmin() + space // 2
-        yield crop[:, :cut]
-        crop = crop[:, cut:]
-    yield crop
+def _words_along_lines(contents: Contents) -> list[Array]:
+    """Each line's `Crop.words`, measured from its middle."""
+    words, line = bands_of(contents.words), on_host(contents.words.parent)
+    along, _ = bands_of(contents.lines).take(line).locate(words.x, words.y)
+    glyphs = np.bincount(on_host(contents.chars.parent), minlength=len(line))
+    table = np.column_stack([along - words.length / 2, along + words.length / 2, glyphs])
+    return [table[rows] for rows in grouped(line, len(contents.lines))]
+
+
+def _pieces(crop: Crop) -> Iterator[tuple[int, Crop]]:
+    """Each piece's left, and the piece. A very long line is cut where it is blankest: at spaces."""
+    (height, width), left = crop.pixels.shape[:2], 0
+    while width - left > (longest := _LONGEST * height):
+        start, space = left + longest // 2, height // 3 + 1
+        columns = np.atleast_3d(crop.pixels[:, start : left + longest]).std(axis=0).sum(axis=1)
+        cut = start + int(np.convolve(columns, np.ones(space), "valid").argmin()) + space // 2
+        yield left, crop.columns(left, cut)
+        left = cut
+    yield left, crop.columns(left, width)

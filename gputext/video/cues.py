@@ -1,7 +1,7 @@
 """The subtitles of a video: the lines that are shown together, and when."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,11 +13,15 @@ from gputext.extras import require
 from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Engine, Read, engine_of
 from gputext.ocr.lines import margin_of, read_crops
+from gputext.ocr.readings import Crop
 from gputext.pipeline import Method
+from gputext.results.polygons import checked_boxes
 from gputext.results.result import Result
 from gputext.tables import Array
-from gputext.video.frames import grey_frames
+from gputext.video.frames import Frame, grey_frames
 from gputext.video.lines import SHORTEST, Finder, Line, around, shared
+
+_Groups = Iterator[tuple[float, float, list[Line]]]  # lines that are shown together, and when
 
 _HIDDEN = 4  # heights of a line that may go unfound at one end
 _NEAR = 1.6  # heights from one line of a cue to another
@@ -45,12 +49,14 @@ def subtitles(
     video: str | os.PathLike[str],
     read: Read = None,
     *,
+    region: Sequence[float] | None = None,
     method: str | Method = "contrast",
     backend: str = "auto",
 ) -> Iterator[Cue]:
     """Yield the subtitles that are burned into a video (extra `video`), by their starts.
 
-    `video` is a path or a URL. The other options are those of `detect`.
+    `video` is a path or a URL. With a `region`, (x0, y0, x1, y1) in the upright frame, lines are
+    taken from anywhere in that and from nowhere else. The other options are those of `detect`.
 
     >>> import gputext
     >>> for cue in gputext.subtitles("notebooks/samples/ferry.mp4", read="rapidocr"):
@@ -67,20 +73,26 @@ def subtitles(
     def find(grey: Array) -> Result:
         return detect(grey, method=method, backend=backend)
 
-    return _without_repeats(_cues(os.fsdecode(video), find, engine_of(read)))
+    boxes = np.array([[0, 0, None, None]]) if region is None else checked_boxes(region, "region")
+    if len(boxes) != 1:
+        raise OptionError("region must be one box: x0, y0, x1, y1")
+    ((x0, y0, x1, y1),) = boxes.tolist()
+    frames = grey_frames(os.fsdecode(video), np.s_[y0:y1, x0:x1])
+    groups = _groups(frames, Finder(find, anywhere=region is not None))
+    return _without_repeats(_cues(groups, (x0, y0), engine_of(read)))
 
 
-def _cues(video: str, find: Callable[[Array], Result], engine: Engine | None) -> Iterator[Cue]:
+def _cues(groups: _Groups, origin: tuple[int, int], engine: Engine | None) -> Iterator[Cue]:
     doubts = Doubts()
-    for start, end, lines in _groups(video, Finder(find)):
+    for start, end, lines in groups:
         box = around([line.box for line in lines])
         ink = np.full((box[3] - box[1], box[2] - box[0]), 255, np.uint8)
         for line in lines:
             x0, y0, x1, y1 = line.box - np.tile(box[:2], 2)
             np.minimum(ink[y0:y1, x0:x1], _crop(line.ink, line), out=ink[y0:y1, x0:x1])
-        cue = Cue(start, end, tuple(box.tolist()), ink)
+        cue = Cue(start, end, tuple((box + origin * 2).tolist()), ink)
         if engine:
-            texts, confidences = zip(*read_crops(_crops(lines, engine), engine), strict=True)
+            texts, confidences, _ = zip(*read_crops(_crops(lines, engine), engine), strict=True)
             cue = replace(cue, text="\n".join(filter(None, texts)))
             doubts += Doubts.among(np.array(confidences), engine)
         yield cue
@@ -99,15 +111,15 @@ def _without_repeats(cues: Iterator[Cue]) -> Iterator[Cue]:
         held = cue
 
 
-def _groups(video: str, finder: Finder) -> Iterator[tuple[float, float, list[Line]]]:
-    for frame in grey_frames(video):
+def _groups(frames: Iterator[Frame], finder: Finder) -> _Groups:
+    for frame in frames:
         finder.see(frame)
         yield from _take(finder.lines, finder.settled)
     finder.finish()
     yield from _take(finder.lines, finder.settled)
 
 
-def _take(lines: list[Line], settled: float) -> Iterator[tuple[float, float, list[Line]]]:
+def _take(lines: list[Line], settled: float) -> _Groups:
     """Remove the cues that are over. One lasts while the same lines are shown in its place."""
     lines[:] = [line for line in lines if line.is_subtitle or line.end > settled]
     while waiting := [line for line in lines if line.is_subtitle]:
@@ -143,16 +155,15 @@ def _distinct(lines: list[Line]) -> list[Line]:
     return sorted(kept, key=lambda line: line.box[1])
 
 
-def _crops(lines: list[Line], engine: Engine) -> list[Array]:
+def _crops(lines: list[Line], engine: Engine) -> list[Crop]:
     """Clutter may hide a line's end. As most lines are centred, the other end says where it is."""
     crops = []
     for line in lines:
         (x0, y0, x1, y1), width = line.box, line.frame_shape[1]
         if abs(x0 + x1 - width) < _HIDDEN * (y1 - y0):
             line = replace(line, box=around([line.box, (width - x1, y0, width - x0, y1)]))
-        crops.append(
-            _crop(line.ink if engine.takes_ink else line.picture, line, margin_of(y1 - y0))
-        )
+        rows = line.ink if engine.takes_ink else line.picture
+        crops.append(Crop(_crop(rows, line, margin_of(y1 - y0))))
     return crops
 
 

@@ -3,12 +3,13 @@
 import contextlib
 import logging
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from gputext.errors import ImageError
+from gputext.errors import ImageError, OptionError
 from gputext.extras import require
 from gputext.images.reading import MAX_PIXELS, name_of, naming
 from gputext.remote import urls
@@ -29,8 +30,8 @@ class Frame(NamedTuple):
     is_cut: bool  # whether it opens a shot
 
 
-def grey_frames(location: Any) -> Iterator[Frame]:
-    """Damaged frames are left out, with a warning."""
+def grey_frames(location: Any, window: tuple[slice, slice]) -> Iterator[Frame]:
+    """A window of each frame. Damaged frames are left out, with a warning."""
     before, motion, damaged = np.empty(0, np.int16), 0.0, 0
     with failing_as(location), urls.open_file(location) as file:
         for pixels, start, end in showings(file, MAX_PIXELS):
@@ -41,10 +42,17 @@ def grey_frames(location: Any) -> Iterator[Frame]:
             small = np.array(Image.fromarray(grey[::step, ::step]).reduce(_AVERAGED), np.int16)
             is_new = before.shape != small.shape
             change = 0.0 if is_new else abs(small - before).mean()
-            yield Frame(grey, pixels, float(start), float(end), is_new or change > motion + _CUT)
+            if not (seen := grey[window]).size:
+                raise OptionError(f"region lies outside the frame of {grey.shape[1]} x {len(grey)}")
+            rgb = partial(_within, pixels, window)
+            yield Frame(seen, rgb, float(start), float(end), is_new or change > motion + _CUT)
             before, motion = small, change
     if damaged:
         logger.warning("%s: %d damaged frames were left out", name_of(location), damaged)
+
+
+def _within(pixels: Callable[[], Array], window: tuple[slice, slice]) -> Array:
+    return pixels()[window]
 
 
 @contextlib.contextmanager

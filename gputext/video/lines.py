@@ -45,6 +45,7 @@ class Line:
     strokes: Strokes
     frame_shape: tuple[int, int]
     comes_or_goes: bool
+    anywhere: bool  # whether the frame is just the region in which subtitles are
 
     @property
     def is_subtitle(self) -> bool:
@@ -54,6 +55,8 @@ class Line:
     @property
     def is_in_place(self) -> bool:
         """Whether it is where subtitles are. A sign in the scene comes and goes with its shot."""
+        if self.anywhere:
+            return True
         height, width = self.frame_shape
         centred = abs((self.box[0] + self.box[2]) / 2 - width / 2) < _CENTRED * width
         low = self.box[3] > _LOW * height
@@ -65,9 +68,9 @@ class Line:
 class Finder:
     """Is shown each frame in turn, and gathers `lines` as they end."""
 
-    def __init__(self, detect: Callable[[Array], Result]) -> None:
+    def __init__(self, detect: Callable[[Array], Result], anywhere: bool = False) -> None:
         self.lines: list[Line] = []
-        self._detect = detect
+        self._detect, self._anywhere = detect, anywhere
         self._tracks: list[Track] = []
         self._recent: deque[Frame] = deque()  # the latest first
         self._next_look, self._in_colour = 0.0, False
@@ -104,7 +107,8 @@ class Finder:
         # By turns, since a colour may set a line off from the picture, or only add clutter.
         self._in_colour = not self._in_colour
         found = self._detect(frame.rgb() if self._in_colour else frame.grey)
-        for whole in sorted(_candidates(found), key=lambda box: box[0] - box[2]):  # widest first
+        candidates = _candidates(found, self._anywhere)
+        for whole in sorted(candidates, key=lambda box: box[0] - box[2]):  # widest first
             x0, y0, x1, y1 = box = _unfollowed(whole, [t.box for t in self._tracks if t.is_shown])
             if x1 - x0 > _NARROWEST * (y1 - y0) and found.mask[y0:y1, x0:x1].any():
                 strokes = Strokes(frame.grey, found.mask, box)
@@ -158,8 +162,8 @@ class Finder:
         else:
             return None
         strokes, shape = Strokes(picture, mask, box), self._recent[0].grey.shape
-        box = box + (0, top) * 2
-        return Line(*track.times, box, picture, ink, top, strokes, shape, track.comes_or_goes)
+        place = box + (0, top) * 2, picture, ink, top
+        return Line(*track.times, *place, strokes, shape, track.comes_or_goes, self._anywhere)
 
 
 def shared(box: Array, other: Array) -> float:
@@ -173,13 +177,13 @@ def around(boxes: Array) -> Array:
     return np.append(np.min(boxes, axis=0)[:2], np.max(boxes, axis=0)[2:])
 
 
-def _candidates(found: Result) -> Array:
+def _candidates(found: Result, anywhere: bool) -> Array:
     """The boxes of the lines that could be subtitles, or parts of them."""
     (height, width), (x0, y0, x1, y1) = found.shape, found.lines.xyxy.T
     level = abs((found.lines.angle + 90) % 180 - 90) < _LEVEL
     space = _WIDEST_SPACE * (y1 - y0)
     placed = (x0 - space < width / 2) & ((x1 + space > width / 2) | (y1 > _LOW * height))
-    return found.lines.xyxy[level & placed & (y1 - y0 < _TALLEST * height)]
+    return found.lines.xyxy[level & (anywhere | (placed & (y1 - y0 < _TALLEST * height)))]
 
 
 def _unfollowed(box: Array, followed: list[Array]) -> Array:
