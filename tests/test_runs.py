@@ -20,6 +20,7 @@ from gputext import detect_many
 from gputext.formats import pieces
 
 OLD = Path(__file__).parent / "fixtures" / "0.1.0"
+READ = OLD.with_name("0.3.0")  # written with --read rapidocr --order rows --tables --coco
 each_mode = pytest.mark.parametrize("mode", ["--tables-only", "--tables"])
 
 
@@ -282,3 +283,33 @@ def test_the_command_of_0_1_0_replaces_its_own_outputs():
     assert counts(run("detect scans -o out", 1)) == [3, 0, 1]
     check_tables("scans")
     assert coco_names() == ["a.png", "book.tif", "book.tif"]
+
+
+def test_what_0_3_0_read_still_opens_with_its_text():
+    result = gputext.read_json(READ / "written/a.png.json")
+    assert f"{result.text}\n" == (READ / "written/a.png.txt").read_text()
+    assert (result.lines.text[1], result.words.text, result.kept) == ("Card 4532", None, ("mask",))
+    assert result.matching("4532", level="words") == result.select([1])
+
+
+@each_mode
+def test_tables_of_0_3_0_keep_their_text_beside_new_rows(mode):
+    shutil.copytree(READ / "written", "out")
+    put("more/b.png")
+    assert counts(run(f"detect more -o out --read rapidocr {mode}")) == [1, 0, 0]
+    for name in "images", "boxes":
+        files = Path(f"out/{name}.parquet").iterdir()
+        assert len({pq.read_schema(file).remove_metadata() for file in files}) == 1
+        now, then = table(name), pd.read_parquet(READ / f"written/{name}.parquet")
+        assert rows(now[then.columns][: len(then)]) == rows(then)
+    assert set(now.cell[: len(then)]) == {-1}
+    assert coco_names() == ["a.png", "b.png"]
+    assert Path("out/a.png.txt").read_text() == (READ / "written/a.png.txt").read_text()
+
+
+def test_the_command_of_0_3_0_replaces_its_own_outputs():
+    shutil.copytree(READ, ".", dirs_exist_ok=True)
+    os.rename("written", "out")
+    assert counts(run("detect scans -o out --read rapidocr --order rows")) == [1, 0, 0]
+    check_tables("scans", read="rapidocr", order="rows")
+    assert gputext.read_json("out/a.png.json").words.text[:3] == ["Paid", "by", "Maria"]

@@ -4,11 +4,11 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Iterator
-from typing import IO
+from typing import BinaryIO
 
 
 @contextlib.contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Write beside `path`, and rename at the end."""
     folder, name = os.path.split(path)
     os.makedirs(folder or ".", exist_ok=True)

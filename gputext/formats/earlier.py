@@ -1,7 +1,7 @@
 """What earlier versions stored, in today's form. Nothing else knows how they differed.
 
 0.1.0 had no bands, blocks or shards, and no checksums. It noted only an input's unresolved path
-and its stamp. 0.2.0 stored URLs with their secrets.
+and its stamp. 0.2.0 stored URLs with their secrets. 0.3.0 had no cells, and no text of words.
 """
 
 import os
@@ -33,8 +33,10 @@ def upgraded_record(record: dict[str, Any]) -> dict[str, Any]:
 def upgraded_tables(tables: Tables) -> Tables:
     """With the values that the JSON files of the same images are read as."""
     boxes, images = tables
+    if "cell" not in boxes.column_names:
+        boxes = boxes.append_column("cell", [np.full(len(boxes), -1, np.int32)])
     if "polygon" in boxes.column_names:
-        return tables
+        return Tables(boxes, images)
     parent, score, angle = (boxes[name].to_numpy() for name in ("parent", "score", "angle"))
     bands = Boxes(np.column_stack(boxes.select(EDGES).columns), parent, score, angle).band
     for name, column in (*zip(BAND, bands.T, strict=True), ("standing", _stands(angle))):

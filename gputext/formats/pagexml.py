@@ -112,11 +112,12 @@ def _add_text(page: Element, result: Result) -> None:
         depth = 0.0 if lines.standing[row] or not len(down) else float(np.median(down))
         _add(line, "Baseline", points=_points(_baseline(band, depth), result.shape))
         regions[lines.block[row]].append(line)
-    for row, word in enumerate(_shapes("Word", "word", words, word_bands, result.shape)):
+    for row, word in enumerate(spelt := _shapes("Word", "word", words, word_bands, result.shape)):
         rows[words.parent[row]].append(word)
-    for row, text in enumerate(lines.text or ()):
-        reading = _add(rows[row], "TextEquiv", conf=f"{lines.confidence[row]:.3f}")
-        _add(reading, "Unicode").text = _escaped(text)
+    for elements, boxes in (spelt, words), (rows, lines):
+        for row, text in enumerate(boxes.text or ()):
+            reading = _add(elements[row], "TextEquiv", conf=f"{boxes.confidence[row]:.3f}")
+            _add(reading, "Unicode").text = _escaped(text)
 
 
 def _holding(bands: Bands, children: Bands, parent: Array) -> Bands:

@@ -82,7 +82,7 @@ def to_dataframes(results: Iterable[Result]) -> Tables:
     may_be_missing = {arrow.int32(): pandas.Int32Dtype(), arrow.int64(): pandas.Int64Dtype()}
     boxes, images = rows.take()
     frame = boxes.to_pandas(types_mapper=may_be_missing.get)
-    frame = frame.astype(dict.fromkeys(("number", "parent", "block", *EDGES), np.int32))
+    frame = frame.astype(dict.fromkeys(("number", "parent", "block", "cell", *EDGES), np.int32))
     return Tables(frame, images.to_pandas(types_mapper=may_be_missing.get))
 
 
@@ -202,7 +202,7 @@ def _box_table(levels: list[Boxes]) -> Any:
 
 
 def _readings(levels: list[Boxes]) -> dict[str, Any]:
-    """They are null but for lines that were read."""
+    """They are null but for lines and words that were read."""
     arrow = _arrow()
     texts: list[str | None] = []
     confidences: list[float | None] = []

@@ -24,7 +24,7 @@ from gputext.formats.parquet import (
     conform,
     joined,
 )
-from gputext.formats.store import FOLDERS, Damaged, Draft, Store
+from gputext.formats.store import FOLDERS, HAS_CELLS, Damaged, Draft, Store
 from gputext.results.result import Result
 
 logger = logging.getLogger(__name__)
@@ -147,7 +147,8 @@ class Pieces:
                 continue
             settled, form = stem, Form.of(images)
             self._form |= form
-            complete = images.schema.metadata and images.schema.equals(form.schema())
+            has_cells = HAS_CELLS in (images.schema.metadata or ())
+            complete = has_cells and images.schema.equals(form.schema())
             self._forms[name] = form if complete else None
             if edited := edit(images):
                 self._rewrite(name, *edited)

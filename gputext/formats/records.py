@@ -64,9 +64,6 @@ def _nested(result: Result) -> list[Record]:
     above = lines = _records(boxes := result.lines.to_numpy(), polygons=True)
     for line, block, cell in zip(lines, boxes.block.tolist(), boxes.cell.tolist(), strict=True):
         line |= {"block": block} if cell < 0 else {"block": block, "cell": cell}
-    if boxes.text is not None:
-        for line, text, confidence in zip(lines, boxes.text, _short(boxes.confidence), strict=True):
-            line |= {"text": text, "confidence": confidence}
     for level in result.levels[1:]:
         boxes = getattr(result, level).to_numpy()
         records = _records(boxes, polygons=level == "words")
@@ -91,6 +88,9 @@ def _records(boxes: Boxes, polygons: bool) -> list[Record]:
         records[row]["band"] = band
     for row in np.flatnonzero(boxes.standing).tolist():
         records[row]["standing"] = True
+    if boxes.text is not None:
+        for own, text, sure in zip(records, boxes.text, _short(boxes.confidence), strict=True):
+            own |= {"text": text, "confidence": sure}
     if polygons:
         for record, polygon in zip(records, flat_polygons(boxes), strict=True):
             record["polygon"] = polygon
@@ -171,11 +171,11 @@ def _contents(record: Record) -> Contents:
     if ((block < 0) | (block >= len(record["blocks"]))).any():
         raise ValueError("a line is in a block that is not there")
     lines = _boxes(rows[0], block, np.array([row.get("cell", -1) for _, row in rows[0]], np.int32))
-    if "text" in record:
-        confidence = np.array([line["confidence"] for line in record["lines"]], np.float32)
-        text = [str(line["text"]) for line in record["lines"]]
-        lines = replace(lines, text=text, confidence=confidence)
     words = _within(lines, rows[1])
+    if "text" in record:
+        lines = _with_text(lines, rows[0])
+        if all("text" in word for _, word in rows[1]):  # those of 0.3.0 have none
+            words = _with_text(words, rows[1])
     chars = _within(words, rows[2])
     numbers = np.arange(len(record["blocks"]), dtype=np.int32)
     blocks = _boxes([(-1, each) for each in record["blocks"]], numbers)
@@ -183,6 +183,11 @@ def _contents(record: Record) -> Contents:
     return Contents(
         shape, lines, words, chars, blocks=blocks, rotation=rotation, score=score, quick=quick
     )
+
+
+def _with_text(boxes: Boxes, rows: list[tuple[int, Record]]) -> Boxes:
+    confidence = np.array([row["confidence"] for _, row in rows], np.float32)
+    return replace(boxes, text=[str(row["text"]) for _, row in rows], confidence=confidence)
 
 
 def _within(parents: Boxes, rows: list[tuple[int, Record]]) -> Boxes:

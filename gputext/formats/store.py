@@ -18,6 +18,7 @@ from gputext.formats.parquet import Form, Tables, box_counts
 from gputext.remote import urls
 
 FOLDERS = Tables("boxes.parquet", "images.parquet")
+HAS_CELLS = b"cells"  # noted with the images, where their boxes have the column `cell`
 
 
 class Damaged(Exception):
@@ -60,7 +61,7 @@ class Store:
 
     def write(self, name: str, tables: Tables) -> None:
         boxes = self._encode(tables.boxes)
-        proof = {"boxes": f"{len(boxes)} {zlib.crc32(boxes)}"}
+        proof = {b"boxes": f"{len(boxes)} {zlib.crc32(boxes)}", HAS_CELLS: ""}
         self._put(FOLDERS.boxes, name, boxes)
         self._put(FOLDERS.images, name, self._encode(tables.images.replace_schema_metadata(proof)))
 
