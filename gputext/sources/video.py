@@ -1,6 +1,7 @@
 """A video's frames, by time, decoded by PyAV."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
@@ -20,6 +21,9 @@ _OPTIONS = {
     "protocol_whitelist": "none",  # a playlist under a video's name must open no other address
     "merge_pmt_versions": "1",  # a joined clip goes on with the same stream, whatever its number
 }
+# How the files start of which FFmpeg reads only the first, if several are joined byte to byte.
+_STARTS = {"flv": rb"FLV\x01.\0\0\0\x09", "asf": rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11\xa6\xd9"}
+_TAIL = 1 << 22  # bytes, within which a file ends after its last packet
 _YCGCO = 8  # the matrices of colour, as H.273 numbers them
 _CONVERTIBLE = (0, 1, 2, 4, 5, 6, 7, 9)  # by FFmpeg's scaler
 _FROM_YCGCO = np.array([[1, 1, 1], [-1, 1, -1], [1, 0, -1]], np.int16)
@@ -66,7 +70,6 @@ class _FailingOnce:
 
 
 def showings(file: IO[bytes], max_pixels: int) -> Iterator[Showing]:
-    av = require("av", "video")
     with opened(file) as container:
         stream = container.streams.best("video")
         if stream is None:
@@ -74,15 +77,17 @@ def showings(file: IO[bytes], max_pixels: int) -> Iterator[Showing]:
         aspect = stream.sample_aspect_ratio or Fraction(1)
         if (pixels := math.prod(_squared(stream, aspect))) > max_pixels:
             raise too_large(pixels, max_pixels)
-        for frame, start, end in _showings(av, container, stream):
+        for frame, start, end in _showings(container, stream, file):
             yield Showing(partial(_upright, frame, aspect), start, end)
 
 
-def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fraction, Fraction]]:
+def _showings(
+    container: Any, stream: Any, file: IO[bytes]
+) -> Iterator[tuple[Any, Fraction, Fraction]]:
     """Each frame, and from when until when it is shown, counted from the first."""
     usual, tick = 1 / Fraction(stream.guessed_rate or 25), stream.time_base
     timeline, held = Timeline(container), None
-    with until_broken(_frames(av, container, stream)) as frames:
+    with until_broken(_frames(container, stream, file)) as frames:
         for frame, stamp, duration in frames:
             clock = None if stamp is None else stamp * tick
             start, end = timeline.place(clock, duration * tick if duration else usual)
@@ -93,11 +98,13 @@ def _showings(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, Fract
             yield *held, end
 
 
-def _frames(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, int | None, int]]:
+def _frames(container: Any, stream: Any, file: IO[bytes]) -> Iterator[tuple[Any, int | None, int]]:
     """Each frame, its time stamp and its duration. From damage to the next key frame it is None."""
-    reached = key_frame = 0
+    av = require("av", "video")
+    reached = key_frame = position = 0
     sound_from = -math.inf  # a stamp, since frames come out later than their packets go in
     for packet in container.demux():  # the audio too, which may be what lasts longest
+        position = max(position, packet.pos or 0)
         if packet.pts is not None:
             reached = max(reached, (packet.pts + (packet.duration or 0)) * packet.time_base)
         if packet.stream is not stream:
@@ -117,6 +124,10 @@ def _frames(av: Any, container: Any, stream: Any) -> Iterator[tuple[Any, int | N
             elif stamp >= sound_from:
                 sound_from = -math.inf  # for the clock may yet jump back
             yield frame if stamp >= sound_from else None, frame.pts, frame.duration
+    if (start := _STARTS.get(container.format.name)) and file.seekable():
+        file.seek(position + 1)
+        if re.search(start, file.read(_TAIL), re.DOTALL):
+            raise ImageError("another video is joined on to its end: pass each as its own file")
     stated = (container.duration or 0) / av.time_base
     if reached < stated - _SLACK:
         raise EOFError(f"it ends after {float(reached):.1f} of {stated:.1f} seconds")
