@@ -6,7 +6,7 @@ import json
 import os
 import platform
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib import metadata
 from typing import Annotated, Any, Literal
 
@@ -17,6 +17,7 @@ from typer import Argument, Option
 import gputext
 from gputext import backends, found
 from gputext.allocator import keep_freed_memory
+from gputext.batch.ahead import cores
 from gputext.batch.names import TEXT
 from gputext.batch.outputs import IN_THE_WAY
 from gputext.batch.plan import Plan, same_file
@@ -28,9 +29,9 @@ from gputext.extras import require
 from gputext.formats import pictures
 from gputext.formats.atomic import replacing
 from gputext.images.reading import DPI, MAX_PIXELS
+from gputext.ocr.engines import engine_of
 from gputext.redaction import Redaction
 from gputext.remote.credentials import scrubbed
-from gputext.results import matches
 from gputext.results.contents import WHY_NO_INK
 from gputext.settings import METHODS, Settings, check_choice
 from gputext.video import captions
@@ -48,6 +49,7 @@ _PACKAGES = (
     "fsspec",
     "av",
     "rapidocr",
+    "ocrmypdf",
 )
 
 Method = Annotated[Literal["contrast", "classic"], Option(help="The method.")]
@@ -66,6 +68,11 @@ Dpi = Annotated[float, Option(help="The resolution at which a PDF is drawn.")]
 MaxPixels = Annotated[int, Option(min=1, help="Refuse larger images.")]
 MaxSide = Annotated[int | None, Option(min=1, help="Shrink the longer side to so many pixels.")]
 _ENGINES = "rapidocr, tesseract, or with languages as in tesseract:deu+fra"
+Engine = Annotated[str, Option(metavar="ENGINE", help=f"{_ENGINES}.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace FILE if it exists.")]
+Workers = Annotated[int | None, Option(min=1, help="Threads. [default: one a core]")]
+Progress = Annotated[bool | None, Option(help="Show a bar. [default: in a terminal]")]
+Box = tuple[int, int, int, int]
 
 app = typer.Typer(
     help="Find the text in images, on the GPU or the CPU.",
@@ -112,8 +119,13 @@ def detect(
     ] = None,
     only: Annotated[
         str | None,
-        Option(metavar="PATTERN", help="Redact only lines that match. What was misread stays."),
+        Option(metavar="PATTERN", help="Redact only what matches. What was misread stays."),
     ] = None,
+    level: Annotated[
+        Literal["lines", "words"], Option(help="What goes with each match of --only.")
+    ] = "lines",
+    color: Annotated[str | None, Option(help="Fill with a bar of this colour, as black.")] = None,
+    grow: Annotated[int, Option(min=0, help="Redact a wider margin, by so many pixels.")] = 0,
     page_xml: Annotated[bool, Option("--page-xml", help="Also PAGE XML.")] = False,
     coco: Annotated[bool, Option("--coco", help="Also one COCO file of OUT.")] = False,
     tables: Annotated[bool, Option("--tables", help="Also Parquet tables of OUT.")] = False,
@@ -122,9 +134,9 @@ def detect(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Let other settings delete what is not written again.")
     ] = False,
-    workers: Annotated[int | None, Option(min=1, help="Threads. [default: one a core]")] = None,
+    workers: Workers = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Dask.")] = None,
-    progress: Annotated[bool | None, Option(help="Show a bar. [default: in a terminal]")] = None,
+    progress: Progress = None,
 ) -> None:
     """Find, read or remove the text of many images.
 
@@ -143,18 +155,21 @@ def detect(
         raise typer.BadParameter("--tables-only writes nothing else: use --tables")
     if only is not None and not (redact and read):
         raise typer.BadParameter("--only needs both --redact and --read")
-    if quick and (ink or removal or redact or page_xml):
-        raise typer.BadParameter(
-            f"--ink, --removal-mask, --redact and --page-xml need the ink, and {WHY_NO_INK}"
-        )
+    if level == "words" and only is None:
+        raise typer.BadParameter("--level needs --only")
+    if (color is not None or grow) and not redact:
+        raise typer.BadParameter("--color and --grow need --redact")
+    if quick and (ink or removal or page_xml or redact == "inpaint" or level == "words"):
+        needing = "--ink, --removal-mask, --page-xml, --redact inpaint and --level words"
+        raise typer.BadParameter(f"{needing} need the ink, and {WHY_NO_INK}")
     keep = [] if tables_only or quick else ["mask", *["ink"] * ink]
     if not tables_only:
         endings = [*["mask.png"] * (not quick), *endings, *[TEXT] * bool(read)]
-    redaction = Redaction(redact, only) if redact else None
-    wanted = Wanted(not tables_only, endings, tables or tables_only, coco, redaction, retry)
     tally = Tally(_complain, counts_matches=only is not None)
     with contextlib.ExitStack() as stack:
         with _failing(2, Error, OSError, ValueError):
+            redaction = Redaction(redact, color, grow, only, level) if redact else None
+            wanted = Wanted(not tables_only, endings, tables or tables_only, coco, redaction, retry)
             settings = Settings(
                 _method(method, parameter or []),
                 mode,
@@ -168,7 +183,6 @@ def detect(
                 quick=quick,
                 lines=lines,
             )
-            matches.compiled(only or "")
             sampling = Sampling(column, key, every, max_pixels, originals=overlay or bool(redact))
             plan = Plan(
                 paths, out, {"version": gputext.__version__, **settings.describe()}, sampling
@@ -192,23 +206,43 @@ def detect(
 
 
 @app.command()
+def pdf(
+    source: Annotated[str, Argument(metavar="IN", help="A PDF or an image.")],
+    out: Annotated[str, Option("--out", "-o", metavar="FILE", help="The PDF to write.")],
+    read: Engine = "rapidocr",
+    overwrite: Overwrite = False,
+    workers: Workers = None,
+    progress: Progress = None,
+) -> None:
+    """Write the same pages with a hidden layer of text, so that they can be searched."""
+    with _failing(2, Error):
+        _check_output(out, [".pdf"], source, overwrite)
+        require("ocrmypdf", "ocrmypdf")
+        engine_of(read)
+    from gputext.pdf.writing import write_searchable
+
+    with _failing(1, Error, OSError):
+        shown = sys.stderr.isatty() if progress is None else progress
+        done, skipped = write_searchable(source, out, read, workers or cores(), shown)
+    typer.echo(f"{done} pages read, {skipped} left as they already have text")
+
+
+@app.command()
 def subtitles(
     video: Annotated[str, Argument(metavar="VIDEO", help="One file or URL.")],
     out: Annotated[str, Option("--out", "-o", metavar="FILE", help="The .srt or .vtt to write.")],
-    read: Annotated[str, Option(metavar="ENGINE", help=f"{_ENGINES}.")] = "rapidocr",
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace FILE if it exists.")] = False,
+    read: Engine = "rapidocr",
+    region: Annotated[Box | None, Option(metavar="X0 Y0 X1 Y1", help="Where to look.")] = None,
+    overwrite: Overwrite = False,
     method: Method = "contrast",
     parameter: Parameters = None,
     backend: Backend = "auto",
 ) -> None:
     """Write a video's burned-in subtitles as SRT or WebVTT."""
     with _failing(2, Error):
-        if out[-4:].lower() not in captions.FORMATS or os.path.isdir(out):
-            raise OptionError(f"-o must name a .srt or .vtt file, not {out}")
-        if os.path.lexists(out) and not overwrite:
-            raise OutputError(f"{out} exists: choose another -o, or add --overwrite")
+        _check_output(out, captions.FORMATS, video, overwrite)
         chosen = _method(method, parameter or [])
-        cues = gputext.subtitles(video, read, method=chosen, backend=backend)
+        cues = gputext.subtitles(video, read, region=region, method=chosen, backend=backend)
     with _failing(1, Error, OSError):
         written, unread = captions.write_cues(cues, out)
     typer.echo(f"{written} subtitles written, {unread} left out as they could not be read")
@@ -221,9 +255,7 @@ def explain(
     at: Annotated[
         tuple[int, int] | None, Option(metavar="X Y", help="Also say what became of this pixel.")
     ] = None,
-    box: Annotated[
-        tuple[int, int, int, int] | None, Option(metavar="X0 Y0 X1 Y1", help="Show only this part.")
-    ] = None,
+    box: Annotated[Box | None, Option(metavar="X0 Y0 X1 Y1", help="Show only this part.")] = None,
     plane: Annotated[int | None, Option(help="Show only this plane.")] = None,
     page: Annotated[int | None, Option(min=1, help="The page of a TIFF or PDF.")] = None,
     method: Method = "contrast",
@@ -236,7 +268,9 @@ def explain(
 ) -> None:
     """Draw the stages of one image, and what each of them dropped."""
     with _failing(2, Error), _failing(1, ImageError, OSError):
-        _check_replaceable(out, image)
+        _check_output(out, [".png"], image, overwrite=True)
+        if pictures.state_of(out) == "foreign":
+            raise OutputError(IN_THE_WAY.format(out))
         require("matplotlib", "plot")
         result = gputext.detect(
             image,
@@ -324,13 +358,13 @@ def _is_model(path: str) -> bool:
     return False
 
 
-def _check_replaceable(out: str, image: str) -> None:
-    if not out.lower().endswith(".png") or os.path.isdir(out):
-        raise OptionError(f"-o must name a .png file, not {out}")
-    if same_file(out, image):
+def _check_output(out: str, endings: Collection[str], source: str, overwrite: bool) -> None:
+    if not out.lower().endswith(tuple(endings)) or os.path.isdir(out):
+        raise OptionError(f"-o must name a {' or '.join(endings)} file, not {out}")
+    if same_file(out, source):
         raise OutputError(f"{out} is the input: choose another -o")
-    if pictures.state_of(out) == "foreign":
-        raise OutputError(IN_THE_WAY.format(out))
+    if os.path.lexists(out) and not overwrite:
+        raise OutputError(f"{out} exists: choose another -o, or add --overwrite")
 
 
 @contextlib.contextmanager

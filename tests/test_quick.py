@@ -102,7 +102,7 @@ def test_a_part_of_it_and_its_pictures(result):
         lambda result, _: result.crops(),
         lambda result, _: result.crops("words", image=poster()),
         lambda result, _: result.removal_mask(),
-        lambda result, _: gputext.redact(poster(), result),
+        lambda result, _: gputext.redact(poster(), result, "inpaint"),
         lambda result, folder: gputext.write_page_xml(result, folder / "a.xml"),
     ],
 )
@@ -120,7 +120,7 @@ def test_what_needs_ink_is_refused_before_any_work(options):
 
 
 @pytest.mark.usefixtures("_beside_a_poster")
-@pytest.mark.parametrize("option", ["--ink", "--removal-mask", "--redact fill", "--page-xml"])
+@pytest.mark.parametrize("option", ["--ink", "--removal-mask", "--redact inpaint", "--page-xml"])
 def test_the_command_refuses_the_same(option):
     assert WHY in run(f"detect a.jpg -o out --quick {option}", 2).err
     assert not Path("out").exists()

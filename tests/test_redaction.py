@@ -177,6 +177,48 @@ def test_tesseract_reads_none_of_the_words_that_were_found(how):
     assert not words & set(image_to_string(clean, config="--psm 11").split())
 
 
+@pytest.mark.parametrize(
+    ("image", "bar"),
+    [
+        (COLOUR, (255, 128, 0)),
+        (INK, 151),
+        (np.dstack([COLOUR, np.full_like(INK, 200)]), (255, 128, 0, 255)),
+        (COLOUR * np.uint16(250), (65535, 128 * 257, 0)),
+        (COLOUR / np.float32(300), (1, 128 / 255, 0)),
+        (INK > 0, True),
+    ],
+)
+def test_a_bar_has_its_colour_in_any_form_of_image(image, bar):
+    clean = redact(image, RESULT, color="#ff800040")
+    assert_allclose(clean[RESULT.mask], np.broadcast_to(bar, image[RESULT.mask].shape), rtol=1e-6)
+    assert_array_equal(clean[FAR], image[FAR], strict=True)
+
+
+@any_way
+def test_grow_widens_the_margin_by_so_many_pixels(how):
+    result = built(line(120, 100), shape=(200, 240))
+    noise = np.random.default_rng(0).random(INK.shape)
+    tight, wide = (redact(noise, result, how, grow=grow) != noise for grow in (0, 3))
+    assert np.subtract(*(np.ptp(each.nonzero(), axis=1) for each in (wide, tight))).tolist() == [
+        6,
+        6,
+    ]
+
+
+@pytest.mark.parametrize(
+    "options", [{"color": "reddish"}, {"color": 3}, {"grow": -1}, {"grow": 0.5}]
+)
+def test_a_wrong_colour_or_margin_is_named(options):
+    with pytest.raises(gputext.Error, match=f"{next(iter(options))} must be"):
+        redact(INK, RESULT, **options)
+
+
+def test_a_quick_look_is_enough_to_fill_and_blur():
+    quick = detect(page(), quick=True)
+    assert (redact(page(), quick) == 255).all()
+    assert redact(page(), quick, "blur").min() > 128
+
+
 @pytest.mark.parametrize("how", ["fill", "blur"])
 def test_a_device_image_stays_on_the_device(cupy, counting, how):
     small = line(30, 20, 15, words=[2])

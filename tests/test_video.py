@@ -15,6 +15,7 @@ from PIL import Image, ImageDraw, ImageFont
 from shards import write_video
 
 import gputext
+from gputext.redaction import Redaction
 from gputext.redaction.patches import patches
 from gputext.video import covers, lines, writing
 from gputext.video.captions import write_cues
@@ -255,7 +256,7 @@ def test_a_cover_stays_as_it_is_when_the_line_is_missed_or_trembles():
     results[4:7] = [result.select([]) for result in results[4:7]]
     for number, result in enumerate(results):
         result.time = number / RATE
-    held = covers.Covers(results, "fill")
+    held = covers.Covers(results, Redaction("fill"))
     first, *others = (held.applied(shown, result.time) for result in results)
     (patch,) = patches(results[0], "fill")
     assert np.ptp(first[patch.window][patch.inside]) == 0
@@ -416,3 +417,36 @@ def test_clips_of_two_sizes_are_read_and_redacted():
     assert found("c.ts") == [(2, 20, "Then we walk"), (22, 40, "Then we walk")]
     run("detect c.ts -o out --redact fill --every 9")
     assert [grey.max() < 200 for _, grey in frames_of("out/c.ts.redacted.mkv")] == [True] * 40
+
+
+def test_a_region_says_where_the_subtitles_are():
+    path = film([(4, 24, "Is the ferry late?"), (10, 30, "Gate two", (390, 50))], 36)
+    (cue,) = gputext.subtitles(path, read="rapidocr", region=(300, 10, 480, 70))
+    assert (cue.start * RATE, cue.end * RATE, cue.text) == (10, 30, "Gate two")
+    assert cue.box == pytest.approx((336, 32, 444, 51), abs=4)
+    run(f"subtitles {path} -o a.srt --region 0 210 999 999")
+    assert Path("a.srt").read_text().split("\n")[2:] == ["Is the ferry late?", "", ""]
+    assert (
+        "outside the frame of 480 x 270"
+        in run(f"subtitles {path} -o b.srt --region 0 300 9 400", 1).err
+    )
+    for wrong in (9, 0, 3, 5), (1, 2, 3), [], "low":
+        with pytest.raises(gputext.Error, match="region must"):
+            gputext.subtitles(path, region=wrong)
+
+
+def test_a_video_takes_a_bar_and_a_quick_look():
+    write_video("a.mp4", dict.fromkeys((0, 500), page("Margaret", (200, 60))), rate=2)
+    run("detect a.mp4 -o out --quick --redact fill --color black --grow 2")
+    text = page("Margaret", (200, 60)) < 128
+    assert max(grey[text].max() for _, grey in frames_of("out/a.mp4.redacted.mp4")) < 30
+
+
+@pytest.mark.parametrize(("ending", "codec"), [("flv", "flv"), ("wmv", "wmv2")])
+def test_joined_files_that_ffmpeg_reads_in_part_are_an_error(ending, codec):
+    frames = dict.fromkeys((0, 500), page("Margaret", (200, 60)))
+    data = Path(write_video(name := f"a.{ending}", frames, codec, rate=2)).read_bytes()
+    assert [result.error for result in gputext.detect_many(name, every=0)] == [None, None]
+    Path(name).write_bytes(2 * data)
+    assert "another video is joined on" in run(f"detect {name} -o out --redact fill", 1).err
+    assert not os.path.exists(f"out/{name}.redacted.mkv")

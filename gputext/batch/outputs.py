@@ -178,7 +178,10 @@ class Files:
         if kind == "overlay":
             return np.asarray(overlay(result, self._originals.document(place)))
         if kind == "redacted" and (redaction := self._redaction):
-            return redact(self._originals.document(place), redaction.chosen(result), redaction.how)
+            original, chosen = self._originals.document(place), redaction.chosen(result)
+            return redact(
+                original, chosen, redaction.how, color=redaction.color, grow=redaction.grow
+            )
         if kind == "mask":
             return result.mask
         return result.ink() if kind == "ink" else result.removal_mask()
@@ -190,13 +193,14 @@ class Files:
         """What a picture says of how it was made. A pattern would give away what it hides."""
         if ending not in (REDACTED_PNG, REDACTED_TIFF) or not (redaction := self._redaction):
             return ""
-        if redaction.only is None:
+        if redaction == Redaction(redaction.how):
             return redaction.how
-        result = result or _stored(stem)
-        hidden = []
-        if result and result.lines.text:
-            hidden = redaction.chosen(result).lines.xyxy.tolist()
-        return digest(f"{redaction.how} {hidden}")[:_NOTE]
+        hidden = None
+        if redaction.only is not None:
+            result, hidden = result or _stored(stem), []
+            if result and result.lines.text:
+                hidden = redaction.chosen(result).lines.xyxy.tolist()
+        return digest(f"{redaction.how} {redaction.color} {redaction.grow} {hidden}")[:_NOTE]
 
     def _state(self, stem: str, ending: str, result: Result | None = None) -> pictures.State:
         """Whether a file is that of `result`, which by default is the one in the JSON."""

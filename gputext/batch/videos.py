@@ -88,7 +88,7 @@ class RedactedVideo:
             count, chosen = 0, sound_results()
             if redaction.only is not None and (engine := settings.engine):
                 count, chosen = matching_throughout(chosen, redaction.only, engine.low, spool)
-            redraw = Covers(chosen, redaction.how).applied
+            redraw = Covers(chosen, redaction).applied
             note = " ".join([*self._described(redaction), str(count)])
             writing.rewrite(location, self.path, redraw, note, settings.max_pixels)
         return count

@@ -9,6 +9,7 @@ from gputext.devices import beside
 from gputext.extras import require
 from gputext.images.resampling import dilate
 from gputext.redaction.patches import Patch, paper
+from gputext.results.geometry import stretches
 from gputext.tables import Array, namespace, on_host
 
 _BLURS = 3  # box blurs in a row, which come close to a Gaussian
@@ -19,19 +20,23 @@ _FRINGE = np.ones((7, 7), np.uint8)  # within which a rule gives way to the pape
 _STRAY = 1 / 8  # of a rule's pixels near a line, that may lie in its band
 
 
-def cover(channels: Array, patches: Iterable[Patch], how: str) -> None:
-    """Alpha is covered too: letters that it holds, however faintly, can be stretched and read."""
+def cover(channels: Array, patches: Iterable[Patch], how: str, colour: Array = None) -> None:
+    """A fill has the paper's colour, unless it is given one with a value for each channel.
+
+    Alpha is covered too: letters that it holds, however faintly, can be stretched and read.
+    """
     if how == "inpaint":
         channels[...] = beside(channels, _inpainted(on_host(channels), list(patches)))
         return
-    colours = np.s_[..., : 3 if channels.shape[2] > 2 else 1]
     for patch in patches:
         view = channels[patch.window]
-        new = namespace(view).empty_like(view)
-        new[...] = paper(view, patch)
+        new = [*(paper(view, patch) if colour is None else colour)]
         if how == "blur":
-            new[colours] = _blurred(view[colours], patch.height)
-        view[...] = namespace(view).where(beside(view, patch.inside[..., None]), new, view)
+            count = 3 if len(new) > 2 else 1
+            new[:count] = _blurred(view[..., :count], patch.height).transpose(2, 0, 1)
+        inside = beside(view, patch.inside)
+        for plane, values in zip(view.transpose(2, 0, 1), new, strict=True):
+            namespace(view).copyto(plane, values, where=inside)
 
 
 def _blurred(view: Array, height: float) -> Array:
@@ -55,20 +60,28 @@ def _inpainted(channels: Array, patches: list[Patch]) -> Array:
         bands[patch.window] |= patch.band
     if not holes.any():
         return channels
-    shown = channels[~ink].astype(np.float32)
-    tolerance = _OFF_PAPER * (shown.max(initial=-np.inf) - shown.min(initial=np.inf))
+    shown = channels.reshape(ink.size, -1).compress(~ink.ravel(), axis=0)
+    tolerance = _OFF_PAPER * (float(shown.max()) - float(shown.min())) if shown.size else 0
     source = channels.copy()
     for patch in patches:
         view, window = channels[patch.window], patch.window
         colour = paper(view, patch)
-        off_paper = np.where(ink[window], np.nan, abs(view - colour.astype(float)).max(axis=2))
+        planes = view.transpose(2, 0, 1).astype(np.float32, order="C")
+        off_paper = np.where(ink[window], np.nan, abs(planes - colour[:, None, None]).max(axis=0))
         rules = dilate(_rules(off_paper, tolerance, bands[window], patch), 1) & ~ink[window]
         source[window][rules] = colour
         kept[window] |= rules
         lost[window] |= patch.inside & ~rules  # a neighbour sees too little of it to judge
-    for plane in np.moveaxis(source, 2, 0):
-        _inpaint(plane, holes)
-    return np.where((holes & (lost | ~kept))[..., None], source, channels)
+    # OpenCV's time goes with the area too, so it is given only the surroundings of the holes.
+    near = dilate(holes, _INPAINTING_RADIUS + 1)
+    for rows in stretches(near.any(axis=1)):
+        left, right = np.flatnonzero(near[rows].any(axis=0))[[0, -1]]
+        window = rows, slice(left, right + 1)
+        for plane in source[window].transpose(2, 0, 1):
+            _inpaint(plane, holes[window].copy())
+    frames = kept & ~(holes & lost)
+    source[frames] = channels[frames]
+    return source
 
 
 def _rules(off_paper: Array, tolerance: float, bands: Array, patch: Patch) -> Array:
@@ -80,6 +93,8 @@ def _rules(off_paper: Array, tolerance: float, bands: Array, patch: Patch) -> Ar
     marks = off_paper > tolerance
     count, labels, stats, _ = cv2.connectedComponentsWithStats(marks.view(np.uint8))
     corner, size = stats[:, :2], stats[:, 2:4]
+    if not (is_long := size.max(axis=1) > _SHORTEST * patch.height)[1:].any():
+        return np.zeros_like(marks)
     is_enclosed = ((corner > 0) & (corner + size < marks.shape[::-1])).all(axis=1)
     middles = ~dilate(~bands, int(_EDGE * patch.height))
     near, in_bands, in_middles = (
@@ -92,7 +107,7 @@ def _rules(off_paper: Array, tolerance: float, bands: Array, patch: Patch) -> Ar
         for most in (tolerance / 2, tolerance)
     )
     is_sharp = 2 * clear > unmarked  # unlike a shade in a photograph
-    return marks & (keeps_out & is_sharp & (size.max(axis=1) > _SHORTEST * patch.height))[labels]
+    return marks & (keeps_out & is_sharp & is_long)[labels]
 
 
 def _inpaint(plane: Array, holes: Array) -> None:

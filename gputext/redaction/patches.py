@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.devices import beside
+from gputext.images.resampling import dilate
 from gputext.results import spans
 from gputext.results.boxes import bands_of
-from gputext.results.geometry import grouped
+from gputext.results.geometry import extent, grouped
 from gputext.results.removal import reaches
 from gputext.results.result import Result
 from gputext.tables import Array, namespace, on_host
@@ -33,23 +34,27 @@ class Patch(NamedTuple):
     ink: Array = None  # for inpainting
 
 
-def patches(result: Result, how: str) -> Iterator[Patch]:
+def patches(result: Result, how: str, grow: int = 0) -> Iterator[Patch]:
     """Whole lines, since the shapes of words would still say what they were."""
-    lines, chars = result.lines, on_host(result.chars.xyxy)
-    bands, reach = bands_of(lines), reaches(lines)
-    line_of_char = on_host(result.words.parent)[on_host(result.chars.parent)]
-    rasters = [on_host(result.removal_mask()), on_host(result.mask)] if how == "inpaint" else []
-    for row, own in enumerate(grouped(line_of_char, len(lines))):
-        band = bands.take(slice(row, row + 1))
-        height = band.grown(reach[row]).height[0]
-        margins = 0, reach[row], reach[row] + _RIM, reach[row] + _RIM + height / 2
-        points = np.vstack([band.grown(margins[-1]).outlines()[0], chars[own].reshape(-1, 2)])
-        left, top = np.floor(points.min(axis=0)).astype(int).clip(0).tolist()
-        right, bottom = np.ceil(points.max(axis=0)).astype(int).clip(0, result.shape[::-1]).tolist()
-        band, shape = band._replace(x=band.x - left, y=band.y - top), (bottom - top, right - left)
-        # All that was found must go, even a mark that lies outside its line's band.
-        glyphs = spans.boxed(chars[own] - (left, top) * 2, shape)
-        tight, inside, near, far = (glyphs | spans.painted(band.grown(m), shape) for m in margins)
+    contents = result._found
+    bands, reach = bands_of(contents.lines), reaches(contents.lines) + grow
+    chars, line_of_char = on_host(contents.chars.xyxy), contents.rows_in("lines")
+    heights = bands.height + 2 * reach
+    grown = [bands.grown(by) for by in (0, reach, reach + _RIM, reach + _RIM + heights / 2)]
+    # All that was found must go, even a mark that lies outside its line's band.
+    points, line = grown[-1].outlines()
+    points, line = np.vstack([points, chars.reshape(-1, 2)]), np.r_[line, line_of_char.repeat(2)]
+    (x0, x1), (y0, y1) = (extent(along, line, len(reach)) for along in points.T)
+    windows = np.column_stack([np.floor(x0), np.floor(y0), np.ceil(x1), np.ceil(y1)])
+    windows = windows.clip(0, result.shape[::-1] * 2).astype(int)
+    masks = zip(*(spans.painted(each, result.shape, windows) for each in grown), strict=True)
+    rasters = []
+    if how == "inpaint":
+        rasters = [dilate(on_host(result.removal_mask()), grow), on_host(result.mask)]
+    lines = zip(windows.tolist(), heights, grouped(line_of_char, len(reach)), masks, strict=True)
+    for (left, top, right, bottom), height, own, painted in lines:
+        glyphs = spans.boxed(chars[own] - (left, top) * 2, painted[0].shape)
+        tight, inside, near, far = (glyphs | each for each in painted)
         window = np.s_[top:bottom, left:right]
         covered = [raster[window].copy() for raster in rasters] or [inside]
         yield Patch(window, height, glyphs, tight, inside, near & ~inside, far & ~inside, *covered)
@@ -78,6 +83,6 @@ def paper(view: Array, patch: Patch) -> Array:
 
 def _sampled(view: Array, mask: Array) -> Array:
     """(C, n) pixels of a mask, or of the view if it is empty. To index by it would be a sync."""
-    rows, columns = (mask if mask.any() else ~mask).nonzero()
-    step = len(rows) // _SAMPLES + 1
-    return view[beside(view, rows[::step]), beside(view, columns[::step])].T.copy()
+    pixels = np.flatnonzero(mask if mask.any() else ~mask)
+    rows, columns = divmod(pixels[:: len(pixels) // _SAMPLES + 1], mask.shape[1])
+    return view[beside(view, rows), beside(view, columns)].T.copy()

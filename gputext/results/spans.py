@@ -1,14 +1,16 @@
 """The part of an image that shapes cover. A band is cut into a span for each row of pixels."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from gputext.results.geometry import Bands, runs
+from gputext.results.geometry import Bands, grouped, runs
 from gputext.tables import Array
 
 
 def area(bands: Bands, shape: tuple[int, int]) -> float:
     """How many pixels of the image lie in any band."""
-    y, start, end = _spans(bands, shape)
+    _, y, start, end = _spans(bands, shape)
     # With the rows laid end to end, each span adds what lies past all that start before it.
     start, end = start + y * shape[1], end + y * shape[1]
     order = start.argsort()
@@ -17,13 +19,15 @@ def area(bands: Bands, shape: tuple[int, int]) -> float:
     return float((reached - start).sum())
 
 
-def painted(bands: Bands, shape: tuple[int, int]) -> Array:
-    """Bool (H, W): the pixels whose middle lies in any band."""
-    y, *ends = _spans(bands, shape)
-    inside = np.zeros(shape, bool)
-    for row, start, end in zip(y.tolist(), *np.rint(ends).astype(int).tolist(), strict=True):
-        inside[row, start:end] = True
-    return inside
+def painted(bands: Bands, shape: tuple[int, int], windows: Array) -> Iterator[Array]:
+    """For each band, a mask of the pixels whose middle lies in it, in an xyxy window around it."""
+    band, y, *ends = _spans(bands, shape)
+    spans = np.column_stack([y, *np.rint(ends).astype(int)]) - windows[band][:, [1, 0, 0]]
+    for own, (x0, y0, x1, y1) in zip(grouped(band, len(windows)), windows.tolist(), strict=True):
+        inside = np.zeros((y1 - y0, x1 - x0), bool)
+        for row, start, end in spans[own].tolist():
+            inside[row, start:end] = True
+        yield inside
 
 
 def boxed(xyxy: Array, shape: tuple[int, int]) -> Array:
@@ -34,8 +38,8 @@ def boxed(xyxy: Array, shape: tuple[int, int]) -> Array:
     return inside
 
 
-def _spans(bands: Bands, shape: tuple[int, int]) -> tuple[Array, Array, Array]:
-    """Each span's row, start and end, within the image."""
+def _spans(bands: Bands, shape: tuple[int, int]) -> tuple[Array, ...]:
+    """Each span's band, row, start and end, within the image."""
     points, band = bands.outlines()
     following = np.arange(1, len(band) + 1)
     following[np.diff(band, append=-1) != 0] = np.flatnonzero(np.diff(band, prepend=-1))
@@ -47,4 +51,4 @@ def _spans(bands: Bands, shape: tuple[int, int]) -> tuple[Array, Array, Array]:
     x = x.clip(0, shape[1])
     # In each row of a band, the crossings of its outline take turns to enter and to leave.
     order = np.lexsort((x, band[edge] * shape[0] + y))
-    return y[order[::2]], x[order[::2]], x[order[1::2]]
+    return band[edge[order[::2]]], y[order[::2]], x[order[::2]], x[order[1::2]]

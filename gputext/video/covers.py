@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gputext.images.resampling import dilate
+from gputext.redaction import Redaction
 from gputext.redaction.covering import cover
 from gputext.redaction.patches import Patch, patches
 from gputext.results.result import Result
@@ -37,8 +38,8 @@ class _Cover:
 class Covers:
     """`results` are those of all the frames, in order. It reads `HOLD` seconds ahead in them."""
 
-    def __init__(self, results: Iterable[Result], how: str) -> None:
-        self._results, self._how = iter(results), how
+    def __init__(self, results: Iterable[Result], redaction: Redaction) -> None:
+        self._results, self._redaction = iter(results), redaction
         self._next = next(self._results, None)
         self._covers: list[_Cover] = []
         self._read = self._shown = 0.0  # the latest times, which a frame out of order leaves
@@ -51,11 +52,11 @@ class Covers:
             self._next = next(self._results, None)
         self._covers = [each for each in self._covers if each.seen >= time - HOLD]
         held = [each.patch for each in self._covers if each.shape == pixels.shape[:2]]
-        cover(pixels := pixels.copy(), held, self._how)
+        cover(pixels := pixels.copy(), held, self._redaction.how, self._redaction.colour_in(pixels))
         return pixels
 
     def _add(self, result: Result, seen: float) -> None:
-        for patch in patches(result, self._how):
+        for patch in patches(result, self._redaction.how, self._redaction.grow):
             core = (~dilate(~patch.covered, max(int(_SLACK * patch.height), 1))).nonzero()
             # The same cover serves while the line stays, however its box trembles.
             fitting = (each for each in self._covers if each.shape == result.shape)
