@@ -5,7 +5,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 import gputext
-from gputext.plot.drawing import View, portrait
+from gputext.results.portrait import View, portrait
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = "poster.png", "sign.jpg", "screenshot.png"

@@ -19,10 +19,11 @@ import gputext
 from bench.speed import stages
 from bench.speed.measuring import hardware, megapixels, print_table
 from bench.speed.pages import KINDS
-from gputext import classic, pipeline
+from gputext import classic
 from gputext.backends import choose
-from gputext.pages import LoadedPage, examine
-from gputext.settings import Settings
+from gputext.detection import pipeline
+from gputext.detection.pages import LoadedPage, examine
+from gputext.detection.settings import Settings
 from gputext.tables import Array
 
 ROOT = Path(__file__).parents[1]

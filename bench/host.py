@@ -19,8 +19,9 @@ import numpy as np
 
 from bench.speed import pages
 from bench.speed.measuring import print_table
-from gputext import Contrast, pipeline
+from gputext import Contrast
 from gputext.backends import choose
+from gputext.detection import pipeline
 from gputext.found import Request
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

@@ -14,8 +14,8 @@ from gputext.methods.contrast.fates import Fate, trace
 from gputext.methods.contrast.find.tiles import Tile
 from gputext.methods.contrast.state import State
 from gputext.methods.rules import TEXT
-from gputext.plot.drawing import View, portrait
 from gputext.results.geometry import Bands, grouped
+from gputext.results.portrait import View, portrait
 from gputext.tables import Array, Table
 
 PATH = Path(__file__).parents[1] / "docs" / "images" / "method.png"

@@ -25,14 +25,14 @@ import typer
 from PIL import Image, ImageDraw
 
 import gputext
-from gputext import pages
 from gputext.batch.ahead import cores
 from gputext.batch.items import itemise, unpacked
 from gputext.batch.shards import Sampling
+from gputext.detection import pages
+from gputext.detection.settings import Settings
 from gputext.formats.parquet import Collector
 from gputext.formats.pieces import Batches, Pieces
 from gputext.images.reading import open_document
-from gputext.settings import Settings
 from gputext.sources.folders import search
 
 WORDS = "invoice total market garden 2048 river signal paper window 17.50 orange letter".split()  # noqa: SIM905

@@ -1,10 +1,10 @@
 from . import classic as classic
 from . import errors as errors
 from . import plot as plot
-from .api import detect as detect
 from .backends import backend_info as backend_info
 from .batch.many import detect_many as detect_many
 from .classic import measure_regions as measure_regions
+from .detection.api import detect as detect
 from .errors import BackendUnavailable as BackendUnavailable
 from .errors import Error as Error
 from .errors import ImageError as ImageError

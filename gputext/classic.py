@@ -18,6 +18,7 @@ from gputext import backends
 from gputext.backends import Backend
 from gputext.backends.columns import Region
 from gputext.backends.protocol import Planes
+from gputext.detection.settings import MODES, check_choice
 from gputext.errors import ImageError
 from gputext.found import Mode
 from gputext.images.arrays import adopt, channels_last, to_pixels
@@ -25,7 +26,6 @@ from gputext.methods.classic import Classic
 from gputext.methods.classic.layers import split, stretch
 from gputext.methods.classic.method import cut
 from gputext.methods.classic.regions import Regions
-from gputext.settings import MODES, check_choice
 from gputext.tables import Array, namespace
 
 __all__ = [

@@ -16,7 +16,6 @@ from typer import Argument, Option
 
 import gputext
 from gputext import backends, found
-from gputext.allocator import keep_freed_memory
 from gputext.batch.ahead import cores
 from gputext.batch.names import TEXT
 from gputext.batch.outputs import IN_THE_WAY
@@ -24,8 +23,9 @@ from gputext.batch.plan import Plan, same_file
 from gputext.batch.run import Run, Wanted
 from gputext.batch.shards import Sampling
 from gputext.batch.tally import Tally
+from gputext.detection.settings import METHODS, Settings, check_choice
+from gputext.detection.warm_up import warm_up
 from gputext.errors import Error, ImageError, LabelError, OptionError, OutputError
-from gputext.extras import require
 from gputext.formats import pictures
 from gputext.formats.atomic import replacing
 from gputext.images.reading import DPI, MAX_PIXELS
@@ -33,9 +33,9 @@ from gputext.ocr.engines import engine_of
 from gputext.redaction import Redaction
 from gputext.remote.credentials import scrubbed
 from gputext.results.contents import WHY_NO_INK
-from gputext.settings import METHODS, Settings, check_choice
+from gputext.support.allocator import keep_freed_memory
+from gputext.support.extras import require
 from gputext.video import captions
-from gputext.warm_up import warm_up
 
 _PACKAGES = (
     "numpy",

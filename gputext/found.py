@@ -11,7 +11,7 @@ from gputext.tables import Array
 Mode: TypeAlias = Literal["page", "line", "char"]
 Order: TypeAlias = Literal["auto", "ltr", "rtl", "rows"]
 
-MAP, INK = "map", "ink"  # stages whose regions are the cores of lines, and the parts of their ink
+MAP, INK = "map", "ink"  # stages whose regions are text kernels, and the ink of their lines
 
 
 class Request(NamedTuple):

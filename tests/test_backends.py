@@ -10,8 +10,7 @@ import pytest
 from scipy import ndimage, sparse
 from small_images import blotches, host
 
-from gputext import trees
-from gputext.backends import choose
+from gputext.backends import choose, trees
 from gputext.backends.columns import Box, Region, Window
 from gputext.backends.protocol import LEVELS
 from gputext.found import raster_starts

@@ -6,9 +6,10 @@ from small_images import lettering
 from test_pipeline import plain
 
 from bench.speed import pages
-from gputext import Contrast, pipeline
+from gputext import Contrast
 from gputext.backends import choose
 from gputext.backends.columns import Plane, plan_pyramids
+from gputext.detection import pipeline
 from gputext.found import Request
 
 IMAGES = [

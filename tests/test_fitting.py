@@ -10,7 +10,9 @@ from PIL import Image, ImageDraw
 from typer.testing import CliRunner
 
 import gputext
-from gputext import Contrast, trees
+from gputext import Contrast
+from gputext.backends import trees
+from gputext.backends.trees import FEATURE_BITS, LEAVES
 from gputext.cli import app
 from gputext.errors import FormatError, LabelError
 from gputext.fitting import adapting, boosting, labels, last_layer
@@ -19,7 +21,6 @@ from gputext.fitting.targets import share_on_lines
 from gputext.methods.contrast.features import JoinFeature
 from gputext.methods.contrast.find.text_kernels import Sums
 from gputext.methods.contrast.model import shipped
-from gputext.trees import FEATURE_BITS, LEAVES
 
 WORDS = [
     "amber",

@@ -10,9 +10,10 @@ from test_contrast import drawn
 from test_pipeline import plain
 
 import gputext
-from gputext import Contrast, metrics, pipeline
+from gputext import Contrast, metrics
 from gputext.backends import choose
 from gputext.cli import app
+from gputext.detection import pipeline
 from gputext.errors import OptionError
 from gputext.found import Request
 from gputext.results.polygons import band_around, corners_of

@@ -22,8 +22,9 @@ from PIL import Image, ImageSequence
 from pycocotools.coco import COCO
 
 import gputext
-from gputext import ImageError, detect, detect_many, pages, pipeline
+from gputext import ImageError, detect, detect_many
 from gputext.batch import ahead, local
+from gputext.detection import pages, pipeline
 from gputext.formats import pieces
 from gputext.sources.folders import search
 

@@ -11,16 +11,17 @@ import sampler
 from test_pipeline import plain
 from uncompiled import Uncompiled, steps_in
 
-from gputext import Boxes, Classic, Contrast, layout, pipeline
+from gputext import Boxes, Classic, Contrast, layout
 from gputext.backends import choose
 from gputext.backends.columns import Conv
 from gputext.backends.numpy import NumpyBackend
+from gputext.backends.trees import LEAVES
+from gputext.detection import pipeline
 from gputext.found import Request
 from gputext.methods import classic, contrast
 from gputext.methods.contrast.find.outputs import LineOutput
 from gputext.methods.contrast.model import shipped
 from gputext.methods.contrast.proposals import Appearance
-from gputext.trees import LEAVES
 
 PACKAGES = {"contrast": contrast, "classic": classic}
 

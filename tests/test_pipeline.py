@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from small_images import host, lettering
 
-from gputext import BackendUnavailable, Classic, detect_many, pipeline
+from gputext import BackendUnavailable, Classic, detect_many
 from gputext.backends import choose
 from gputext.batch import local
+from gputext.detection import pipeline
+from gputext.detection.settings import METHODS
 from gputext.found import Request
 from gputext.results.rasters import Packed
-from gputext.settings import METHODS
 
 IMAGES = [
     lettering("Bold 18", (110, 45)),

@@ -18,8 +18,8 @@ from PIL import Image, ImageColor
 import gputext
 from gputext import detect, detect_many, plot
 from gputext.methods import classic, contrast
-from gputext.plot import drawing
-from gputext.plot.verdicts import VERDICTS, plane_name
+from gputext.results import portrait as drawing
+from gputext.results.why import VERDICTS, plane_name
 
 PAGE = page()
 either_method = pytest.mark.parametrize("method", ["contrast", "classic"])

@@ -13,10 +13,11 @@ from PIL import Image, ImageDraw
 
 import gputext
 from bench.speed import hard
-from gputext import metrics, pipeline
+from gputext import metrics
 from gputext.backends import choose
+from gputext.detection import pipeline
+from gputext.detection.settings import METHODS
 from gputext.found import Request
-from gputext.settings import METHODS
 
 methods, modes = st.sampled_from(sorted(METHODS)), st.sampled_from(["page", "line", "char"])
 

@@ -24,7 +24,7 @@ from scipy import ndimage
 import gputext
 from gputext import detect
 from gputext.images import resampling
-from gputext.shapes import union_area
+from gputext.metrics.shapes import union_area
 
 PAGE = page()
 METHODS = ["contrast", "classic"]

@@ -21,8 +21,9 @@ from pycocotools.coco import COCO
 from shards import WRITERS, members, write_table, write_tar, write_video, write_zip
 
 import gputext
-from gputext import ImageError, detect, detect_many, pages
+from gputext import ImageError, detect, detect_many
 from gputext.batch.shards import Sampling, Shard
+from gputext.detection import pages
 from gputext.formats import pieces
 from gputext.remote import urls
 

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from small_images import lettering
 
-from gputext import Classic, Contrast, pipeline
+from gputext import Classic, Contrast
 from gputext.backends import choose
 from gputext.backends.numpy.jit import kernel
 from gputext.backends.numpy.vectors import bits, cast, load, quotient, store
 from gputext.backends.numpy.words import first_bits, lowest_bit, without_lowest
+from gputext.detection import pipeline
 from gputext.found import Request
 
 

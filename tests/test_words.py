@@ -214,7 +214,7 @@ def test_a_line_is_squeezed_unless_it_is_short_or_comes_out_unsure():
 def test_one_page_is_read_on_several_threads(monkeypatch):
     meeting = threading.Barrier(3, timeout=20)
     monkeypatch.setattr(rapid, "read_squeezed", lambda *_: (meeting.wait(), Reading("a", 1))[1])
-    monkeypatch.setattr(gputext.api, "cores", lambda: 3)
+    monkeypatch.setattr(gputext.detection.api, "cores", lambda: 3)
     assert detect(slip(), read="rapidocr").lines.text == ["a"] * 3
     assert next(detect_many([slip()], read="rapidocr", workers=3)).lines.text == ["a"] * 3
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.backends.protocol import Network
+from gputext.backends.trees import LEAVES, LOGIT
 from gputext.fitting import boosting
 from gputext.fitting.boosting import TrainingSet
 from gputext.fitting.labels import Example
@@ -16,7 +17,6 @@ from gputext.fitting.sampling import SAMPLERS, logits_of, run_until
 from gputext.methods.contrast.context import EVEN
 from gputext.methods.contrast.features import DECISIONS
 from gputext.methods.contrast.model import Model
-from gputext.trees import LEAVES, LOGIT
 from training import examples, hardness
 from training.parallel import on_all_cores
 

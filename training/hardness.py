@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gputext.backends.columns import Crop
+from gputext.backends.trees import LEAVES
 from gputext.fitting.boosting import TrainingSet
 from gputext.fitting.labels import Example
 from gputext.fitting.sampling import run_until
@@ -12,7 +13,6 @@ from gputext.methods.contrast.explanation import crop_pixels
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.state import State
 from gputext.tables import NONE
-from gputext.trees import LEAVES
 
 _WORTH = 0.01  # the gain in pixel F that is worth the network's time
 

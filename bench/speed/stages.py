@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from bench.speed.measuring import megapixels, print_table
-from gputext import pipeline
 from gputext.backends import choose
+from gputext.detection import pipeline
+from gputext.detection.settings import METHODS
 from gputext.found import Request
-from gputext.settings import METHODS
 from gputext.tables import Array
 
 _UNTIMED = ("xp", "placed", "capacity")

@@ -11,7 +11,7 @@ from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from typing import Any
 
-from gputext.bars import drawn
+from gputext.support.progress_bars import drawn
 
 _USUAL_LOOPS = 100  # only for the bar: which loops an image needs is not known beforehand
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageSequence
 
 from gputext.batch.done import Done
 from gputext.batch.shards import Place, Sampling, Shard
-from gputext.devices import device_of
+from gputext.detection.settings import Settings
 from gputext.errors import Error, ImageError
 from gputext.images.arrays import adopt, is_array
 from gputext.images.document import Document, PagePixels
@@ -20,8 +20,8 @@ from gputext.images.reading import Raster, contents, name_of, naming, open_docum
 from gputext.remote.credentials import public, without_query
 from gputext.remote.urls import is_url, is_web
 from gputext.results.result import Result
-from gputext.settings import Settings
 from gputext.sources.folders import search
+from gputext.support.devices import device_of
 
 logger = logging.getLogger(__name__)
 

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from gputext import pages, pipeline
 from gputext.backends.protocol import Backend, DeviceBackend
 from gputext.batch.ahead import ahead, now, threads
 from gputext.batch.items import Item, failure, is_path, unpacked
+from gputext.detection import pages, pipeline
+from gputext.detection.pages import LoadedPage
+from gputext.detection.settings import Settings
 from gputext.errors import ReadError
 from gputext.images.document import Document
 from gputext.images.reading import Raster, naming, open_document
-from gputext.pages import LoadedPage
 from gputext.results.result import Result
-from gputext.settings import Settings
 from gputext.sources.broken import until_broken
 
 _OPENERS = 4  # reading headers mostly waits for the disk or the network

@@ -11,15 +11,15 @@ from gputext.batch.ahead import cores
 from gputext.batch.items import Item, itemise
 from gputext.batch.progress import bar
 from gputext.batch.shards import Sampling, settle
+from gputext.detection.pipeline import Method
+from gputext.detection.settings import Settings, check_choice, check_count
 from gputext.errors import OptionError
 from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS
 from gputext.ocr.detectors import GivenLines, is_detector
 from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Read, UsersRapidOCR
-from gputext.pipeline import Method
 from gputext.results.result import Result
-from gputext.settings import Settings, check_choice, check_count
 
 
 def detect_many(

@@ -4,10 +4,10 @@ import os
 import threading
 
 from gputext.batch.shards import Place
+from gputext.detection.settings import Settings
 from gputext.errors import ImageError
 from gputext.images.document import Document
 from gputext.images.reading import open_document
-from gputext.settings import Settings
 
 
 class Originals:

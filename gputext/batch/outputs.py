@@ -18,6 +18,7 @@ from gputext.batch.inputs import Change, Input, change_of, digest, recorded
 from gputext.batch.names import ENDINGS, OUTPUT, PAGE_XML, TEXT, file_of, second_stem, stem_of
 from gputext.batch.originals import Originals
 from gputext.batch.shards import Place
+from gputext.detection.settings import Settings
 from gputext.errors import FormatError, OutputError
 from gputext.formats import earlier, pagexml, pictures, records, texts
 from gputext.formats.atomic import remove
@@ -26,7 +27,6 @@ from gputext.images.reading import naming
 from gputext.plot import overlay
 from gputext.redaction import Redaction, redact
 from gputext.results.result import PLACES, Result
-from gputext.settings import Settings
 from gputext.tables import Array
 
 IN_THE_WAY = "another program's file is in the way: move {}, or choose another -o"

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 
-from gputext.bars import drawn, in_notebook
 from gputext.results.result import Result
+from gputext.support.progress_bars import drawn, in_notebook
 
 
 @contextlib.contextmanager

@@ -26,6 +26,7 @@ from gputext.batch.shards import Place, settle
 from gputext.batch.tabulating import Tabulated, Tabulator, tabulate
 from gputext.batch.tally import Tally
 from gputext.batch.videos import RedactedVideo
+from gputext.detection.settings import Settings
 from gputext.errors import Error, FormatError, ImageError, OptionError, OutputError
 from gputext.formats import coco
 from gputext.formats.pieces import holds_tables
@@ -34,7 +35,6 @@ from gputext.ocr.doubts import Doubts
 from gputext.redaction import Redaction
 from gputext.remote.urls import absolute, is_url
 from gputext.results.result import Result
-from gputext.settings import Settings
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _PIXELS_A_WRITER = 16_000_000

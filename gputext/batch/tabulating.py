@@ -16,7 +16,6 @@ from gputext.batch.outputs import notes_of
 from gputext.batch.plan import Plan
 from gputext.batch.shards import Place, settle
 from gputext.errors import OutputError
-from gputext.extras import require
 from gputext.formats.earlier import upgraded_notes
 from gputext.formats.parquet import Form, Tables, as_text, results_of
 from gputext.formats.pieces import Batches, Pieces
@@ -24,6 +23,7 @@ from gputext.formats.store import Draft, Store
 from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Engine
 from gputext.results.result import Result
+from gputext.support.extras import require
 
 
 class Tabulated(NamedTuple):

@@ -14,11 +14,11 @@ from gputext.batch.names import file_of, stem_of
 from gputext.batch.outputs import IN_THE_WAY
 from gputext.batch.progress import bar
 from gputext.batch.shards import Place, Sampling, settle
+from gputext.detection.settings import Settings
 from gputext.errors import ImageError, OutputError
 from gputext.formats.atomic import remove
 from gputext.redaction import Redaction
 from gputext.results.result import Result
-from gputext.settings import Settings
 from gputext.video import writing
 from gputext.video.covers import Covers
 from gputext.video.following import matching_throughout

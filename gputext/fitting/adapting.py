@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gputext.api import detect
+from gputext.detection.api import detect
+from gputext.detection.settings import check_choice
 from gputext.errors import LabelError
-from gputext.extras import require
 from gputext.fitting import boosting, datasets, last_layer
 from gputext.fitting.boosting import TrainingSet
 from gputext.fitting.datasets import Level
@@ -17,7 +17,7 @@ from gputext.formats.atomic import replacing
 from gputext.methods.contrast import Contrast
 from gputext.methods.contrast.context import EVEN
 from gputext.methods.contrast.model import Model, shipped
-from gputext.settings import check_choice
+from gputext.support.extras import require
 from gputext.tables import Array
 
 FEWEST, MOST = 4, 1000  # images; of more, so many are drawn

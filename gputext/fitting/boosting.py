@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gputext.extras import require
+from gputext.backends.trees import DEPTH, FEATURE_BITS, LARGEST_THRESHOLD, LEAVES, LOGIT
+from gputext.support.extras import require
 from gputext.tables import Array, clamp
-from gputext.trees import DEPTH, FEATURE_BITS, LARGEST_THRESHOLD, LEAVES, LOGIT
 
 
 class TrainingSet(NamedTuple):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gputext.backends.columns import BODY, MARGIN
+from gputext.backends.trees import NOT_PREDICTED
 from gputext.fitting.boosting import TrainingSet
 from gputext.fitting.labels import Example
 from gputext.fitting.truth import Match, Truth
@@ -23,7 +24,6 @@ from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.state import State
 from gputext.results.geometry import Bands
 from gputext.tables import NONE, Array, on_host
-from gputext.trees import NOT_PREDICTED
 
 _PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
 _ANY_FIT, _FULL_FIT = 0.3, 0.9  # what a scrap of a line is worth, and the overlap that is worth all

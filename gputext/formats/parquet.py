@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gputext.errors import Error
-from gputext.extras import require
 from gputext.results.boxes import Boxes
 from gputext.results.contents import LEVELS, Contents
 from gputext.results.geometry import runs
 from gputext.results.result import PLACES, Result
+from gputext.support.extras import require
 
 _PLACE = ("source", *PLACES, "page")  # an image's, which its boxes repeat
 EDGES = ("x0", "y0", "x1", "y1")

@@ -11,11 +11,11 @@ import zlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from gputext.extras import require
 from gputext.formats.atomic import replacing
 from gputext.formats.earlier import upgraded_tables
 from gputext.formats.parquet import Form, Tables, box_counts
 from gputext.remote import urls
+from gputext.support.extras import require
 
 FOLDERS = Tables("boxes.parquet", "images.parquet")
 HAS_CELLS = b"cells"  # noted with the images, where their boxes have the column `cell`

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from gputext import backends
-from gputext.devices import device_of
 from gputext.errors import ImageError
 from gputext.images.alpha import flatten
 from gputext.images.depth import to_bytes
+from gputext.support.devices import device_of
 from gputext.tables import Array, namespace
 
 _DLPACK_CUDA = (2, 13)  # device and managed memory

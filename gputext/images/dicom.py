@@ -9,9 +9,9 @@ from typing import IO, Any
 import imagecodecs
 
 from gputext.errors import ImageError
-from gputext.extras import require
 from gputext.images.dicom_grey import shown
 from gputext.images.document import Document, PagePixels, decoding
+from gputext.support.extras import require
 
 _DEFERRED = 2**16  # bytes; a larger element, such as the pixels, is read when it is needed
 _PIXELS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")

@@ -13,9 +13,9 @@ from typing import IO, Any
 import numpy as np
 
 from gputext.errors import ImageError
-from gputext.extras import require
 from gputext.images import fax, jpeg
 from gputext.images.document import Document, PagePixels, decoding
+from gputext.support.extras import require
 
 _LEAST_SCAN = 64 * 64  # pixels; a smaller image is an ornament, whose loss costs no text
 _FAX_WIDTH = 1728  # pixels, unless it is stated

@@ -10,7 +10,6 @@ from typing import IO, Any
 from PIL import Image
 
 from gputext.errors import ImageError
-from gputext.extras import require
 from gputext.images.arrays import adopt, channels_last, is_array, to_pixels
 from gputext.images.dicom import Dicom
 from gputext.images.document import Document, PagePixels, too_large
@@ -20,6 +19,7 @@ from gputext.images.kinds import DICOM, shard_kind
 from gputext.images.pdf import Pdf
 from gputext.images.pillow import ImageFile, OpenImage
 from gputext.remote.credentials import public
+from gputext.support.extras import require
 from gputext.tables import Array
 
 DPI = 200

@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from gputext.errors import OptionError, ReadError
-from gputext.extras import require
 from gputext.ocr.engines import ONE_CALLER
 from gputext.ocr.rapid import new_detector
+from gputext.support.extras import require
 from gputext.tables import Array, on_host
 
 GivenLines: TypeAlias = Any  # what `lines=` takes: polygons, a function, "rapidocr" or None

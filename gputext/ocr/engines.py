@@ -18,9 +18,9 @@ import numpy as np
 from PIL import Image
 
 from gputext.errors import OptionError, ReadError
-from gputext.extras import require
 from gputext.ocr import rapid
 from gputext.ocr.readings import Crop, Reading
+from gputext.support.extras import require
 from gputext.tables import Array
 
 Read: TypeAlias = str | Callable[[list[Array]], Any] | None  # what `read=` takes

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from gputext.extras import require
 from gputext.ocr.readings import Crop, Reading
+from gputext.support.extras import require
 from gputext.tables import Array
 
 _HEIGHT, _SQUEEZED_HEIGHT = 48, 32  # pixels of a crop

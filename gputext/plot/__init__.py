@@ -15,14 +15,14 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
+from gputext.detection.settings import check_count
 from gputext.errors import OptionError
-from gputext.extras import require
-from gputext.plot.drawing import View, portrait
 from gputext.plot.panels import panels
-from gputext.plot.verdicts import VERDICTS, explanation_of
+from gputext.results.portrait import View, portrait
 from gputext.results.rereading import pixels_of
 from gputext.results.result import Result, checked, whereabouts
-from gputext.settings import check_count
+from gputext.results.why import VERDICTS, explanation_of
+from gputext.support.extras import require
 from gputext.tables import on_host
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from PIL import Image
 
-from gputext.plot.drawing import View
+from gputext.results.portrait import View
 
 _DPI = 100
 _AS_IT_IS: dict[str, Any] = {"parse_math": False, "usetex": False}  # a $ in a name is no formula

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from gputext.found import INK, Explanation, Stage
-from gputext.plot.drawing import View
-from gputext.plot.verdicts import (
+from gputext.results.portrait import View
+from gputext.results.why import (
     AFTER,
     BEFORE,
     VERDICTS,

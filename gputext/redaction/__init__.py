@@ -6,7 +6,7 @@ from typing import Any
 
 from PIL import Image
 
-from gputext.devices import device_of
+from gputext.detection.settings import check_choice
 from gputext.errors import OptionError
 from gputext.images.arrays import adopt, is_array
 from gputext.images.depth import check_type, to_bytes
@@ -16,7 +16,7 @@ from gputext.redaction.patches import patches
 from gputext.results.matches import compiled, disjoint
 from gputext.results.rereading import samples_of
 from gputext.results.result import Result, checked, spans_of
-from gputext.settings import check_choice
+from gputext.support.devices import device_of
 from gputext.tables import Array, namespace
 
 HOWS = ("fill", "blur", "inpaint")

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image, ImageColor
 
-from gputext.devices import beside
 from gputext.errors import OptionError
 from gputext.images.depth import extremes
+from gputext.support.devices import beside
 from gputext.tables import Array
 
 _WHITES = 1, 255, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1

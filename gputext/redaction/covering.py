@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from gputext.devices import beside
-from gputext.extras import require
 from gputext.images.resampling import dilate
 from gputext.redaction.patches import Patch, paper
 from gputext.results.geometry import stretches
+from gputext.support.devices import beside
+from gputext.support.extras import require
 from gputext.tables import Array, namespace, on_host
 
 _BLURS = 3  # box blurs in a row, which come close to a Gaussian

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.devices import beside
 from gputext.images.resampling import dilate
 from gputext.results import spans
 from gputext.results.boxes import bands_of
 from gputext.results.geometry import extent, grouped
 from gputext.results.removal import reaches
 from gputext.results.result import Result
+from gputext.support.devices import beside
 from gputext.tables import Array, namespace, on_host
 
 _RIM = 2  # pixels

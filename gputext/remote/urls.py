@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any, TypeVar
 
 from gputext.errors import Error, MissingExtra, OptionError
-from gputext.extras import require
 from gputext.remote.credentials import public, scrubbed
+from gputext.support.extras import require
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gputext.devices import beside, device_of
 from gputext.results.geometry import Bands
+from gputext.support.devices import beside, device_of
 from gputext.tables import Array, on_host
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gputext.devices import device_of
 from gputext.errors import NotKept
 from gputext.found import Explanation
 from gputext.images import resampling
 from gputext.results.boxes import Boxes, changed
 from gputext.results.rasters import Packed
+from gputext.support.devices import device_of
 from gputext.tables import Array, on_host
 
 LEVELS = ("lines", "words", "chars")  # each is the parent of the next

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gputext.devices import as_array
 from gputext.errors import OptionError
 from gputext.results.boxes import Boxes
 from gputext.results.geometry import Bands
+from gputext.support.devices import as_array
 from gputext.tables import Array
 
 _CLEARLY_WIDER = 1.25  # times as far apart, at which a polygon's edges are taken to be mispaired

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from gputext.devices import beside, device_of
 from gputext.images.resampling import dilate
 from gputext.results import spans
 from gputext.results.boxes import Boxes, bands_of
 from gputext.results.contents import Contents
 from gputext.results.geometry import grouped
+from gputext.support.devices import beside, device_of
 from gputext.tables import Array, on_host
 
 _LEAST = 2  # pixels, for anti-aliasing and the ringing of JPEG

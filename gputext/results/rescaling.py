@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from gputext.devices import beside, device_of
 from gputext.found import Explanation
 from gputext.images import resampling
 from gputext.results.boxes import Boxes, bands_of, changed
 from gputext.results.contents import ALL_LEVELS, Contents
 from gputext.results.geometry import wrapped
+from gputext.support.devices import beside, device_of
 from gputext.tables import Array, namespace
 
 Shape = tuple[int, int]

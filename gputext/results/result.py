@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from gputext.devices import beside, device_of
 from gputext.errors import NotKept, OptionError
 from gputext.found import Stage
 from gputext.images import resampling
@@ -18,8 +17,10 @@ from gputext.results.contents import ALL_LEVELS, RASTERS, Contents
 from gputext.results.ownership import owners
 from gputext.results.plain_text import plain_text
 from gputext.results.polygons import checked_boxes
+from gputext.results.portrait import png_of
 from gputext.results.rasters import pack
 from gputext.results.rereading import pixels_of
+from gputext.support.devices import beside, device_of
 from gputext.tables import Array, on_host
 
 PLACES = ("member", "row", "key", "time")  # where in a data set an image lies
@@ -254,7 +255,7 @@ class Result:
         """With `explain=True`, what became of each region at a pixel, the most successful first.
 
         A dropped region's line gives its verdict, what was measured, and the limit. Where fitted
-        trees decided, the measures that counted most for and against it follow.
+        trees decided, the features that counted most for and against it follow.
 
         >>> import gputext
         >>> result = gputext.detect("notebooks/samples/poster.png", method="classic", explain=True)
@@ -262,7 +263,7 @@ class Result:
         x=10, y=10 is not text, in no line's box.
         - high erosion resistance: 966 > 900 (thousandths left by erosion). Region 0, box ...
         """
-        from gputext.plot.verdicts import why  # on use, since plotting builds on results
+        from gputext.results.why import why  # on use, since it imports the methods
 
         return why(self, x, y)
 
@@ -300,8 +301,6 @@ class Result:
 
     def _repr_png_(self) -> bytes | None:
         """For notebooks, which show a failed result's `repr` instead."""
-        from gputext.plot.drawing import png_of
-
         return None if self.error else png_of(self)
 
     @property

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gputext.devices import as_array, beside, device_of
 from gputext.errors import OptionError
 from gputext.results.boxes import Boxes, bands_of, changed
 from gputext.results.contents import Contents
 from gputext.results.geometry import extent
 from gputext.results.ownership import owners
+from gputext.support.devices import as_array, beside, device_of
 from gputext.tables import Array, namespace, on_host
 
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 from PIL import Image
 
-from gputext.devices import beside, device_of
 from gputext.results.boxes import Boxes, bands_of
 from gputext.results.geometry import Bands, grouped
+from gputext.support.devices import beside, device_of
 from gputext.tables import Array, namespace, on_host
 
 _SMOOTHLY = Image.Resampling.BICUBIC

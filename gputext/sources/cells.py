@@ -5,9 +5,9 @@ from functools import partial
 from typing import IO, Any
 
 from gputext.errors import ImageError
-from gputext.extras import require
 from gputext.remote.credentials import public
 from gputext.sources.entry import Entry
+from gputext.support.extras import require
 
 _BATCH_ROWS = 16
 _BUFFER = 2**20  # bytes; with no buffer, Arrow reads a whole row group at once

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from gputext.extras import require
+from gputext.support.extras import require
 
 _LONGEST_GAP = 10  # seconds; in a stream that is made to be spliced, FFmpeg takes more for a splice
 _REORDERED = 1  # seconds by which frames may be out of order, where a file lacks their true times

@@ -10,11 +10,11 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from gputext.errors import ImageError
-from gputext.extras import require
 from gputext.images.document import too_large
 from gputext.sources.broken import until_broken
 from gputext.sources.entry import Entry
 from gputext.sources.timeline import Timeline
+from gputext.support.extras import require
 
 _SLACK = 1  # seconds by which a whole video may fall short of the length that it states
 _OPTIONS = {

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 
-from gputext.extras import require
 from gputext.formats.atomic import replacing
+from gputext.support.extras import require
 from gputext.video.cues import Cue
 
 FORMATS = {".srt": ("srt", "subrip"), ".vtt": ("webvtt", "webvtt")}  # a container and a codec

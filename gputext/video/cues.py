@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gputext import backends
-from gputext.api import detect
+from gputext.detection.api import detect
+from gputext.detection.pipeline import Method
 from gputext.errors import OptionError
-from gputext.extras import require
 from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Engine, Read, engine_of
 from gputext.ocr.lines import margin_of, read_crops
 from gputext.ocr.readings import Crop
-from gputext.pipeline import Method
 from gputext.results.polygons import checked_boxes
 from gputext.results.result import Result
+from gputext.support.extras import require
 from gputext.tables import Array
 from gputext.video.frames import Frame, grey_frames
 from gputext.video.lines import SHORTEST, Finder, Line, around, shared

@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image
 
 from gputext.errors import ImageError, OptionError
-from gputext.extras import require
 from gputext.images.reading import MAX_PIXELS, name_of, naming
 from gputext.remote import urls
 from gputext.sources.video import showings
+from gputext.support.extras import require
 from gputext.tables import Array
 
 logger = logging.getLogger(__name__)

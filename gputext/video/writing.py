@@ -9,11 +9,11 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 
 from gputext.errors import ImageError
-from gputext.extras import require
 from gputext.formats.atomic import replacing
 from gputext.remote import urls
 from gputext.sources.timeline import Timeline
 from gputext.sources.video import opened, showings
+from gputext.support.extras import require
 from gputext.tables import Array
 from gputext.video.frames import failing_as
 

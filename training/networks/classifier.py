@@ -8,6 +8,7 @@ import torch
 from torch.nn import functional
 
 from gputext.backends.columns import CELL_VALUES, TILE_CELLS
+from gputext.backends.trees import LOGIT
 from gputext.fitting.labels import TRAITS, UNKNOWN, Example
 from gputext.fitting.sampling import run_until
 from gputext.fitting.targets import share_on_lines
@@ -19,7 +20,6 @@ from gputext.methods.contrast.cut.classifier import OUTPUTS, TILES, plan_middle,
 from gputext.methods.contrast.cut.tones import measure_tones
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.proposals import Appearance, Proposal
-from gputext.trees import LOGIT
 from training import examples
 from training.examples import Paths
 from training.networks.jitter import jittered_lines

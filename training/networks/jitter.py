@@ -3,6 +3,7 @@
 import numpy as np
 
 from gputext.backends import choose
+from gputext.backends.trees import LOGIT
 from gputext.fitting.labels import TRAITS, UNKNOWN, Example, Label
 from gputext.layout.angles import TURN
 from gputext.layout.bands import PIXEL, Band
@@ -10,7 +11,6 @@ from gputext.methods.contrast.context import Context
 from gputext.methods.contrast.cut.tones import Tones, measure_tones
 from gputext.methods.contrast.model import Model
 from gputext.methods.contrast.proposals import Proposal
-from gputext.trees import LOGIT
 
 _TURNED_OVER = 0.03  # the share of the bands that run the wrong way, unless all must be upright
 

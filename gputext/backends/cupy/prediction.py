@@ -4,9 +4,9 @@ import cupy
 import numpy as np
 
 from gputext.backends.cupy.steps import run
+from gputext.backends.trees import NOT_PREDICTED
+from gputext.backends.trees import predict as predict_one
 from gputext.tables import Array, Int
-from gputext.trees import NOT_PREDICTED
-from gputext.trees import predict as predict_one
 
 
 def predict(trees: Array, features: Array, asked: Array | None = None) -> Array:

@@ -4,8 +4,8 @@ import numpy as np
 
 from gputext.backends.numpy.jit import inner, kernel
 from gputext.backends.numpy.vectors import full, load, store, where
+from gputext.backends.trees import FEATURE_BITS, LARGEST_THRESHOLD, LEAVES, NOT_PREDICTED
 from gputext.tables import Array
-from gputext.trees import FEATURE_BITS, LARGEST_THRESHOLD, LEAVES, NOT_PREDICTED
 
 _ROWS = 32
 _PAST_THRESHOLDS = LARGEST_THRESHOLD + 1

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from gputext.backends.columns import Picture, Plane
 from gputext.backends.protocol import Backend, Images, Pyramids
+from gputext.backends.trees import LOGIT
 from gputext.found import Mode
 from gputext.layout.angles import DEGREE, tilt
 from gputext.methods.contrast.model import Fitted
 from gputext.tables import Array, Int, Row, clamp
-from gputext.trees import LOGIT
 
 UNIT = 16  # of every value in a network: a logit of 1, which is odds of e to 1
 # Lines are proposed at long odds, and their logits are offset so that those are 0.

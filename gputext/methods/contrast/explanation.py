@@ -3,6 +3,7 @@
 import numpy as np
 
 from gputext.backends.columns import FINE_BITS, Column, Crop, Ink, Picture, Region
+from gputext.backends.trees import credit
 from gputext.found import INK, MAP, Explanation, Stage
 from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.fates import Fate, progress, trace
@@ -14,7 +15,6 @@ from gputext.methods.contrast.state import State
 from gputext.methods.contrast.verdicts import Verdict
 from gputext.methods.rules import spelled_out
 from gputext.tables import NONE, Array, on_host
-from gputext.trees import credit
 
 _NAMED = 2  # features that are named on each side
 

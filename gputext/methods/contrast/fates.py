@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gputext.backends.trees import NOT_PREDICTED
 from gputext.layout.glyphs import Extent, Glyph
 from gputext.layout.segments import Word
 from gputext.methods.contrast.cut.claims import Claim
@@ -14,7 +15,6 @@ from gputext.methods.contrast.state import State
 from gputext.methods.contrast.verdicts import Verdict
 from gputext.methods.rules import TEXT
 from gputext.tables import NONE, Array, Columns, on_host
-from gputext.trees import NOT_PREDICTED
 
 
 class Fate(Columns):

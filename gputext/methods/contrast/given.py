@@ -6,6 +6,7 @@ import numpy as np
 
 from gputext.backends import choose
 from gputext.backends.columns import Picture
+from gputext.backends.trees import LOGIT
 from gputext.layout.bands import Band
 from gputext.layout.glyphs import Extent
 from gputext.layout.segments import Segment, Text, Word
@@ -13,7 +14,6 @@ from gputext.methods.contrast.context import EVEN, Context
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.quick import span_band
 from gputext.tables import Array, Table
-from gputext.trees import LOGIT
 
 _LOGIT = EVEN + 3 * LOGIT
 _INKED = 0.7  # of a band's length. With less ink than that, its line keeps the band's outline

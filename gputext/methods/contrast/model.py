@@ -10,9 +10,9 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from gputext.backends.protocol import Backend, Network
+from gputext.backends.trees import CHANCES, renumbered
 from gputext.methods.contrast.features import DECISIONS
 from gputext.tables import Array
-from gputext.trees import CHANCES, renumbered
 
 FORMAT = 4
 NETWORKS = "detector", "classifier", "segmenter"

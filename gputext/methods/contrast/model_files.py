@@ -11,12 +11,12 @@ import numpy as np
 
 from gputext.backends.columns import MOST_HALF, Conv, half_sums
 from gputext.backends.protocol import Network
+from gputext.backends.trees import LEAVES, renumbered
 from gputext.errors import FormatError
 from gputext.methods.contrast.features import DECISIONS, InkShare
 from gputext.methods.contrast.find.outputs import CellOutput
 from gputext.methods.contrast.model import FORMAT, NETWORKS, Model, shipped
 from gputext.tables import NONE, Array
-from gputext.trees import LEAVES, renumbered
 
 logger = logging.getLogger(__name__)
 

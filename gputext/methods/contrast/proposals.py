@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from gputext.backends.trees import LOGIT
 from gputext.layout.bands import Band
 from gputext.layout.segments import Page, Script
 from gputext.methods.contrast.context import EVEN
 from gputext.tables import Columns, Int, Row, Table, clamp
-from gputext.trees import LOGIT
 
 WEIGHT = 16  # of a sure line that is as long as it is high
 _FULL_VOICE = 2 * LOGIT  # so far above even odds, a line speaks for its page in full

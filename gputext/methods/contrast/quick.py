@@ -1,6 +1,7 @@
 """The quick look: the lines that `find` proposes are given as they are, and no ink is cut."""
 
 from gputext.backends.columns import Picture
+from gputext.backends.trees import chance
 from gputext.found import Layout, Order
 from gputext.layout.assembly import assemble, fetch
 from gputext.layout.bands import PIXEL, Band, place
@@ -11,7 +12,6 @@ from gputext.methods.contrast.context import EVEN, Context
 from gputext.methods.contrast.cut.orientation import orient
 from gputext.methods.contrast.proposals import Appearance, Proposal
 from gputext.tables import HUGE, Array, Int, Row, Table, clamp, raise_to
-from gputext.trees import chance
 
 _STEPS = 8  # of each edge of a band, whose ends show where a bent one lies
 

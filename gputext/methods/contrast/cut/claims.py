@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gputext.backends.trees import LOGIT
 from gputext.layout.bands import PIXEL, Band, sub_band
 from gputext.layout.glyphs import Extent
 from gputext.layout.search import Spot, nearest
@@ -11,7 +12,6 @@ from gputext.methods.contrast.cut.membership import Membership
 from gputext.methods.contrast.features import ComponentFeature as Feature
 from gputext.methods.contrast.proposals import Proposals
 from gputext.tables import NONE, Array, Columns, Int, Links, Row, Table, add_to, raise_to
-from gputext.trees import LOGIT
 
 _RIVALS = 6
 _HOME = 3 * LOGIT  # what a claim gains for ink within its line, and not beside or past it

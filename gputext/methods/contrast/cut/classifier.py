@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gputext.backends.columns import TILE
+from gputext.backends.trees import LOGIT
 from gputext.layout.angles import DEGREE, tilt
 from gputext.layout.bands import PIXEL, Band
 from gputext.methods.contrast.context import EVEN, UNIT, Context
@@ -15,7 +16,6 @@ from gputext.methods.contrast.cut.scaled_crops import LOW_LINE, ScaledCrop, samp
 from gputext.methods.contrast.cut.tones import Tones
 from gputext.methods.contrast.proposals import Appearance, Proposal
 from gputext.tables import Array, Int, Row, Table, raise_to, ranked
-from gputext.trees import LOGIT
 
 TILES = 3  # of the scaled crop, which lies in the middle of its line
 OUTPUTS = Appearance.square + 1

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.backends.columns import BODY, MARGIN
+from gputext.backends.trees import LOGIT
 from gputext.layout.bands import PIXEL, Band
 from gputext.layout.glyphs import Extent
 from gputext.methods.contrast.context import Context
@@ -13,7 +14,6 @@ from gputext.methods.contrast.cut.crops import Cuts, Lattice, in_crop
 from gputext.methods.contrast.features import ComponentFeature as Feature
 from gputext.methods.contrast.proposals import Appearance, Proposal, Proposals
 from gputext.tables import Array, Columns, Int, Row, Table, add_to, percent, raise_to, ratio
-from gputext.trees import LOGIT
 
 _SPECKS_A_SQUARE = 200  # so many specks would not fill a square of the line's height
 _CROP_LOGIT = 4 * LOGIT

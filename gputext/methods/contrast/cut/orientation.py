@@ -3,6 +3,7 @@
 Level is the default. It is left only on evidence, of which little text gives little.
 """
 
+from gputext.backends.trees import LOGIT
 from gputext.layout.angles import DEGREE, HALF, ONE, QUARTER, RADIAN, cosine, sine, tilt, wrapped
 from gputext.layout.bands import PIXEL, Band, align, extents, reverse, straighten
 from gputext.layout.segments import Page, Script
@@ -16,7 +17,6 @@ from gputext.methods.contrast.proposals import (
     weight_of,
 )
 from gputext.tables import Array, Columns, Int, Row, Table, add_to, clamp, percent, square_root
-from gputext.trees import LOGIT
 
 _WORD = 3  # heights of text that give a page a direction
 _LABEL = 8  # heights, under which a line on a picture may be a slanted watermark or sticker

@@ -1,6 +1,7 @@
 """Scores each segment by its ink, its neighbours and its page, and each page by those."""
 
 from gputext.backends.columns import Picture
+from gputext.backends.trees import LOGIT, chance, predict
 from gputext.layout.bands import PIXEL, Band, locate, sub_band
 from gputext.layout.glyphs import Extent, Glyph
 from gputext.layout.search import Spot, nearest
@@ -27,7 +28,6 @@ from gputext.tables import (
     percent,
     raise_to,
 )
-from gputext.trees import LOGIT, chance, predict
 
 _NEIGHBOURS = 6
 _REACH = 4  # heights around a line in which others speak for it or against it

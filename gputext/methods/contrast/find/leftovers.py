@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.backends.columns import CELL, TILE, Region, Strided
+from gputext.backends.trees import LOGIT
 from gputext.layout.angles import ONE_BITS, cosine, sine
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band
 from gputext.methods.contrast.context import EVEN, Context
@@ -32,7 +33,6 @@ from gputext.tables import (
     clamp,
     percent,
 )
-from gputext.trees import LOGIT
 
 _CONTRASTS = 2  # times `min_contrast`, by which ink differs from the mean around it
 _SLICES = 16  # of a band, which are cleared at once

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gputext.backends.columns import Picture
+from gputext.backends.trees import LOGIT
 from gputext.layout.angles import ONE, QUARTER, cosine
 from gputext.layout.bands import PIXEL, Band, area_of
 from gputext.methods.contrast.context import EVEN, Context
@@ -21,7 +22,6 @@ from gputext.tables import (
     ranked,
     row_of,
 )
-from gputext.trees import LOGIT
 
 _SURE = EVEN + 3 * LOGIT
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.backends.columns import Region, Strided
+from gputext.backends.trees import LOGIT
 from gputext.layout.angles import DEGREE, turned
 from gputext.layout.bands import PIXEL_BITS, Band, angle_at, bend, extents, locate, place
 from gputext.layout.search import Spot, nearest
@@ -35,7 +36,6 @@ from gputext.tables import (
     raise_to,
     square_root,
 )
-from gputext.trees import LOGIT
 
 MOST_COVERED = 50  # hundredths of a text kernel's band that better ones may cover
 _NEIGHBOURS = 10

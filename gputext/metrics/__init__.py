@@ -19,9 +19,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
-from gputext.devices import as_array
 from gputext.errors import OptionError
-from gputext.shapes import Shapes, Upright, shapes_of
+from gputext.metrics.shapes import Shapes, Upright, shapes_of
+from gputext.support.devices import as_array
 from gputext.tables import Array
 
 __all__ = ["Tally", "match_area", "match_boxes", "match_pixels", "score_set"]

@@ -1,16 +1,18 @@
-"""Each verdict's colour, and `Result.why`."""
+"""`Result.why`, and the order and colour of each verdict."""
 
 import math
 import operator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gputext.errors import NotKept, OptionError
 from gputext.found import INK, MAP, Explanation, Stage
 from gputext.methods import classic, contrast
-from gputext.results.result import Result
 from gputext.tables import Array, on_host
+
+if TYPE_CHECKING:
+    from gputext.results.result import Result
 
 BEFORE, POOLING, AFTER = range(3)
 
@@ -32,7 +34,6 @@ VERDICTS = {
     "too few votes": Look(AFTER, "#8c564b"),
     "weak core": Look(BEFORE, "#e03131"),
     "repeated": Look(POOLING, "#9a9fa8"),
-    "unlike text": Look(AFTER, "#f28e2b"),
     "faint": Look(AFTER, "#f5df7a"),
     "no ink": Look(AFTER, "#8c564b"),
     "next line": Look(AFTER, "#b5a642"),
@@ -44,7 +45,7 @@ VERDICTS = {
 _MEASURES = classic.VERDICTS | contrast.VERDICTS
 
 
-def explanation_of(result: Result) -> Explanation:
+def explanation_of(result: "Result") -> Explanation:
     if result.regions is None or result.stages is None:
         raise NotKept("this result has no explanation: detect with explain=True")
     return Explanation(result.regions, result.stages)
@@ -71,13 +72,13 @@ def size_name(shrunk: float) -> str:
     return "twice the size" if shrunk < 1 else "full size" if shrunk == 1 else f"1/{shrunk:.0f}"
 
 
-def why(result: Result, x: int, y: int) -> str:
+def why(result: "Result", x: int, y: int) -> str:
     (regions, stages), (height, width) = explanation_of(result), result.shape
     x, y = operator.index(x), operator.index(y)
     if not (0 <= x < width and 0 <= y < height):
         raise OptionError(f"x={x}, y={y} is outside the image, which is {width} x {height}")
     rows = np.unique(np.concatenate([_rows_under(stage, x, y) for stage in stages]))
-    # A core lies only along the middle of its line, but its box holds all of that.
+    # A text kernel lies only along the middle of its line, but its box holds all of that.
     of_map = np.array([stage.name == MAP for stage in stages])[regions["plane"]]
     held = (regions["x0"] <= x) & (x < regions["x1"]) & (regions["y0"] <= y) & (y < regions["y1"])
     rows = np.union1d(rows[rows >= 0], np.flatnonzero(of_map & held))
@@ -101,7 +102,7 @@ def why(result: Result, x: int, y: int) -> str:
             f"  {side.title()}: {region[side]}." for side in ("for", "against") if region.get(side)
         ]
     if not len(rows) and proposes:
-        lines.append("No region holds it: the network sees no line here.")
+        lines.append("No region holds it: the detector sees no line here.")
     elif not len(rows):
         lines.append("No region holds it: it differs too little from what is around it.")
     return "\n".join(lines)
@@ -115,7 +116,7 @@ def _rows_under(stage: Stage, x: int, y: int) -> Array:
     return stage.regions[down, across].ravel()
 
 
-def _outcome(result: Result, x: int, y: int, in_mask: bool | None) -> str:
+def _outcome(result: "Result", x: int, y: int, in_mask: bool | None) -> str:
     x0, y0, x1, y1 = on_host(result.lines.xyxy).T
     holders = np.flatnonzero((x0 <= x) & (x < x1) & (y0 <= y) & (y < y1))
     boxed = f"in the box of line {holders[0]}" if len(holders) else "in no line's box"

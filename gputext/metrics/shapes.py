@@ -6,9 +6,9 @@ from typing import Any, Protocol, Self
 import numpy as np
 import shapely
 
-from gputext.devices import as_array
 from gputext.errors import OptionError
 from gputext.results.boxes import Boxes
+from gputext.support.devices import as_array
 from gputext.tables import Array
 
 

@@ -5,10 +5,10 @@ from typing import get_args
 
 from PIL import Image, ImageDraw
 
-from gputext.api import detect
+from gputext.detection.api import detect
+from gputext.detection.settings import METHODS
 from gputext.found import Mode, Order
 from gputext.methods.classic import Classic
-from gputext.settings import METHODS
 
 _METHODS = (*METHODS.values(), Classic(scale=1))
 

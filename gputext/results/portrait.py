@@ -1,15 +1,17 @@
 """A result's ink, mask and boxes, drawn with Pillow alone."""
 
 import io
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from gputext.results.boxes import Boxes, bands_of
 from gputext.results.geometry import grouped
-from gputext.results.result import Result
 from gputext.tables import Array, on_host
+
+if TYPE_CHECKING:
+    from gputext.results.result import Result
 
 MASK, WORDS, LINES, CHARS = "#dc1e1e", "#005aff", "#009600", "#b4b4b4"
 _SHOWN = 900, 700  # the most pixels that a result takes in a notebook, across and down
@@ -26,7 +28,7 @@ class View(NamedTuple):
     zoom: float = 1
 
     @classmethod
-    def whole(cls, result: Result) -> "View":
+    def whole(cls, result: "Result") -> "View":
         return cls(0, 0, result.shape[1], result.shape[0])
 
     def within(self, width: float, height: float, most: float = 1) -> "View":
@@ -49,13 +51,13 @@ class View(NamedTuple):
         return [pixels[own].ravel().tolist() for own in grouped(row, len(boxes))]
 
 
-def png_of(result: Result) -> bytes:
+def png_of(result: "Result") -> bytes:
     """What a notebook shows."""
     portrait(result, View.whole(result).within(*_SHOWN)).save(file := io.BytesIO(), "PNG")
     return file.getvalue()
 
 
-def portrait(result: Result, view: View, pixels: Array | None = None) -> Image.Image:
+def portrait(result: "Result", view: View, pixels: Array | None = None) -> Image.Image:
     """The polygons around the ink; or, given the image's `pixels`, around the mask over them."""
     draw = ImageDraw.Draw(picture := _ground(result, view, pixels))
     pen = 1 + max(view.size) // 1500
@@ -69,7 +71,7 @@ def portrait(result: Result, view: View, pixels: Array | None = None) -> Image.I
     return picture
 
 
-def _ground(result: Result, view: View, pixels: Array | None) -> Image.Image:
+def _ground(result: "Result", view: View, pixels: Array | None) -> Image.Image:
     """The best picture of the text that the result has kept."""
     if pixels is not None:
         picture = view.picture(pixels).point(lambda value: value // 3 + 170).convert("RGB")

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gputext import pipeline
 from gputext.backends import Backend
-from gputext.devices import device_of
+from gputext.detection import pipeline
+from gputext.detection.settings import Settings
 from gputext.found import Request
 from gputext.images import resampling
 from gputext.images.document import Document
@@ -20,7 +20,7 @@ from gputext.results.boxes import Boxes
 from gputext.results.contents import Contents
 from gputext.results.polygons import band_around, checked_polygons
 from gputext.results.result import Result
-from gputext.settings import Settings
+from gputext.support.devices import device_of
 from gputext.tables import Array
 
 

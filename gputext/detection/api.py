@@ -4,16 +4,17 @@ from collections.abc import Collection
 from contextlib import closing
 from typing import Any
 
-from gputext import backends, pages
+from gputext import backends
 from gputext.batch.ahead import cores
+from gputext.detection import pages
+from gputext.detection.pipeline import Method
+from gputext.detection.settings import Settings, check_count
 from gputext.found import Mode, Order
 from gputext.images.reading import DPI, MAX_PIXELS, name_of, naming, open_document, page_index
 from gputext.ocr.detectors import GivenLines
 from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Read
-from gputext.pipeline import Method
 from gputext.results.result import Result
-from gputext.settings import Settings, check_count
 
 
 def detect(
