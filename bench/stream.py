@@ -25,7 +25,6 @@ import typer
 from PIL import Image, ImageDraw
 
 import gputext
-from gputext.batch.ahead import cores
 from gputext.batch.items import itemise, unpacked
 from gputext.batch.shards import Sampling
 from gputext.detection import pages
@@ -34,6 +33,7 @@ from gputext.formats.parquet import Collector
 from gputext.formats.pieces import Batches, Pieces
 from gputext.images.reading import open_document
 from gputext.sources.folders import search
+from gputext.support.machine import cores
 
 WORDS = "invoice total market garden 2048 river signal paper window 17.50 orange letter".split()  # noqa: SIM905
 

@@ -16,7 +16,6 @@ from typer import Argument, Option
 
 import gputext
 from gputext import backends, found
-from gputext.batch.ahead import cores
 from gputext.batch.names import TEXT
 from gputext.batch.outputs import IN_THE_WAY
 from gputext.batch.plan import Plan, same_file
@@ -33,8 +32,8 @@ from gputext.ocr.engines import engine_of
 from gputext.redaction import Redaction
 from gputext.remote.credentials import scrubbed
 from gputext.results.contents import WHY_NO_INK
-from gputext.support.allocator import keep_freed_memory
 from gputext.support.extras import require
+from gputext.support.machine import cores, keep_freed_memory
 from gputext.video import captions
 
 _PACKAGES = (

@@ -97,6 +97,7 @@ def ratio(part: Int, whole: Int, scale: Int) -> Int:
 
 
 def percent(part: Int, whole: Int) -> Int:
+    """`part` in hundredths of `whole`, rounded down. An empty whole counts as 1."""
     return part * 100 // max(whole, 1)
 
 
@@ -128,6 +129,7 @@ def ranked(rank: Int, row: Int) -> Int:
 
 
 def row_of(key: Int) -> Int:
+    """The row in a key that `ranked` made."""
     return key & ((1 << _ROW_BITS) - 1)
 
 

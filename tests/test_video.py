@@ -167,8 +167,8 @@ def test_a_logo_and_lettering_in_the_scene_are_no_subtitles(speed, place):
 
 
 def test_the_ink_is_the_text_alone_and_few_frames_are_searched(monkeypatch):
-    looks, look = [], lines.Finder._look
-    monkeypatch.setattr(lines.Finder, "_look", lambda *given: looks.append(look(*given)))
+    looks, look = [], lines.LineTracker._look
+    monkeypatch.setattr(lines.LineTracker, "_look", lambda *given: looks.append(look(*given)))
     (cue,) = gputext.subtitles(film([(5, 35, "Then we walk")], 40, speed=5))
     ImageDraw.Draw(drawn := Image.new("L", (WIDTH, HEIGHT))).text(
         LOW, "Then we walk", 255, FONT, "ms"

@@ -11,7 +11,7 @@ import numpy as np
 
 import gputext
 from bench.stream import timed
-from gputext.batch.ahead import cores
+from gputext.support.machine import cores
 
 
 def best(jobs: Sequence[Callable[[], object]], rounds: int) -> list[float]:

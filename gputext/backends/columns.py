@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gputext.tables import Array, Columns
+from gputext.tables import Array, Columns, Int
 
 CHANNELS = ("grey", "red-green", "blue-yellow")
 BODY, MARGIN, RULED = 1, 2, 3  # the layers of a crop
@@ -27,6 +27,7 @@ BLANK = 64  # a cell's value where it shows no change, and all of them where the
 LAST_MAPS = 3  # that `convolve` gives
 AROUND, ITSELF = 9, 4  # a tile and its neighbours, row by row; and its own place among those
 
+HOT_PIXELS = 16  # that an image may have
 ENLARGED = -1  # the level at which an image has twice its size
 MEAN_LEVEL = 4  # whose pixels are the local means for `threshold`. Every image has it
 
@@ -121,7 +122,7 @@ class Conv(Columns):
     side = "of its source"
     inputs = "channels; a multiple of 16"
     outputs = "channels; a multiple of 16"
-    least = "0, or -MOST_ACTIVE where it gives the network's answers"
+    least = "0, or -MOST_ACTIVE where it gives the network's outputs"
     weights = "index of its first weight; see `Network`"
     biases = "index of its first bias and shift"
 
@@ -199,6 +200,11 @@ class Ink(Columns):
     tops = "pixels with none of its layer above them"
     under_ink = "of those, the pixels with another layer above them"
     over_ink = "pixels with another layer, and not 0, below them"
+
+
+def is_bilevel(over_one: Int, over_zero: Int) -> bool:
+    """Whether bytes with these counts are zeros and ones, but for a few hot pixels."""
+    return over_one <= HOT_PIXELS and 2 * over_one < over_zero
 
 
 def half_sums(weights: Array) -> Array:

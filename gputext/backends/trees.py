@@ -1,8 +1,9 @@
-"""Small trees in integers, which turn a row of features into logit.
+"""Gradient-boosted decision trees in integers, which turn a row of features into a logit.
 
-Logit is the logarithm of the odds, in 256ths. Each tree is a row of `2 * LEAVES` int32: node 1
-is its root, node `n` has the children `2 n` and `2 n + 1`, and the second half holds the leaves'
-logit. An inner node is `threshold << FEATURE_BITS | feature`; greater values go to the second.
+LightGBM grows them. A logit is the logarithm of the odds, here in 256ths. Each tree is a row of `2
+* LEAVES` int32: node 1 is its root, node `n` has the children `2 n` and `2 n + 1`, and the second
+half holds the leaves' logits. An inner node is `threshold << FEATURE_BITS | feature`; greater
+values go to its second child.
 """
 
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ CHANCES = np.rint(1000 * _ODDS / (1 + _ODDS)).astype(np.int64).clip(1, 999)
 
 
 def predict(trees: Array, features: Row[Any]) -> Int:
-    """For a step. Where there are many rows, `Backend.predict` is quicker."""
+    """The sum of the trees' leaves for one row. For many, `Backend.predict` is quicker."""
     total = Int(0)
     for index in range(len(trees)):
         tree, node = trees[index], Int(1)
@@ -39,6 +40,7 @@ def predict(trees: Array, features: Row[Any]) -> Int:
 
 
 def chance(chances: Array, logit: Int) -> Int:
+    """The sigmoid of a logit in thousandths, from the table `CHANCES`."""
     return chances[clamp(logit, -_SUREST, _SUREST) + _SUREST]
 
 
@@ -53,9 +55,9 @@ def leaves_reached(trees: Array, features: Array) -> Array:
 
 
 def credit(trees: Array, expected: Array, features: Array) -> Array:
-    """On the host, how much logit each feature of each row gave.
+    """On the host, how much each feature of each row added to its logit.
 
-    Each question is credited with the change that it makes to the `expected` logit of a node.
+    Each question is credited with the change that it makes to a node's `expected` logit.
     """
     nodes, tree = leaves_reached(trees, features), np.arange(len(trees))
     given, rows = np.zeros(features.shape), np.arange(len(features))[:, None]

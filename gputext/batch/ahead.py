@@ -1,7 +1,6 @@
 """Working ahead of a consumer, within bounds."""
 
 import contextlib
-import os
 import threading
 import time
 from collections import deque
@@ -59,8 +58,3 @@ def now(function: Callable[..., T], *arguments: Any) -> "Future[T]":
     future: Future[T] = Future()
     future.set_result(function(*arguments))
     return future
-
-
-def cores() -> int:
-    """How many this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -12,7 +12,6 @@ import numpy as np
 
 from gputext import backends
 from gputext.batch import local
-from gputext.batch.ahead import cores
 from gputext.batch.items import Item, failure, is_path, unpacked
 from gputext.batch.shards import Shard
 from gputext.detection.settings import Settings
@@ -21,7 +20,7 @@ from gputext.images.document import Document
 from gputext.remote.urls import absolute
 from gputext.results.result import Result
 from gputext.sources.broken import until_broken
-from gputext.support.allocator import keep_freed_memory
+from gputext.support.machine import cores, keep_freed_memory
 
 # Chunks start small, so that a short run is shared out, and double until they fill a GPU.
 _FIRST_CHUNK, _FULL_CHUNK = 16, 256

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from gputext import backends
 from gputext.batch import cluster, local
-from gputext.batch.ahead import cores
 from gputext.batch.items import Item, itemise
 from gputext.batch.progress import bar
 from gputext.batch.shards import Sampling, settle
@@ -20,6 +19,7 @@ from gputext.ocr.detectors import GivenLines, is_detector
 from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Read, UsersRapidOCR
 from gputext.results.result import Result
+from gputext.support.machine import cores
 
 
 def detect_many(

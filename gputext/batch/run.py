@@ -12,7 +12,7 @@ from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
-from gputext.batch.ahead import ahead, cores, threads
+from gputext.batch.ahead import ahead, threads
 from gputext.batch.inputs import Change, Input, change_of
 from gputext.batch.items import Item, failure, item_of
 from gputext.batch.ledger import Ledger
@@ -35,6 +35,7 @@ from gputext.ocr.doubts import Doubts
 from gputext.redaction import Redaction
 from gputext.remote.urls import absolute, is_url
 from gputext.results.result import Result
+from gputext.support.machine import cores
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _PIXELS_A_WRITER = 16_000_000

@@ -5,7 +5,6 @@ from contextlib import closing
 from typing import Any
 
 from gputext import backends
-from gputext.batch.ahead import cores
 from gputext.detection import pages
 from gputext.detection.pipeline import Method
 from gputext.detection.settings import Settings, check_count
@@ -15,6 +14,7 @@ from gputext.ocr.detectors import GivenLines
 from gputext.ocr.doubts import Doubts
 from gputext.ocr.engines import Read
 from gputext.results.result import Result
+from gputext.support.machine import cores
 
 
 def detect(

@@ -35,6 +35,7 @@ class LoadedPage(NamedTuple):
 
 
 def load(document: Document, index: int, source: Any, settings: Settings) -> LoadedPage:
+    """Decode a page of a document, and resize it as the settings ask."""
     number, of = document.numbering(index)
     enough = settings.side_to_decode(*document.sizes[index])
     with naming(source, number):

@@ -121,7 +121,7 @@ def _share_out(
     keep: Collection[str],
     to_host: bool,
 ) -> list[Detection]:
-    """On the way to the host, two syncs at most: one to count the ink, and one for all the rest."""
+    """Split a batch's boxes and rasters by image. For the host, rasters travel packed."""
     xp = backend.xp
     mask = found.mask if "mask" in keep else None
     ink = found.ink if "ink" in keep else None

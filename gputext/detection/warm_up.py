@@ -14,6 +14,7 @@ _METHODS = (*METHODS.values(), Classic(scale=1))
 
 
 def warm_up(backend: str) -> None:
+    """Compile all that a detection can need on this backend."""
     page = Image.new("RGB", (400, 140), "ivory")
     words = "Open house on Sunday,\nfrom ten until four.\nBring a friend!"
     ImageDraw.Draw(page).text((12, 12), words, "navy", font_size=32)

@@ -27,6 +27,7 @@ SAMPLERS: dict[str, Callable[[State, Example], TrainingSet]] = {
 
 
 def run_until(model: Model, decision: str, example: Example) -> State:
+    """Run the method on one image, and stop once the `decision` is made."""
     backend, state = choose("numpy"), State()
     images = backend.load([example.pixels])
     for made in Contrast(model=model).stages(backend, images, Request(), state):
@@ -36,8 +37,10 @@ def run_until(model: Model, decision: str, example: Example) -> State:
 
 
 def samples_from(model: Model, decision: str, example: Example) -> TrainingSet:
+    """The features that a decision sees in one image, with their targets."""
     return SAMPLERS[decision](run_until(model, decision, example), example)
 
 
 def logits_of(trees: Array, features: Array) -> Array:
+    """The trees' logit for each row, on the host."""
     return choose("numpy").predict(trees, features.astype(np.int64), np.ones(len(features), bool))

@@ -33,7 +33,7 @@ _UNMASKED = 2.5  # the weight of a component that only a box speaks for: photogr
 
 
 def text_kernels(state: State, example: Example) -> TrainingSet:
-    """Each target is a degree: any fit to a line is worth something, and the best fit most."""
+    """Is it on a line? The target is a degree: any fit is worth something, and the best most."""
     bands, (on_line, ignored) = Bands.of_table(state.bands), share_on_lines(state.bands, example)
     match = Truth(example.lines).match(bands.x, bands.y)
     shared = np.minimum(bands.length, np.maximum(match.length, match.height))
@@ -48,7 +48,7 @@ def text_kernels(state: State, example: Example) -> TrainingSet:
 
 
 def leftovers(state: State, example: Example) -> TrainingSet:
-    """Any of them that lies on a line is a character, or a component of one."""
+    """Does it lie on a line, and have about the size of a letter?"""
     if state.leftovers is None:
         return TrainingSet(np.empty((0, len(LeftoverFeature)), np.int64), np.empty(0), np.empty(0))
     sized = state.leftovers.table[:, Proposal.logit] != NOT_PREDICTED
@@ -60,6 +60,7 @@ def leftovers(state: State, example: Example) -> TrainingSet:
 
 
 def joins(state: State, example: Example) -> TrainingSet:
+    """Are the words on both sides of the gap in one line?"""
     asked = np.flatnonzero(state.joins.features[:, JoinFeature.heights])
     words, truth = np.asarray(state.text.words), Truth(example.lines)
     left, right = _beside_gaps(state, truth, words[asked], words[state.joins.following[asked]])
@@ -71,7 +72,7 @@ def joins(state: State, example: Example) -> TrainingSet:
 
 
 def components(state: State, example: Example) -> TrainingSet:
-    """Only in crops that follow a line. Where there is a mask, that says what is ink."""
+    """Is it ink of its crop's line? Where there is a mask, that says what is ink."""
     table, features = state.components.table, state.membership.features
     crop, truth = table[:, Extent.band], Truth(example.lines)
     on_line, _ = share_on_lines(state.proposals.bands, example)
@@ -102,6 +103,7 @@ def components(state: State, example: Example) -> TrainingSet:
 
 
 def spaces(state: State, example: Example) -> TrainingSet:
+    """Are the glyphs on both sides of the gap in different words?"""
     words = [word for line in example.lines for word in line.words]
     features, left, right = _around_gaps(state, Truth(words), 1)
     known = left.inside(0.1) & right.inside(0.1) & ~left.ignored & ~right.ignored
@@ -109,7 +111,7 @@ def spaces(state: State, example: Example) -> TrainingSet:
 
 
 def ends(state: State, example: Example) -> TrainingSet:
-    """What follows a gap and is on no line should be cut off too."""
+    """Are the glyphs on both sides of the gap in different lines, or is one in none?"""
     features, left, right = _around_gaps(state, Truth(example.lines), NARROWEST_END)
     inside = left.inside(0.1), right.inside(0.1)
     same = inside[0] & inside[1] & (left.label == right.label)
@@ -118,6 +120,7 @@ def ends(state: State, example: Example) -> TrainingSet:
 
 
 def lines(state: State, example: Example) -> TrainingSet:
+    """Does the segment follow a line, or hold the mask's letters?"""
     features = state.scores.features
     inked = np.zeros(len(features), bool)
     if example.mask is not None:
@@ -148,6 +151,7 @@ def _mostly_ink(state: State, mask: Array) -> Array:
 
 
 def pages(state: State, example: Example) -> TrainingSet:
+    """Does the image have any line?"""
     return TrainingSet(state.scores.page_features, np.array([bool(example.lines)]), np.ones(1))
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from gputext.backends.columns import HOT_PIXELS, is_bilevel
 from gputext.errors import ImageError
 from gputext.tables import Array, namespace
 
 _USUAL_BITS = (8, 12, 16, 32, 64)
-_STRAYS = 16  # samples over 1 that may be hot pixels
 _OVERSHOOT = 0.25  # how far resampling and sharpening carry floats past their range
 
 
@@ -41,11 +41,11 @@ def _from_bytes(values: Array) -> Array:
     if not isinstance(values, np.ndarray):
         from gputext.backends.cupy.bilevel import widened
 
-        return widened(values, _STRAYS)
+        return widened(values)
     for rows in values[:1], values[::16], values:  # a look at a few mostly settles it
-        if (strays := np.count_nonzero(rows > 1)) > _STRAYS:
+        if (strays := np.count_nonzero(rows > 1)) > HOT_PIXELS:
             return values
-    bilevel = 2 * strays < np.count_nonzero(values)
+    bilevel = is_bilevel(int(strays), int(np.count_nonzero(values)))
     return np.where(values, np.uint8(255), values) if bilevel else values
 
 

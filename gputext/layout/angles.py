@@ -60,6 +60,7 @@ def direction(x: Int, y: Int) -> Int:
 
 
 def turned(x: Int, y: Int, angle: Int) -> tuple[Int, Int]:
+    """A vector, turned clockwise by an angle."""
     if angle == 0:
         return x, y
     cos, sin = cosine(angle), sine(angle)

@@ -41,6 +41,7 @@ def bend(band: Row[Band], u: Int) -> Int:
 
 
 def angle_at(band: Row[Band], u: Int) -> Int:
+    """The direction of the centre line at `u`."""
     return band[Band.angle] + bend(band, u)
 
 
@@ -82,11 +83,12 @@ def extents(band: Row[Band], angle: Int) -> tuple[Int, Int]:
 
 
 def area_of(band: Row[Band]) -> Int:
-    """In pixels."""
+    """A band's area in pixels."""
     return (band[Band.length] // PIXEL) * (band[Band.height] // PIXEL)
 
 
 def distance(dx: Int, dy: Int) -> Int:
+    """The length of a vector."""
     return square_root(dx * dx + dy * dy)
 
 

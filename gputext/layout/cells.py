@@ -39,7 +39,10 @@ class _Row(Columns):
 def gather_paragraphs(
     host: Backend, stacks: Stacks, order: Array, section_of: Array, wraps: Array
 ) -> Table[Paragraph]:
-    """`order` runs down each section. `wraps` says for each page how its lines may go on."""
+    """Chain each section's stacked lines into paragraphs, which in a table are its cells.
+
+    `order` runs down each section. `wraps` says for each page how its lines may go on.
+    """
     count = len(order)
     links, paragraphs = np.empty((count, 2), np.int64), np.empty((count, len(Paragraph)), np.int64)
     host.run(_link_row, count, stacks, section_of, links)

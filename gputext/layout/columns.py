@@ -1,7 +1,8 @@
 """Cuts each page into sections at the gutters between its columns of prose.
 
-This is a recursive X-Y cut in which only prose proposes a cut, and a cut runs only as far up and
-down as no line crosses it. Sections are stretches of one `order`, which is rearranged in place.
+This is a recursive X-Y cut (Nagy and Seth, 1984) in which only prose proposes a cut, and a cut runs
+only as far up and down as no line crosses it. Sections are stretches of one `order`, which is
+rearranged in place.
 """
 
 from typing import NamedTuple
@@ -59,7 +60,7 @@ def sections_of_pages(host: Backend, frames: Table[Frame], rows: Array, groups: 
 
 
 def cut_columns(host: Backend, stacks: Stacks, sections: Sections, firsts: Array) -> None:
-    """`firsts` says where each page's section starts."""
+    """Split each page's section, which starts at its place in `firsts`, at its gutters."""
     sides, tried = np.empty((2, len(_Side)), np.int64), np.empty((len(stacks.frames), 2), bool)
     host.run(_cut_page, len(firsts) - 1, firsts, stacks, sections, sides, tried)
 

@@ -49,10 +49,12 @@ def on_page(band: Row[Band], page: Row[Page], u: Int, v: Int) -> tuple[Int, Int]
 
 
 def follows_flow(band: Row[Band], page: Row[Page]) -> bool:
+    """Whether a band runs about as its page's lines do."""
     return abs(tilt(band[Band.angle] - page[Page.flow])) < _ASKEW
 
 
 def index_of(host: Backend, frames: Table[Frame], images: int) -> Index:
+    """Sort the frames that are `indexed`, so that their neighbours can be found by bisection."""
     sums, keys = np.zeros((images, 2), np.int64), np.empty(len(frames), np.int64)
     host.run(_add_height, len(frames), frames, sums)
     bins = np.maximum(sums[:, 0] // (sums[:, 1] + (sums[:, 1] == 0)), _FINEST_BIN)

@@ -18,7 +18,7 @@ _PLACE_BITS = 32
 
 
 class Extent(Columns):
-    """A connected piece of ink. `u` and `v` are its band's, in 256ths of a pixel."""
+    """Where some ink lies. `u` and `v` are its band's, in 256ths of a pixel."""
 
     band = "row of its band, or NONE if it is no text"
     u0 = "start"
@@ -37,7 +37,7 @@ _EXTENT_COLUMNS = Extent.count_all()
 
 
 class WithExtent(Columns):
-    """A table that starts with the columns of `Extent`, for all of a thing's components together.
+    """A table that starts with the columns of `Extent`, for all of a thing's ink together.
 
     `len` counts only the columns that follow those.
     """
@@ -79,7 +79,10 @@ class Glyphs(NamedTuple):
 
 
 def gather(backend: Backend, parts: Table[Extent], bands: int) -> Glyphs:
-    """Each band's first glyph begins a line, and all others a character."""
+    """Sort each band's components along it, and merge those that overlap into glyphs.
+
+    A band's first glyph begins a line, and all others a character.
+    """
     keys = backend.xp.empty(len(parts), np.int64)
     backend.run(_key_part, len(parts), parts, keys)
     glyphs: Table[Glyph | Extent] = backend.table(len(parts), Glyph)
@@ -101,7 +104,7 @@ def first_at_least(keys: Ints, order: Ints, key: Int) -> Int:
 
 
 def key_along(band: Int, u: Int) -> Int:
-    """Sorts by band, and then along it."""
+    """A number that sorts by band, and then along it."""
     return (band << _PLACE_BITS) + u
 
 
@@ -121,7 +124,7 @@ def take_in(whole: Row[Extent], part: Row[Extent]) -> None:
 
 
 def hold_pixels(whole: Row[Extent], part: Row[Extent]) -> None:
-    """Grow only its box in the image."""
+    """Grow a box in the image to hold another, and leave its `u` and `v` alone."""
     whole[Extent.x0] = min(whole[Extent.x0], part[Extent.x0])
     whole[Extent.y0] = min(whole[Extent.y0], part[Extent.y0])
     whole[Extent.x1] = max(whole[Extent.x1], part[Extent.x1])
@@ -129,12 +132,9 @@ def hold_pixels(whole: Row[Extent], part: Row[Extent]) -> None:
 
 
 def start_with(whole: Row[Any], part: Row[Any]) -> None:
+    """Copy the columns of `Extent` from one row to another."""
     for column in range(_EXTENT_COLUMNS):
         whole[column] = part[column]
-
-
-def extent_of(part: Row[Extent]) -> tuple[Int, ...]:
-    return part[Extent.u0], part[Extent.u1], part[Extent.v0], part[Extent.v1]
 
 
 def _overhang(part: Row[Extent]) -> Int:

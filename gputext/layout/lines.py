@@ -49,7 +49,10 @@ def links_within(groups: Array) -> Array:
 
 
 def make_lines(host: Backend, text: Text, links: Array, min_score: int) -> Lines:
-    """`links` has, for each word, a word of the same line or NONE."""
+    """Unite linked words into lines, and keep those whose best segment has `min_score`.
+
+    `links` has, for each word, a word of the same line or NONE.
+    """
     count, sets = len(text.words), host.join(links)
     best, keys, scores = np.zeros((count, 2), np.int64), *np.empty((2, count), np.int64)
     host.run(_offer_word, count, text, sets, best)

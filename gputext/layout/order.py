@@ -24,7 +24,10 @@ class Reading(Columns):
 
 
 def reading_order(host: Backend, lines: Lines, standing: Array, by_rows: bool) -> Table[Reading]:
-    """`standing` says of each page whether its lines are columns of upright characters."""
+    """Sort the lines: section by section, in each row by row, and a cell's lines together.
+
+    `standing` says of each page whether its lines are columns of upright characters.
+    """
     frames, count, images = lines.frames, len(lines.frames), len(standing)
     stacks = find_stacks(host, lines, images)
     every = np.arange(count)

@@ -30,6 +30,7 @@ class _Foot(Columns):
 
 
 def refine_flow(host: Backend, text: Text) -> None:
+    """Correct each page's `flow` by the skew that gives the sharpest profile."""
     image = text.bands[:, Band.image][text.words[:, Extent.band]]
     feet, members = host.table(len(image), _Foot), host.group(image, len(text.pages))
     host.run(_place_foot, len(feet), text, feet)

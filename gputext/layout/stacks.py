@@ -51,6 +51,7 @@ class Stacks(NamedTuple):
 
 
 def find_stacks(host: Backend, lines: Lines, images: int) -> Stacks:
+    """Find each line's neighbours, link those that are evenly spaced, and mark the prose."""
     count = len(lines.frames)
     stacks = Stacks(lines.table, lines.frames, np.zeros((count, len(Neighbours)), np.int64))
     host.run(_find_neighbours, count, stacks, index_of(host, lines.frames, images))

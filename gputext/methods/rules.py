@@ -16,6 +16,7 @@ class Judgement(Columns):
 
 
 def drop(judgement: Row[Judgement], verdict: Int, value: Int, limit: Int) -> None:
+    """Note a verdict, unless an earlier rule has dropped the row."""
     if judgement[Judgement.verdict] == TEXT:
         judgement[Judgement.verdict] = verdict
         judgement[Judgement.value], judgement[Judgement.limit] = value, limit

@@ -22,7 +22,7 @@ class Boxes:
         score: From 0 to 1, and higher for what is more like text.
         angle: The direction at the middle, from left to right as the glyphs stand, in degrees
             clockwise as seen: 90 runs downwards, -90 upwards, and 180 is upside down.
-        band: float32 (n, 5), the strip that holds the text: the x and y of the middle of its
+        band: float32 (n, 5), the band that holds the text: the x and y of the middle of its
             centre line, its length along that line, its height, and the degrees by which that
             line, a circular arc, turns clockwise from its start to its end.
         block: The row of `Result.blocks` that it belongs to.

@@ -58,7 +58,7 @@ def progress(verdicts: Array) -> Array:
 
 
 def shrinkage(stages: tuple[Stage, ...], plane: int) -> float:
-    """Beside the image. A map has half the size of what the network saw, and ink the full size."""
+    """Beside the image. A map has half the size of what the detector saw, and ink the full size."""
     seen = stages[plane].scale / (2 if stages[plane].name == MAP else 1)
     return seen / stages[-1].scale
 

@@ -24,10 +24,12 @@ class _Cover:
     shape: tuple[int, int]  # of the frame, which may change where clips were joined
     seen: float
 
-    def stands_for(self, patch: Patch, core: tuple[Array, Array]) -> bool:
-        """Whether it holds the `core` pixels of a patch, and little more."""
+    def stands_for(self, patch: Patch, inner: tuple[Array, Array]) -> bool:
+        """Whether it holds the `inner` pixels of a patch, and little more."""
         own = self.patch
-        places = [core[axis] + patch.window[axis].start - own.window[axis].start for axis in (0, 1)]
+        places = [
+            inner[axis] + patch.window[axis].start - own.window[axis].start for axis in (0, 1)
+        ]
         for along, size in zip(places, own.covered.shape, strict=True):
             if along.min(initial=0) < 0 or along.max(initial=0) >= size:
                 return False
@@ -57,10 +59,10 @@ class Covers:
 
     def _add(self, result: Result, seen: float) -> None:
         for patch in patches(result, self._redaction.how, self._redaction.grow):
-            core = (~dilate(~patch.covered, max(int(_SLACK * patch.height), 1))).nonzero()
+            inner = (~dilate(~patch.covered, max(int(_SLACK * patch.height), 1))).nonzero()
             # The same cover serves while the line stays, however its box trembles.
             fitting = (each for each in self._covers if each.shape == result.shape)
-            if same := next((each for each in fitting if each.stands_for(patch, core)), None):
+            if same := next((each for each in fitting if each.stands_for(patch, inner)), None):
                 same.seen = seen
             else:
                 self._covers.append(_Cover(patch, result.shape, seen))

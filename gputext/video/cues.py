@@ -19,7 +19,7 @@ from gputext.results.result import Result
 from gputext.support.extras import require
 from gputext.tables import Array
 from gputext.video.frames import Frame, grey_frames
-from gputext.video.lines import SHORTEST, Finder, Line, around, shared
+from gputext.video.lines import SHORTEST, Line, LineTracker, around, shared
 
 _Groups = Iterator[tuple[float, float, list[Line]]]  # lines that are shown together, and when
 
@@ -78,7 +78,7 @@ def subtitles(
         raise OptionError("region must be one box: x0, y0, x1, y1")
     ((x0, y0, x1, y1),) = boxes.tolist()
     frames = grey_frames(os.fsdecode(video), np.s_[y0:y1, x0:x1])
-    groups = _groups(frames, Finder(find, anywhere=region is not None))
+    groups = _groups(frames, LineTracker(find, anywhere=region is not None))
     return _without_repeats(_cues(groups, (x0, y0), engine_of(read)))
 
 
@@ -111,12 +111,12 @@ def _without_repeats(cues: Iterator[Cue]) -> Iterator[Cue]:
         held = cue
 
 
-def _groups(frames: Iterator[Frame], finder: Finder) -> _Groups:
+def _groups(frames: Iterator[Frame], tracker: LineTracker) -> _Groups:
     for frame in frames:
-        finder.see(frame)
-        yield from _take(finder.lines, finder.settled)
-    finder.finish()
-    yield from _take(finder.lines, finder.settled)
+        tracker.see(frame)
+        yield from _take(tracker.lines, tracker.settled)
+    tracker.finish()
+    yield from _take(tracker.lines, tracker.settled)
 
 
 def _take(lines: list[Line], settled: float) -> _Groups:

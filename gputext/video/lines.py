@@ -65,7 +65,7 @@ class Line:
         return centred or (low and self.box[0] < width / 2)
 
 
-class Finder:
+class LineTracker:
     """Is shown each frame in turn, and gathers `lines` as they end."""
 
     def __init__(self, detect: Callable[[Array], Result], anywhere: bool = False) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 from tqdm import tqdm
 
-from gputext.batch.ahead import cores
+from gputext.support.machine import cores
 from training.drawing import draw, name_of
 from training.drawing.fonts import MissingFontsError, require_all
 from training.split import held_out

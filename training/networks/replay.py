@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.utils import data
 
-from gputext.batch.ahead import cores
+from gputext.support.machine import cores
 
 _BYTES = 2 << 30
 _EASIEST = 0.25  # how often an easy sample is drawn, beside a hard one

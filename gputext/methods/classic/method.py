@@ -54,7 +54,10 @@ class Classic(Parameters):
 
 
 def cut(backend: Backend, images: Images, method: Classic) -> Regions:
-    """Steps 0 to 2, which depend on `scale`, `power` and `smoothing` alone. Two syncs."""
+    """Prepare the images, split them into layers and label those: steps 0 to 2.
+
+    They depend on `scale`, `power` and `smoothing` alone.
+    """
     scale = method.scale
     layers = prepare_and_split(
         backend, images, enlarge=scale == 2, power=method.power, smoothing=method.smoothing

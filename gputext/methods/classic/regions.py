@@ -44,7 +44,7 @@ class Regions:
         return self.backend.xp.arange(len(self.table))
 
     def judge(self, method: Parameters, mode: Mode) -> Table[Judgement]:
-        """Steps 3 to 6. One sync."""
+        """Apply the rules of erosion, pooling, density and isolation: steps 3 to 6."""
         judged = self.unjudged()
         self.apply_erosion(judged, method, mode)
         kept = passed(judged)

@@ -15,14 +15,14 @@ from gputext.tables import HUGE, Int, Ints, Row, Table, add_to, raise_to
 
 
 class Parts(NamedTuple):
-    """The regions that are text, each as a `Extent` and as a level `Band`."""
+    """The regions that are text, each as an `Extent` and as a level `Band`."""
 
     table: Table[Extent]
     bands: Table[Band]
 
 
 def parts_of(backend: Backend, regions: Table[Region], boxes: Table[Box], scale: int) -> Parts:
-    """One sync."""
+    """The regions that have pixels in the mask, as parts of text."""
     (rows,) = backend.chosen(boxes[:, Box.area] > 0)
     parts, bands = backend.table(len(rows), Extent), backend.table(len(rows), Band)
     backend.run(_make_part, len(rows), rows, regions, boxes, scale, parts, bands)

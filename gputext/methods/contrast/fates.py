@@ -34,7 +34,7 @@ class Fates(NamedTuple):
 
 
 def trace(state: State, min_contrast: int, min_score: int) -> Fates:
-    """Each stage's fates are those of the next, but for the rows that it dropped itself."""
+    """The verdict on each region: that of its line, unless an earlier stage dropped it."""
     lines = _of_lines(state, min_score)
     text_kernels = _of_text_kernels(state, _of_proposals(state, lines, min_contrast))
     return Fates(text_kernels, _of_components(state, lines, min_contrast))

@@ -21,7 +21,7 @@ _FILLED = 0.35  # the same, of its height
 
 
 def propose(context: Context, given: Sequence[Array]) -> tuple[Table[Proposal], Table[Band]]:
-    """From a table of `Band` for each image, on the host."""
+    """Make a sure proposal of each band in the host's tables, of which each image has one."""
     bands = np.concatenate(given)
     bands[:, Band.image] = np.arange(len(given)).repeat([*map(len, given)])
     proposals = np.zeros((len(bands), len(Proposal)), np.int64)

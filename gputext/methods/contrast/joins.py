@@ -66,6 +66,7 @@ class Joins(NamedTuple):
 
 
 def join_words(text: Text, trees: Array, max_gap: int) -> Joins:
+    """Pair each word with the next in its row, and let the trees say if a line holds both."""
     host, count, segments = choose("numpy"), len(text.words), len(text.segments)
     firsts = text.words[:, Word.segment].searchsorted(np.arange(segments + 1))
     spots, frames = host.table(segments, Spot), host.table(count, Frame)

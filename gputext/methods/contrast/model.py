@@ -109,6 +109,7 @@ class Model:
 
 @functools.cache
 def shipped() -> Model:
+    """The model that comes with the package."""
     with (
         resources.files(__package__).joinpath("model.npz").open("rb") as file,
         np.load(file) as arrays,

@@ -19,7 +19,7 @@ _STEPS = 8  # of each edge of a band, whose ends show where a bent one lies
 def lay_out(
     context: Context, proposals: Table[Proposal], bands: Table[Band], min_score: int, order: Order
 ) -> Layout:
-    """Lines and blocks, with no words or characters. A page has its best line's score."""
+    """Order the proposals as lines, with no words or characters. A page scores as its best."""
     backend, count = context.backend, len(bands)
     # Nothing votes on which way is up, so each page is taken to be as upright as it can be.
     turned = orient(context, proposals, bands, backend.table(count, Appearance))

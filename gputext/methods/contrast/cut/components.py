@@ -35,6 +35,7 @@ class Components(NamedTuple):
 
 
 def join_regions(context: Context, cuts: Cuts) -> Components:
+    """Unite the regions that touch across the body's edges, and add up their measures."""
     backend, count = context.backend, len(cuts.regions)
     table: Table[Component | Extent] = backend.table(count, Component)
     joinable = backend.xp.empty(count, bool)

@@ -27,7 +27,7 @@ _PLAIN_REACH = (
     200  # past each end: on plain paper, signs are looked for further than in a scaled crop
 )
 _MARGIN = 55  # above and below, for marks and tails
-_SLACK = 8  # by which the text may be taller than the network said
+_SLACK = 8  # by which the text may be taller than the detector said
 _RULE_LENGTH = 200
 
 # Pixels of height. At twice that, uneven ink is no longer just the blur of thin strokes.
@@ -173,7 +173,7 @@ def _choose_shading(
     # Real ink is uneven, and is seen to end nearer the paper than halfway from its darkest.
     fall = shares[InkShare.uneven] * clamp(own[ToneFeature.ink_spread] - _EVEN, 0, _UNEVEN - _EVEN)
     fall = fall * clamp(size - _SMALL, 0, _SMALL) // (_SMALL * (_UNEVEN - _EVEN))
-    if looks[row, Appearance.hard]:  # the network has drawn it black on white
+    if looks[row, Appearance.hard]:  # the segmenter has drawn it black on white
         crop[Crop.paper_radius], crop[Crop.paper] = 0, 255
         crop[Crop.least_share], fall = 256, Int(0)
     crop[Crop.threshold] = max(ink_threshold * (256 - fall) // 1000, 1)

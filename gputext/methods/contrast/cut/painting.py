@@ -20,7 +20,7 @@ _FULL = 255  # a shade that is always ink
 
 
 def paint(state: State, min_score: int, keep: Collection[str]) -> tuple[Array | None, Array | None]:
-    """The mask and the ink, as far as they are to be kept."""
+    """Paint the kept lines' components as a mask and as ink, if the caller keeps those."""
     if not keep:
         return None, None
     backend, cuts, mask, ink = state.context.backend, state.cuts, None, None
@@ -59,7 +59,7 @@ def _choose_tones(
 ) -> None:
     crop, sums, size = crops[row], totals[row], lattices[row, Lattice.size]
     # Between small letters, OCR gains from strokes that are too pale for the mask. Between large
-    # ones such shades are dirt, and where the network drew the ink they are its doubt.
+    # ones such shades are dirt, and where the segmenter drew the ink they are its doubt.
     has_pale_strokes = size <= _PALE_UP_TO and not looks[row, Appearance.hard]
     crop[Crop.faint] = (crop[Crop.threshold] + 1) // 2 if has_pale_strokes else _FULL
     crop[Crop.bridge] = size

@@ -73,7 +73,7 @@ def sample_scaled_crops(
     starts: Array,
     count: int,
 ) -> tuple[Array, Array]:
-    """The cells of all the `count` tiles, and their neighbours."""
+    """Resample the lines into `count` tiles. Give their cells, and each tile's neighbours."""
     backend, xp, rows = context.backend, context.backend.xp, count * TILE_CELLS
     cells = xp.empty((count, TILE_CELLS, TILE_CELLS, CELL_VALUES), np.int8)
     neighbours, columns = xp.empty((count, AROUND), int), xp.empty((rows, len(CellColumn)), int)

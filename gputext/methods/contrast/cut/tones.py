@@ -22,7 +22,7 @@ _OUTSIDE = -1  # in place of a sample's grey
 _MIXED = len(CHANNELS)  # where a sample has its value in its line's mix
 # Colour counts from where its contrast is so many hundredths of the grey's, and at most so much.
 _LEAST_COLOUR, _MOST_COLOUR = 40, 150
-_LOUDEST = 4 * LOGIT  # of the network's vote on which tone is ink
+_LOUDEST = 4 * LOGIT  # of the detector's vote on which tone is ink
 _RIM_VOTE = 3 * LOGIT  # for each standard deviation by which the rim differs from the inside
 
 

@@ -10,7 +10,7 @@ from gputext.methods.contrast.find.paper import TONES, count_tones, on_paper
 from gputext.methods.contrast.find.tiles import Grid, ask_closer, link_tile, place_tile, plan_grids
 from gputext.tables import NONE, Array, Table
 
-USUAL_CONTRAST = 16  # the `min_contrast` at which differences enter the network as they are
+USUAL_CONTRAST = 16  # the `min_contrast` at which differences enter the detector as they are
 USUAL_GAIN = 16  # sixteenths
 
 

@@ -1,7 +1,7 @@
 """On plain paper, labels the ink that no line holds, and proposes what has the size of a letter.
 
 This is the classic method's test of area, box and density, with the page's own text as its measure.
-It catches the lone digits that the network misses.
+It catches the lone digits that the detector misses.
 """
 
 from typing import NamedTuple
@@ -229,7 +229,7 @@ def _propose(
 def _text_at(
     band: Row[Band], grid: Row[Grid], row_of_number: Ints, contrasts: Ints, cell_outputs: Array
 ) -> Int:
-    """The network's logit for text at a band's middle, at one level."""
+    """The detector's logit for text at a band's middle, at one level."""
     shift = PIXEL_BITS + grid[Grid.level]
     x, y = band[Band.x] >> shift, band[Band.y] >> shift
     tile = row_of_number[number_of(grid, x // TILE, y // TILE)]

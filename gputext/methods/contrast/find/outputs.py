@@ -1,8 +1,8 @@
 """The detector's outputs, which are int8 in `UNIT`s.
 
-As DBNet does (Liao et al. 2020, "Real-time Scene Text Detection with Differentiable Binarization"),
-it predicts a mask in which each line is shrunk, so that neighbours do not touch. A connected region
-of that mask is a text kernel, as PSENet calls it. The mask has half the size of its level.
+As DBNet does (arXiv:1911.08947), it predicts a mask in which each line is shrunk, so that
+neighbours do not touch. A connected region of that mask is a text kernel, as in PSENet
+(arXiv:1806.02559). The mask has half the size of its level.
 """
 
 from gputext.methods.contrast.context import UNIT
@@ -12,7 +12,7 @@ SHRINK = 30  # hundredths of a line's height, by which it is shrunk on every sid
 LEAST_HEIGHT, MOST_HEIGHT = 5, 48  # pixels of a level, between which a line is in that level's mask
 OCTAVE = 2 * UNIT  # of `CellOutput.height`
 USUAL_HEIGHT = 16  # pixels, where that is 0
-WHOLE_TURN = 4 * UNIT  # the length of `LineOutput`'s vector, where the network is sure
+WHOLE_TURN = 4 * UNIT  # the length of `LineOutput`'s vector, where the detector is sure
 
 
 class CellOutput(Columns):

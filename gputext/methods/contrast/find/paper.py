@@ -38,7 +38,7 @@ def count_tones(
 
 
 def on_paper(counts: Array) -> Array:
-    """On the host, a bool for each image."""
+    """On the host, whether each image has text, and most of its tiles one tone of paper."""
     tones = counts[:, :_TEXT]
     usual = (tones[..., 1:] + tones[..., :-1]).max(axis=(1, 2))
     return np.logical_and(usual >= _PLAIN * tones[:, 0].sum(axis=1), counts[:, _TEXT, 0])

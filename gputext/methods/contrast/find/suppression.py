@@ -1,6 +1,6 @@
 """Non-maximum suppression: a line shows at several levels, and the best view of it is kept.
 
-It is done for all rows at once, in two rounds, in place of the usual greedy loop.
+All rows are done at once, in two rounds, as in Cluster-NMS (Zheng et al., 2021).
 """
 
 from typing import NamedTuple

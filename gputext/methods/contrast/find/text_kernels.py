@@ -31,7 +31,7 @@ class Sums(Columns):
     xx = "square pixels"
     xy = "square pixels"
     yy = "square pixels"
-    mask_logit = "the network's logit"
+    mask_logit = "the detector's logit"
     peak = "the greatest such logit above LEAST_LOGIT; no sum"
     height = "of `CellOutput`"
     height2 = "the same, squared"

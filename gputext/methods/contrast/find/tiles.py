@@ -1,4 +1,4 @@
-"""Which tiles of the pyramid the network looks at: all small ones, and then those it asks for."""
+"""Which tiles of the pyramid the detector looks at: all small ones, and then those it asks for."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from gputext.methods.contrast.find.outputs import LEAST_HEIGHT, CellOutput
 from gputext.tables import NONE, Array, Columns, Int, Ints, Links, Row, Table
 
 CLOSER = 2  # levels below the first look, which are seen only where that asks for them
-FLAT = 5  # a tile of no more contrast holds no text, so the network does not read it
+FLAT = 5  # a tile of no more contrast holds no text, so the detector does not read it
 
 _LARGE = 5_000_000  # pixels, from which the first look is at a quarter of the size and not half
 _QUICK = 600_000  # pixels, at the most, in the finest level of a quick look
@@ -42,7 +42,7 @@ def quick_level(pixels: int) -> int:
 
 
 def plan_grids(shapes: Sequence[tuple[int, int]], quick: bool) -> Array:
-    """On the host. Levels that are too low to hold a line are left out, but for the closer ones."""
+    """On the host, a `Grid` for each level of each image that could hold a line."""
     grids, first = [], 0
     for image, (full_height, full_width) in enumerate(shapes):
         start = 1 + (full_height * full_width >= _LARGE)
@@ -72,6 +72,7 @@ def number_of(grid: Row[Grid], column: Int, row: Int) -> Int:
 def place_tile(
     row: Int, numbers: Array, grids: Table[Grid], tiles: Table[Tile], row_of_number: Ints
 ) -> None:
+    """Find the grid, column and row of the tile with a number."""
     index, past = Int(0), Int(len(grids))
     while past - index > 1:
         middle = (index + past) >> 1
@@ -110,7 +111,7 @@ def ask_closer(
     cell_outputs: Array,
     asked: Array,
 ) -> None:
-    """A step for each row of cells. Several may ask for one tile, but all write the same."""
+    """Mark the finer tiles under a row of cells, where those ask for a closer look."""
     tile, y = tiles[row // TILE_CELLS], row % TILE_CELLS
     index = tile[Tile.grid]
     if grids[index - 1, Grid.closer] != 1 or contrasts[row // TILE_CELLS] <= FLAT:
