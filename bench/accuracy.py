@@ -37,8 +37,8 @@ Finder = Callable[[np.ndarray], Found]
 Scored = Iterator[tuple[str, float, Tally]]  # a figure's name, a margin and the tally
 
 WORD_SETS = ("born-digital", "forms", "scene", "curved", "street", "indic")
-DRAWN_SETS = ("cases", "reported", "everyday")
-ORDERED_SETS = ("reported", "everyday")
+DRAWN_SETS = ("cases", "reported", "everyday", "ordinary")
+ORDERED_SETS = ("reported", "everyday", "ordinary")
 FIGURES = ("pixel", "marks", "box", "area", "order", "empty", "ocr")
 AVERAGED = ("pixel", "area")  # over images; the others are pooled
 

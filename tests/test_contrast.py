@@ -32,11 +32,6 @@ def written(*texts, size=(420, 160), font_size=24):
     return image
 
 
-def open_fault(reason, *values):
-    """Parameters for which the default is still wrong."""
-    return pytest.param(*values, marks=pytest.mark.xfail(reason=reason, strict=True))
-
-
 def drawn(kind, variation=0):
     try:
         return cases.draw(kind, variation)
@@ -141,7 +136,7 @@ def test_a_bar_code_is_no_text_but_its_number_is():
     assert not result.mask[:100].any()
 
 
-@pytest.mark.parametrize("seed", [open_fault("its curve passes for handwriting", 0), 1, 2])
+@pytest.mark.parametrize("seed", range(3))
 def test_a_graph_is_no_text_but_its_title_is(seed):
     image = written(((20, 8), "MINIMUM UNITY", 0), size=(640, 160))
     heights = np.random.default_rng(seed).uniform(80, 130, 60)
@@ -151,7 +146,6 @@ def test_a_graph_is_no_text_but_its_title_is(seed):
     assert not result.mask[60:].any()
 
 
-@pytest.mark.xfail(reason="a dark stain between two words is taken for a mark", strict=True)
 def test_a_stain_beside_bold_letters_is_left_out():
     image = Image.new("L", (520, 110), 230)
     ImageDraw.Draw(image).text((20, 20), "Grand    Hotel", 20, font_size=64, stroke_width=1)
@@ -202,7 +196,7 @@ def test_underscores_are_kept(size):
     assert not ((image < 128) & ~ndimage.binary_dilation(result.mask)).any()
 
 
-@pytest.mark.parametrize("size", [11, open_fault("the cores of two lines merge", 12), 13, 14])
+@pytest.mark.parametrize("size", [11, 12, 13, 14])
 def test_no_line_is_lost_from_text_set_solid(size):
     rows = ["Quietly typing (page 103)", "08036 BARCELONA, HILL 70"] * 4
     texts = [((10, 10 + size * k), row, 0) for k, row in enumerate(rows)]
@@ -293,11 +287,20 @@ def test_each_parameter_has_its_effect():
     assert len(detect(image).lines) == 0
     keen = {"min_contrast": 6}
     found = detect(image, method=Contrast(**keen))
-    assert len(found.lines) > 2
+    assert len(found.lines) == 3
     assert len(detect(image, method=Contrast(**keen, max_gap=4000)).lines) == 2
-    assert len(detect(image, method=Contrast(**keen, min_score=1000)).lines) == 0
     thin = detect(image, method=Contrast(**keen, ink_threshold=700))
     assert 0 < thin.mask.sum() < found.mask.sum()
+
+
+def test_min_score_parts_the_lines_by_their_scores():
+    image = Path(__file__).parent / "cases" / "images" / "poster.png"
+    every = detect(image, method=Contrast(min_score=1)).lines
+    thousandths = (1000 * every.score).round().astype(int)
+    assert len(set(thousandths)) > 2
+    for least in sorted(set(thousandths.tolist())):
+        kept = detect(image, method=Contrast(min_score=least)).lines
+        assert sorted(kept.xyxy.tolist()) == sorted(every.xyxy[thousandths >= least].tolist())
 
 
 @pytest.mark.parametrize("wrong", [{"min_score": 0}, {"min_contrast": 0.5}, {"max_gap": "wide"}])

@@ -23,12 +23,13 @@ def find(arrays, backend, keep=("mask", "ink")):
     return pipeline.find(arrays, Contrast(), choose(backend), Request(keep=keep))
 
 
-def test_only_counts_leave_the_device(cupy, counting):
+def test_only_counts_and_tables_of_words_leave_the_device(cupy, counting):
     images = [cupy.asarray(image) for image in IMAGES]
     choose("cupy")
     with counting() as counted:
         found = find(images, "cupy")
-    assert counted.download_bytes < 512
+    words = sum(len(each.words[0]) for each in found)
+    assert counted.download_bytes < 512 + 400 * (words + len(images))  # none for a pixel
     for each in found:
         arrays = (*each.chars, *each.words, *each.lines, each.mask, each.ink)
         assert all(isinstance(array, cupy.ndarray) for array in arrays)
@@ -44,9 +45,9 @@ def test_launches_and_syncs_do_not_grow_with_the_batch(cupy, counting):
     with counting() as many:
         found = find(images, "cupy")
     assert all(len(each.chars[0]) for each in found)
-    assert many.syncs == one.syncs <= 13
+    assert many.syncs == one.syncs <= 10
     assert many.uploads == one.uploads
-    assert many.kernels["cucim_skimage_measure_label_connect"] == 2
+    assert many.kernels["cucim_skimage_measure_label_connect"] == 3
     assert many.kernels == one.kernels
 
 
@@ -58,8 +59,8 @@ def test_a_megapixel_stays_within_its_launches_syncs_and_threads(cupy, counting)
         found = find([image], "cupy")
     assert len(found[0].lines[0]) >= 10
     assert plain(found) == plain(find([image], "numpy"))
-    assert counted.launches <= 290
-    assert counted.syncs <= 13
+    assert counted.launches <= 220
+    assert counted.syncs <= 10
     assert counted.threads < 16e6
 
 

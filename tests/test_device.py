@@ -38,12 +38,12 @@ def test_launches_and_syncs_do_not_grow_with_the_batch(cupy, counting, on_device
     assert sum(n for name, n in many.kernels.items() if "binary_erosion" in name) == 1
 
 
-def test_only_counts_and_histograms_leave_the_device(cupy, counting):
+def test_only_counts_histograms_and_tables_of_words_leave_the_device(cupy, counting):
     image = cupy.asarray(bars(150, 200))
     choose("cupy")
     with counting() as counted:
-        find([image], "cupy")
-    assert counted.download_bytes - 4 * LEVELS < 200
+        (found,) = find([image], "cupy")
+    assert counted.download_bytes - 4 * LEVELS < 200 + 400 * len(found.words[0])
     assert counted.upload_bytes < image[..., 0].size  # only fixed tables, and no plane
 
 

@@ -93,18 +93,16 @@ def test_the_words_of_arabic_are_read_from_the_right_unless_told_otherwise():
         assert np.sign(result.lines.xyxy[-1, 0] - result.lines.xyxy[0, 0]) == sign
 
 
+@pytest.mark.parametrize("order", ["auto", "rows"])
 @pytest.mark.parametrize("degrees", [0, 3, 90])
-def test_rows_keep_an_item_beside_its_price(degrees):
+def test_an_item_stays_beside_its_price(degrees, order):
     image = written(size=(420, 420))
     for row, item in enumerate(["Green apples", "Brown bread", "Orange juice", "Fresh butter"]):
         ImageDraw.Draw(image).text((40, 140 + 32 * row), item, 0, font_size=22)
         ImageDraw.Draw(image).text((310, 140 + 32 * row), f"1{row}.50", 0, font_size=22)
-    by_rows, by_columns = (
-        detect(turned(image, degrees), order=order) for order in ("rows", "auto")
-    )
-    assert (by_rows.lines.band[:, 2] > 90).tolist() == [True, False] * 4
-    assert by_rows.lines.block.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
-    assert (by_columns.lines.band[:, 2] > 90).tolist() == [True] * 4 + [False] * 4
+    lines = detect(turned(image, degrees), order=order).lines
+    assert (lines.band[:, 2] > 90).tolist() == [True, False] * 4
+    assert lines.block.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
 
 
 def test_a_space_between_paragraphs_begins_a_block():

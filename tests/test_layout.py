@@ -91,9 +91,9 @@ class TestBand:
         for u, v in self.POINTS:
             assert true_place(band, -u, -v) == pytest.approx(true_place(before, u, v))
 
-    def test_a_crop_has_the_corners_of_its_box(self, band):
+    def test_a_sub_band_has_the_corners_of_its_box(self, band):
         out, (u0, u1, v0, v1) = band.copy(), PIXEL * np.array([20, 110, -18, 4])
-        bands.crop(out, u0, u1, v0, v1, out)
+        bands.sub_band(out, u0, u1, v0, v1, out)
         u, v = out[Band.length] / 2, out[Band.height] / 2
         assert true_place(out, -u, -v) == pytest.approx(true_place(band, u0, v0), **near(0.2))
         assert true_place(out, u, v) == pytest.approx(true_place(band, u1, v1), **near(0.2))

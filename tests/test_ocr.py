@@ -57,7 +57,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 @each_engine
-@pytest.mark.parametrize("turn", [0, 20])
+@pytest.mark.parametrize("turn", [0, 20, 90])
 def test_an_engine_reads_the_page(engine, turn, caplog):
     page = slip().rotate(turn, Image.Resampling.BICUBIC, expand=True, fillcolor=(20, 50, 110))
     result = detect(page, read=engine, keep=())

@@ -1,4 +1,4 @@
-"""Each kind of input in reported/README.md and everyday/README.md, and the first drawn again."""
+"""The kinds of input in reported/, everyday/ and ordinary/, and the first drawn again."""
 
 from pathlib import Path
 
@@ -14,16 +14,8 @@ from training.drawing.fonts import MissingFontsError
 
 IMAGES = sorted(Path(__file__).parent.glob("reported/images/*"))
 EVERYDAY = sorted(Path(__file__).parent.glob("everyday/images/*"))
+ORDINARY = sorted(Path(__file__).parent.glob("ordinary/images/*"))
 LEAST = {"pixel": 0.85, "box": 0.85, "marks": 0.99, "order": 1}
-# Faults that are still there, and how far they may lower each figure.
-OPEN_FAULTS = {
-    "operators": ("signs past a line's end are lost or cut off", {"box": 0.8, "marks": 0.97}),
-    "sideways-labels": ("a short label is missed", {"marks": 0.95}),
-    "busy-subtitles": ("a mark is lost", {"marks": 0.98}),
-    "dot-matrix": ("a column of dots is a line of its own", {"box": 0.75}),
-    "fractions": ("their bars are taken for ruled lines", {"marks": 0.95}),
-    "molecule": ("lone letters are dropped", {"pixel": 0.8, "box": 0.6, "marks": 0.75}),
-}
 
 
 def shortfalls(image, mask, lines):
@@ -41,20 +33,13 @@ def shortfalls(image, mask, lines):
     return {name: round(tally.f, 3) for name, tally in tallies.items() if tally.f < LEAST[name]}
 
 
-def check(kind, short):
-    fault, floors = OPEN_FAULTS.get(kind, ("", {}))
-    if short and all(value >= floors.get(name, 1) for name, value in short.items()):
-        pytest.xfail(f"{fault}: {short}")
-    assert short == {}
-
-
 def test_no_case_is_missing():
-    assert (len(IMAGES), len(EVERYDAY)) == (23, 15)
+    assert (len(IMAGES), len(EVERYDAY), len(ORDINARY)) == (23, 15, 11)
 
 
-@pytest.mark.parametrize("path", IMAGES + EVERYDAY, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", IMAGES + EVERYDAY + ORDINARY, ids=lambda path: path.stem)
 def test_a_reported_case_passes(path):
-    check(path.stem, shortfalls(path, labels.mask_of(path), labels.boxes_of(path)))
+    assert shortfalls(path, labels.mask_of(path), labels.boxes_of(path)) == {}
 
 
 @pytest.mark.parametrize("kind", SETS["reported"])
@@ -63,9 +48,9 @@ def test_it_passes_with_other_words_fonts_and_sizes(kind):
         case = draw(kind)
     except MissingFontsError as error:
         pytest.skip(str(error))
-    check(kind, shortfalls(np.asarray(case.image()), case.mask, case.lines))
+    assert shortfalls(np.asarray(case.image()), case.mask, case.lines) == {}
 
 
-@pytest.mark.parametrize("path", EVERYDAY, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", EVERYDAY + ORDINARY, ids=lambda path: path.stem)
 def test_an_everyday_page_is_level(path):
     assert gputext.detect(path, backend="numpy", keep=()).rotation == 0

@@ -10,16 +10,16 @@ WIRING = """
     from gputext.backends.protocol import Backend
     from gputext.layout.bands import Band
     from gputext.layout.search import Spot
-    from gputext.tables import Table, Whole, Wholes, add_to
+    from gputext.tables import Int, Ints, Table, add_to
 
-    def step(at: Whole, rows: Wholes, bands: Table[Band], spots: Table[Spot]) -> None:
+    def step(at: Int, rows: Ints, bands: Table[Band], spots: Table[Spot]) -> None:
         band = bands[rows[at]]
         spots[at, Spot.x] = band[Band.x]
         spots[at, Band.x] = 0  # wrong
         spots[at, Spot.x] = band[Spot.x]  # wrong
         add_to(band, Spot.x, 1)  # wrong
 
-    def stage(backend: Backend, rows: Wholes) -> None:
+    def stage(backend: Backend, rows: Ints) -> None:
         bands, spots = backend.table(1, Band), backend.table(1, Spot)
         backend.run(step, 1, rows, bands, spots)
         backend.run(step, 1, rows, spots, bands)  # wrong

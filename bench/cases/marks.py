@@ -60,19 +60,18 @@ def korean_strokes(dice: Dice) -> Canvas:
 
 def minus_signs(dice: Dice) -> Canvas:
     page, font = Page(640, 340), ordinary(dice, "text", 17, 24)
-    baselines = [*rows((0, 22, 0, 325), font.size, dice.uniform(1.6, 1.9))]
-    for right, minus in zip((150, 360, 570), dice.sample(MINUS_SIGNS, 3), strict=True):
-        for y in baselines:
+    signs = dice.sample(MINUS_SIGNS, 3)
+    for y in rows((0, 22, 0, 325), font.size, dice.uniform(1.6, 1.9)):
+        for right, minus in zip((150, 360, 570), signs, strict=True):
             page.write(plain(signed(dice, 3, dice.randint(1, 2), minus), font), right, y, align=1)
     return finished(page)
 
 
 def number_columns(dice: Dice) -> Canvas:
     page, font = Page(620, 420), ordinary(dice, "text", 14, 18)
-    baselines = [*rows((0, 28, 0, 290), font.size, dice.uniform(1.1, 1.25))]
-    for right in range(90, 570, 95):
-        digits = dice.choice([1, 1, 2, 2, 3])
-        for y in baselines:
+    columns = {right: dice.choice([1, 1, 2, 2, 3]) for right in range(90, 570, 95)}
+    for y in rows((0, 28, 0, 290), font.size, dice.uniform(1.1, 1.25)):
+        for right, digits in columns.items():
             page.write(plain(str(dice.randrange(1, 10**digits)), font), right, y, align=1)
     page.write(plain(str(dice.randint(2, 99)), font), 310, 400, align=0.5)
     return finished(page)
