@@ -41,8 +41,8 @@ PLANS = (
     LayerPlan(1, 16, size=1),
     LayerPlan(11, 16, size=1, onto=12),
     LayerPlan(12, 16),
-    LayerPlan(11, 16, size=1, outputs=True),
-    LayerPlan(14, 16, size=1, outputs=True),
+    LayerPlan(11, 16, size=1, is_output=True),
+    LayerPlan(14, 16, size=1, is_output=True),
 )
 
 _AT_ONCE = 16  # patches that are made together

@@ -25,7 +25,7 @@ _ROUNDING = 4  # may add so much to the eight weights of a half
 
 
 class LayerPlan(NamedTuple):
-    """See `Conv`. One that gives `is_output` has no activation."""
+    """See `Conv`. One that `is_output` has no activation."""
 
     source: int
     outputs: int
