@@ -93,10 +93,10 @@ def stages(paths: Paths, work: Path, seed: int) -> dict[str, Callable[[Model], M
 
     return {
         "detector": train("detector", lambda _: detector.DetectorTask(paths)),
-        "classifier": train("classifier", partial(classifier.ClassifierTask, paths)),
-        "segmenter": train("segmenter", partial(segmenter.SegmenterTask, paths)),
         "text_kernel": fit("text_kernel"),
         "leftover": fit("leftover"),
+        "classifier": train("classifier", partial(classifier.ClassifierTask, paths)),
+        "segmenter": train("segmenter", partial(segmenter.SegmenterTask, paths)),
         "hard": fit("hard"),
         "component": fit("component"),
         "shares": fit_shares,

@@ -28,6 +28,7 @@ from gputext.tables import NONE, Array, on_host
 _PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
 _ANY_FIT, _FULL_FIT = 0.3, 0.9  # what a scrap of a line is worth, and the overlap that is worth all
 _LETTER_HEIGHT = 35  # hundredths of a line's height
+_CRUMBS = 4  # so many would not reach along their line
 _ERASING = 3  # how much worse it is to erase a mark than to keep a speck
 _UNMASKED = 2.5  # the weight of a component that only a box speaks for: photographs have few
 
@@ -52,11 +53,16 @@ def leftovers(state: State, example: Example) -> TrainingSet:
     if state.leftovers is None:
         return TrainingSet(np.empty((0, len(LeftoverFeature)), np.int64), np.empty(0), np.empty(0))
     sized = state.leftovers.table[:, Proposal.logit] != NOT_PREDICTED
-    bands = Bands.of_table(state.leftovers.bands[sized])
+    lettered, known = letters_among(state.leftovers.bands[sized], example)
+    return TrainingSet(state.leftovers.features[sized], lettered, 1.0 * known)
+
+
+def letters_among(table: Array, example: Example) -> tuple[Array, Array]:
+    """Whether each leftover's band holds a letter, and whether the labels say so either way."""
+    bands = Bands.of_table(table)
     match = Truth(example.lines).match(bands.x, bands.y)
     lettered = match.inside() & (abs(match.below) < 0.3) & (bands.height > 0.4 * match.height)
-    known = ~match.ignored & (lettered | ~match.inside(0.1))
-    return TrainingSet(state.leftovers.features[sized], lettered, 1.0 * known)
+    return lettered, ~match.ignored & (lettered | ~match.inside(0.1))
 
 
 def joins(state: State, example: Example) -> TrainingSet:
@@ -130,14 +136,21 @@ def lines(state: State, example: Example) -> TrainingSet:
     on_line, ignored = share_on_lines(state.scores.bands, example, slack=0.15)
     bands = Bands.of_table(state.scores.bands)
     match = Truth(example.lines).match(bands.x, bands.y)
-    # A crumb of a line that is found whole as well does more harm than good.
-    own = bands.length * (on_line >= 0.6)
-    found = np.bincount(match.label, own)[match.label]
-    crumb = (own < 0.2 * found) & (found > 0.9 * match.length) & (found - own > 0.85 * match.length)
     # True letters in a band that fits them badly are still better kept than lost.
     tall = features[:, LineFeature.glyph_height] >= _LETTER_HEIGHT
-    lettered = inked & tall & (features[:, LineFeature.glyphs] > 1)
-    return TrainingSet(features, ((on_line >= 0.6) | lettered) & ~crumb, 1.0 * (ignored < 0.5))
+    alone = features[:, LineFeature.glyphs] == 1
+    lettered = inked & tall & (~alone | (100 * bands.height >= _LETTER_HEIGHT * match.height))
+    wanted = (on_line >= 0.6) | lettered
+    wanted &= ~_are_crumbs(bands, match, wanted)
+    return TrainingSet(features, wanted, 1.0 * (ignored < 0.5))
+
+
+def _are_crumbs(bands: Bands, match: Match, wanted: Array) -> Array:
+    """Whether each lies along a much longer one of its line, where it would do harm."""
+    along = bands.x * np.cos(match.angle) + bands.y * np.sin(match.angle)
+    longer = wanted & (match.label[:, None] == match.label)
+    longer &= _CRUMBS * bands.length[:, None] < bands.length
+    return (longer & (2 * abs(along[:, None] - along) < bands.length)).any(axis=1)
 
 
 def _mostly_ink(state: State, mask: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The line classifier's task, on scaled crops of labelled lines and of text kernels."""
+"""The line classifier's task, on scaled crops of labelled lines and of proposals."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from gputext.backends.columns import CELL_VALUES, TILE_CELLS
 from gputext.backends.trees import LOGIT
 from gputext.fitting.labels import TRAITS, UNKNOWN, Example
 from gputext.fitting.sampling import run_until
-from gputext.fitting.targets import share_on_lines
+from gputext.fitting.targets import letters_among, share_on_lines
 from gputext.layout.angles import TURN
 from gputext.layout.bands import Band
-from gputext.methods.contrast.context import Context
+from gputext.methods.contrast.context import EVEN, Context
 from gputext.methods.contrast.cut import scaled_crops
 from gputext.methods.contrast.cut.classifier import OUTPUTS, TILES, plan_middle, sample_middles
 from gputext.methods.contrast.cut.tones import measure_tones
@@ -42,7 +42,7 @@ PLANS = (
 _UPRIGHT = {"drawn": 16, "rendered": 16, "cases": 10, "receipts": 30, "posters": 12}
 _UPRIGHT |= {"born-digital": 8, "scene": 8}
 _RARITY = torch.tensor([1.0, 1, 2, 1])  # by which a yes counts more, by `Appearance`
-_MOST_TEXT_KERNELS = 10  # on lines, and as many others, from one image
+_MOST_PROPOSALS = 10  # on lines, and as many others, from one image
 _SUREST = 0.995  # since some labels are wrong
 _LEAST_HEIGHT = 6  # pixels
 _CHANGED = 0.5  # the share of the real images that are scaled and turned
@@ -58,7 +58,7 @@ class Samples(NamedTuple):
 
 
 class ClassifierTask:
-    plans, schedule = PLANS, Schedule(steps=24_000, batch=128, reuse=6)
+    plans, schedule = PLANS, Schedule(steps=48_000, batch=128, reuse=6)
 
     def __init__(self, paths: Paths, model: Model) -> None:
         self._paths, self._model = paths, model
@@ -69,8 +69,8 @@ class ClassifierTask:
         lines = samples_of_lines(example, self._model, _UPRIGHT.get(name, 0), rng)
         if name in examples.REAL and rng.random() < _CHANGED:
             example = examples.changed(example, rng)
-        text_kernels = samples_of_text_kernels(example, self._model, rng)
-        for samples in lines, _turned_over(lines), _turned_over(text_kernels), text_kernels:
+        proposals = samples_of_proposals(example, self._model, rng)
+        for samples in lines, _turned_over(lines), _turned_over(proposals), proposals:
             yield from map(Samples, *samples)
 
     def losses(self, net: Net, batch: Samples) -> tuple[torch.Tensor, torch.Tensor]:
@@ -92,25 +92,22 @@ def _turned_over(samples: Samples) -> Samples:
     return Samples(cells, targets)
 
 
-def samples_of_text_kernels(example: Example, model: Model, rng: np.random.Generator) -> Samples:
-    """The likelier the detector thinks a text kernel, the likelier it is taken."""
+def samples_of_proposals(example: Example, model: Model, rng: np.random.Generator) -> Samples:
+    """Some true and some false ones. The more the trees err about one, the likelier it is taken."""
     example = example._replace(pixels=recoloured(example.pixels, rng)[0])
-    state = run_until(model, "text_kernel", example)
-    on_line, ignored = share_on_lines(state.bands, example)
-    luck = state.suppression.table[:, Proposal.mask_logit] / LOGIT * (on_line == 0) + rng.gumbel(
-        size=len(on_line)
-    )
-    order = np.argsort(-luck)
-    rows = np.concatenate(
-        [
-            order[kind[order]][:_MOST_TEXT_KERNELS]
-            for kind in (on_line >= 0.6, on_line + ignored == 0)
-        ]
-    )
-    targets, bands = np.full((len(rows), OUTPUTS), np.nan), state.bands[rows]
-    targets[:, Appearance.text] = on_line[rows] > 0
-    tones = measure_tones(state.context, state.suppression.table[rows], bands)
-    return Samples(_cells(state.context, bands, tones.channels), targets)
+    state = run_until(model, "leftover", example)
+    table, bands = state.found
+    on_line, ignored = share_on_lines(bands, example)
+    true, false, left = on_line >= 0.6, on_line + ignored == 0, table[:, Proposal.leftover] == 1
+    lettered, known = letters_among(bands[left], example)
+    true[left], false[left] = known & lettered, known & ~lettered
+    wrong = (table[:, Proposal.logit] - EVEN) / LOGIT * np.where(true, -1, 1)
+    order = np.argsort(-wrong / 2 - rng.gumbel(size=len(wrong)))
+    rows = np.concatenate([order[kind[order]][:_MOST_PROPOSALS] for kind in (true, false)])
+    targets = np.full((len(rows), OUTPUTS), np.nan)
+    targets[:, Appearance.text] = true[rows]
+    tones = measure_tones(state.context, table[rows], bands[rows])
+    return Samples(_cells(state.context, bands[rows], tones.channels), targets)
 
 
 def samples_of_lines(

@@ -232,6 +232,7 @@ class LineFeature(Columns):
     usual_size = "its height beside that of the page's text"
     usual_step = "its contrast beside that of the page's text"
     neighbours = "the number of like-sized lines near it"
+    aligned = "how like text the lines are that share its row or its column"
     best_neighbour = "how like text its best neighbour is"
     inside = "how like text a line that overlaps it is"
     rim = "whether it touches the image's border"

@@ -105,6 +105,8 @@ class Contrast:
             proposals, bands = yield from self._find_lines(state, request.quick)
         else:
             proposals, bands = given.propose(state.context, request.lines)
+        state.found = proposals, bands
+        yield "leftover"
         if request.quick:
             state.layout = lay_out(state.context, proposals, bands, self.min_score, request.order)
         else:
@@ -130,7 +132,6 @@ class Contrast:
             state.leftovers = left = label_leftovers(context, maps, kept, bands, self.min_contrast)
             pairs = (table, left.table), (bands, left.bands), (chosen, left.chosen)
             table, bands, chosen = map(backend.concatenate, pairs)
-        yield "leftover"
         (state.sources,) = backend.chosen(chosen)
         return table.take(state.sources, axis=0), bands.take(state.sources, axis=0)
 

@@ -18,7 +18,7 @@ from gputext.methods.contrast.find.leftovers import Leftovers
 from gputext.methods.contrast.find.suppression import Suppression
 from gputext.methods.contrast.find.text_kernels import TextKernels
 from gputext.methods.contrast.joins import Joins
-from gputext.methods.contrast.proposals import Proposals
+from gputext.methods.contrast.proposals import Proposal, Proposals
 from gputext.tables import Array, Table
 
 
@@ -42,6 +42,7 @@ class State:
     suppression: Suppression
     leftovers: Leftovers | None = None  # only on paper
     sources: Array  # each proposal's row among the text kernels and then the leftovers, or NONE
+    found: tuple[Table[Proposal], Table[Band]]  # the seam
     layout: Layout  # of a quick look, which ends here
     tones: Tones
     proposals: Proposals

@@ -6,7 +6,7 @@ from gputext.layout.bands import PIXEL, Band, locate, sub_band
 from gputext.layout.glyphs import Extent, Glyph
 from gputext.layout.search import Spot, nearest
 from gputext.layout.segments import Page, Segment, group_glyphs
-from gputext.methods.contrast.context import degrees_apart
+from gputext.methods.contrast.context import EVEN, degrees_apart
 from gputext.methods.contrast.cut.claims import Share
 from gputext.methods.contrast.cut.crops import FINE, Lattice
 from gputext.methods.contrast.cut.membership import Totals
@@ -23,6 +23,7 @@ from gputext.tables import (
     Row,
     Table,
     add_to,
+    clamp,
     likeness,
     overlap,
     percent,
@@ -207,12 +208,20 @@ def _measure_neighbours(
         if others[slot] == NONE:
             return
         other = bands[others[slot]]
-        logits = proposals[lines[others[slot], Extent.band], Proposal.logit]
+        logit = proposals[lines[others[slot], Extent.band], Proposal.logit]
         if _lies_in(band, other) or _lies_in(other, band):
-            own[Feature.inside] = max(own[Feature.inside], logits)
+            own[Feature.inside] = max(own[Feature.inside], logit)
         elif likeness(band[Band.height], other[Band.height]) > 50:
             own[Feature.neighbours] += 1
-            own[Feature.best_neighbour] = max(own[Feature.best_neighbour], logits)
+            own[Feature.aligned] += clamp(logit - EVEN, -LOGIT, EVEN) * _is_aligned(band, other)
+            own[Feature.best_neighbour] = max(own[Feature.best_neighbour], logit)
+
+
+def _is_aligned(band: Row[Band], other: Row[Band]) -> Int:
+    """1 if another shares a band's row, or its middle or one of its ends."""
+    u, v = locate(band, other[Band.x], other[Band.y])
+    ends = abs(abs(u) - abs(band[Band.length] - other[Band.length]) // 2)
+    return Int(4 * min(abs(v), min(abs(u), ends)) < band[Band.height])
 
 
 def _lies_in(band: Row[Band], other: Row[Band]) -> bool:
