@@ -150,3 +150,14 @@ def test_tables_and_coco_hold_both_kinds():
     coco = json.loads(Path("out/coco.json").read_text())
     assert [image.get("quick") for image in coco["images"]] == [True, None]
     assert [each["category_id"] for each in coco["annotations"] if each["image_id"] == 1] == [1] * 3
+
+
+@pytest.mark.parametrize("type_size", [13, 16])
+@pytest.mark.parametrize("size", [(1920, 1080), (2560, 1440), (3840, 2160)])
+def test_small_print_on_a_large_screen_scores_as_text(size, type_size):
+    image = Image.new("RGB", size, "white")
+    lines = "\n".join(
+        f"{row} The quick look sorts many pictures by their text" for row in range(30)
+    )
+    ImageDraw.Draw(image).text((200, 150), lines, "black", font_size=type_size, spacing=8)
+    assert gputext.detect(image, quick=True).score > 0.5

@@ -102,15 +102,15 @@ class Contrast:
         pyramids, is_given = backend.contrast.pyramids(images), request.lines is not None
         state.context = Context(backend, images, pyramids, fitted, request.mode, is_given)
         if request.lines is None:
-            proposals, bands = yield from self._find_lines(state, request.quick)
+            state.found = yield from self._find_lines(state, request.quick)
         else:
-            proposals, bands = given.propose(state.context, request.lines)
-        state.found = proposals, bands
+            state.found = given.propose(state.context, request.lines)
         yield "leftover"
         if request.quick:
-            state.layout = lay_out(state.context, proposals, bands, self.min_score, request.order)
+            seen = state.context, state.maps, state.found
+            state.layout = lay_out(*seen, self.min_score, request.order)
         else:
-            yield from self._cut_ink(state, proposals, bands)
+            yield from self._cut_ink(state, *state.found)
             yield from self._link_words(state)
 
     def _find_lines(

@@ -1,6 +1,6 @@
 """The quick look: the lines that `find` proposes are given as they are, and no ink is cut."""
 
-from gputext.backends.columns import Picture
+from gputext.backends.columns import TILE_CELLS, Picture, Tile
 from gputext.backends.trees import chance
 from gputext.found import Layout, Order
 from gputext.layout.assembly import assemble, fetch
@@ -8,19 +8,31 @@ from gputext.layout.bands import PIXEL, Band, place
 from gputext.layout.glyphs import Extent, Glyph, start_with
 from gputext.layout.lines import links_within
 from gputext.layout.segments import Page, Segment, Text, Word
-from gputext.methods.contrast.context import EVEN, Context
+from gputext.methods.contrast.context import EVEN, UNIT, Context
 from gputext.methods.contrast.cut.orientation import orient
+from gputext.methods.contrast.find.detector import Maps
+from gputext.methods.contrast.find.outputs import CellOutput
+from gputext.methods.contrast.find.tiles import FLAT
 from gputext.methods.contrast.proposals import Appearance, Proposal
-from gputext.tables import HUGE, Array, Int, Row, Table, clamp, raise_to
+from gputext.tables import HUGE, Array, Int, Ints, Row, Table, add_to, clamp, raise_to
 
 _STEPS = 8  # of each edge of a band, whose ends show where a bent one lies
+_SURE, _EVEN_CELLS = 5 * UNIT // 2, 150  # a logit of text; so many such cells give even odds
 
 
 def lay_out(
-    context: Context, proposals: Table[Proposal], bands: Table[Band], min_score: int, order: Order
+    context: Context,
+    maps: Maps,
+    found: tuple[Table[Proposal], Table[Band]],
+    min_score: int,
+    order: Order,
 ) -> Layout:
-    """Order the proposals as lines, with no words or characters. A page scores as its best."""
-    backend, count = context.backend, len(bands)
+    """Order the proposals as lines, with no words or characters.
+
+    A page scores as its best line does, or by its amount of text that is too small to give lines.
+    """
+    (proposals, bands), backend = found, context.backend
+    count, small = len(bands), backend.xp.zeros(len(context.images.shapes), int)
     # Nothing votes on which way is up, so each page is taken to be as upright as it can be.
     turned = orient(context, proposals, bands, backend.table(count, Appearance))
     segments: Table[Segment | Extent] = backend.table(count, Segment)
@@ -28,6 +40,8 @@ def lay_out(
     pages, chances = turned.pages, context.fitted.chances
     backend.run(span_band, count, bands, context.pyramids.pictures, segments, words)
     backend.run(_score_line, count, proposals, bands, chances, segments, pages)
+    backend.run(_count_small, len(maps.tiles), maps.tiles, maps.contrasts, maps.cell_outputs, small)
+    backend.run(_score_small, len(small), small, pages)
     text = fetch(backend, Text(pages, bands, turned.scripts, segments, words))
     links = links_within(text.words[:, Extent.band])
     return assemble(backend, text, backend.table(0, Glyph), links, min_score, order).layout
@@ -76,3 +90,19 @@ def _score_line(
     score = chance(chances, proposals[row, Proposal.logit] - EVEN)
     segments[row, Segment.score] = score
     raise_to(pages[bands[row, Band.image]], Page.score, score)
+
+
+def _count_small(
+    row: Int, tiles: Table[Tile], contrasts: Ints, outputs: Array, small: Ints
+) -> None:
+    """Count a tile's cells that surely lie on text, and ask for a closer look."""
+    count = Int(0)
+    for at in range(TILE_CELLS**2 if contrasts[row] > FLAT else 0):
+        cell = outputs[row, at // TILE_CELLS, at % TILE_CELLS]
+        count += Int((cell[CellOutput.text] > _SURE) & (cell[CellOutput.closer] > 0))
+    add_to(small, tiles[row, Tile.image], count)
+
+
+def _score_small(image: Int, small: Ints, pages: Table[Page]) -> None:
+    score = 1000 * small[image] // (small[image] + _EVEN_CELLS)
+    pages[image, Page.score] = max(pages[image, Page.score], score)
