@@ -11,7 +11,7 @@ from gputext.layout.glyphs import Extent, WithExtent, hold_pixels, key_along, st
 from gputext.layout.segments import Page, Script, Segment, Text, Word
 from gputext.tables import HUGE, NONE, Array, Int, Ints, Row, Table, raise_to, ranked, row_of
 
-_NO_SPACE = 8  # a gap between two bands is no space if so many would fit in its line's height
+_NO_SPACE = 5  # a gap between two bands is no space if so many would fit in its line's height
 _USUAL_WORD = 3  # heights, for scripts that have no spaces
 
 

@@ -9,7 +9,7 @@ from gputext.layout.glyphs import Extent, Glyph
 from gputext.layout.segments import Word
 from gputext.methods.contrast.cut.claims import Claim
 from gputext.methods.contrast.features import ComponentFeature, ToneFeature
-from gputext.methods.contrast.find.suppression import MOST_COVERED
+from gputext.methods.contrast.find.suppression import MOST_COVERED, WEAKEST
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.state import State
 from gputext.methods.contrast.verdicts import Verdict
@@ -75,7 +75,8 @@ def _of_text_kernels(state: State, proposals: Array) -> Array:
     covered = on_host(state.suppression.covered)[:, 0]
     rows = np.arange(len(logits))
     fates = _fates(Verdict.repeated, covered, MOST_COVERED, rows)
-    fates[logits < 0] = _fates(Verdict.weak_core, logits, 0, rows)[logits < 0]
+    weak = logits < WEAKEST
+    fates[weak] = _fates(Verdict.weak_core, logits, WEAKEST, rows)[weak]
     sources = on_host(state.sources)
     own = (sources != NONE) & (sources < len(fates))
     fates[sources[own]] = proposals[own]

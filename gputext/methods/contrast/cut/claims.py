@@ -10,13 +10,14 @@ from gputext.methods.contrast.context import EVEN, Context
 from gputext.methods.contrast.cut.components import Component
 from gputext.methods.contrast.cut.membership import Membership
 from gputext.methods.contrast.features import ComponentFeature as Feature
-from gputext.methods.contrast.proposals import Proposals
+from gputext.methods.contrast.proposals import Proposal, Proposals
 from gputext.tables import NONE, Array, Columns, Int, Links, Row, Table, add_to, raise_to
 
 _RIVALS = 6
 _HOME = 3 * LOGIT  # what a claim gains for ink within its line, and not beside or past it
 _SURE = EVEN + 2 * LOGIT  # a surer line has no better claim
 _DOUBT = 2 * _HOME  # what an unlikely line loses, lest it take ink and then be dropped with it
+_LEFTOVER = 9 * LOGIT  # what a leftover loses, lest it take a letter out of a word
 _MARK = 25  # hundredths of its line's height: smaller ink is likelier the letter of a lower line
 _ASIDE = 55  # the same, from the middle of the line to that of a component beside it
 _SMALLEST = 12  # a component looks for others down to this fraction of its size
@@ -51,7 +52,7 @@ def settle_claims(
     backend, run, count, logits = context.backend, context.backend.run, len(table), judged.logits
     spots, shapes = backend.table(count, Spot), backend.table(count, Band)
     claims, shares = backend.table(count, Claim), backend.table(len(judged.totals), Share)
-    run(_claim, count, table, judged.features, logits, lines.bands, claims, spots, shapes)
+    run(_claim, count, table, judged.features, logits, lines.table, lines.bands, claims, spots, shapes)
     run(_contest, count, nearest(backend, spots, _RIVALS), table, shapes, claims)
     run(_give_up, count, logits, claims, table, shares)
     return Claims(claims, shares)
@@ -62,6 +63,7 @@ def _claim(
     components: Table[Extent],
     features: Table[Feature],
     logits: Array,
+    proposals: Table[Proposal],
     bands: Table[Band],
     claims: Table[Claim],
     spots: Table[Spot],
@@ -73,7 +75,8 @@ def _claim(
         spot[Spot.group] = NONE
         return
     band = bands[ink[Extent.band]]
-    claims[row, Claim.merit] = _merit(features[row], logits[row], band)
+    merit = _merit(features[row], logits[row], band)
+    claims[row, Claim.merit] = merit - _LEFTOVER * proposals[ink[Extent.band], Proposal.leftover]
     sub_band(band, ink[Extent.u0], ink[Extent.u1], ink[Extent.v0], ink[Extent.v1], shape)
     size = max(shape[Band.length], shape[Band.height])
     spot[Spot.group], spot[Spot.x], spot[Spot.y] = band[Band.image], shape[Band.x], shape[Band.y]

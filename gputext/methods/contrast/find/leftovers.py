@@ -40,6 +40,7 @@ _PROBES = 8  # on each side of a region's box
 # In hundredths of the height of the page's text.
 _SMALLEST, _HIGHEST, _WIDEST = 30, 170, 400
 _LOWEST_BAND = 55
+_WEAKEST = EVEN - 3 * LOGIT // 2
 _UNSEEN = -128  # in place of the detector's output where it did not look
 
 
@@ -220,7 +221,7 @@ def _propose(
     chosen: Array,
 ) -> None:
     proposal = proposals[row]
-    chosen[row] = logits[row] >= 0
+    chosen[row] = logits[row] >= _WEAKEST
     proposal[Proposal.logit], proposal[Proposal.leftover] = logits[row], 1
     proposal[Proposal.dark] = 4 * LOGIT if darks[bands[row, Band.image]] > 0 else -4 * LOGIT
     proposal[Proposal.standing], proposal[Proposal.square] = -LOGIT, -LOGIT

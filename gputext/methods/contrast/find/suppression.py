@@ -37,6 +37,7 @@ from gputext.tables import (
     square_root,
 )
 
+WEAKEST = EVEN - 2 * LOGIT  # of weaker ones, hardly any would end as a line
 MOST_COVERED = 50  # hundredths of a text kernel's band that better ones may cover
 _NEIGHBOURS = 10
 
@@ -75,7 +76,7 @@ def suppress_duplicates(
     nowhere, beaten, covered = backend.xp.zeros((3, count, 1), np.int64)
     run(_cover_worse, count, bands, neighbours, logits, nowhere, beaten)
     run(_cover_worse, count, bands, neighbours, logits, beaten, covered)
-    chosen, least = backend.xp.empty(count, bool), -HUGE if context.cropped else 0
+    chosen, least = backend.xp.empty(count, bool), -HUGE if context.cropped else WEAKEST
     run(_choose, count, logits, covered, least, features, table, chosen)
     return Suppression(table, features, covered, chosen)
 

@@ -18,8 +18,8 @@ _QUICK = 600_000  # pixels, at the most, in the finest level of a quick look
 _SMALLEST = 24  # pixels in the longer side of the last level
 # The logit from which a cell asks for one level closer, and for two. The first is at long odds,
 # since from afar a lone letter hardly shows.
-_ONE_CLOSER, _TWO_CLOSER = -3 * UNIT, 0
-_AROUND = 8  # pixels of the closer level around an asking cell that are seen too
+_ONE_CLOSER, _TWO_CLOSER = -2 * UNIT, UNIT
+_AROUND = 2  # pixels of the closer level around an asking cell that are seen too
 
 
 class Grid(Columns):
