@@ -36,12 +36,12 @@ class Plan(NamedTuple):
 PLANS = {
     "text_kernel": Plan(160, 0.12, -EVEN, ("mask_logit", "peak", "duplicate_logit")),
     "leftover": Plan(60, 0.15, -EVEN, ("far", "near")),
-    "hard": Plan(80, 0.15, -LOGIT // 2),
-    "component": Plan(64, 0.25),
+    "hard": Plan(80, 0.15, -LOGIT),
+    "component": Plan(80, 0.25),
     "space": Plan(60, 0.25, rising=("gap", "of_narrow")),
     "end": Plan(100, 0.2, rising=("gap", "pixels", "of_height")),
     "line": Plan(
-        240,
+        400,
         0.07,
         rising=("proposal", "mask_logit", "text_logit", "duplicates", "unshared", "best_neighbour"),
     ),

@@ -29,6 +29,8 @@ _PROBES = np.linspace(-0.4, 0.4, 5)  # places along a band, in its lengths
 _ANY_FIT, _FULL_FIT = 0.3, 0.9  # what a scrap of a line is worth, and the overlap that is worth all
 _LETTER_HEIGHT = 35  # hundredths of a line's height
 _CRUMBS = 4  # so many would not reach along their line
+_SCRAP = 2  # heights, under which a piece of a line is worth less
+_FALSE = 1.7  # what a false yes costs in images that have no masks, of which most are photographs
 _ERASING = 3  # how much worse it is to erase a mark than to keep a speck
 _UNMASKED = 2.5  # the weight of a component that only a box speaks for: photographs have few
 
@@ -73,8 +75,11 @@ def joins(state: State, example: Example) -> TrainingSet:
     inside = left.inside(0.1), right.inside(0.1)
     same = inside[0] & inside[1] & (left.label == right.label)
     known = (inside[0] | inside[1]) & ~left.ignored & ~right.ignored
+    costs = np.where(same | (example.mask is not None), 1, _FALSE)
     guessed = inside[0] & inside[1] & ~same & (not example.ends_known)
-    return TrainingSet(state.joins.features.take(asked, 0), same, known * np.where(guessed, 0.3, 1))
+    return TrainingSet(
+        state.joins.features.take(asked, 0), same, known * np.where(guessed, 0.3, costs)
+    )
 
 
 def components(state: State, example: Example) -> TrainingSet:
@@ -96,7 +101,9 @@ def components(state: State, example: Example) -> TrainingSet:
         inside &= (abs(match.below) + height / 2 < 0.7) & (match.label == centre.label)
         # A box does not say whether a speck or a ruled line in it is text.
         unsure = (area < 150) | (layer > MARGIN)
-        return TrainingSet(features, inside, weights * _UNMASKED * ~(inside & unsure))
+        return TrainingSet(
+            features, inside, weights * _UNMASKED * np.where(inside, ~unsure, _FALSE)
+        )
     share = _share_in_mask(state, example.mask)
     touches = features[:, ComponentFeature.under_ink] + features[:, ComponentFeature.over_ink] > 0
     ink = share >= np.where(touches & (layer <= MARGIN), 0.3, 0.4)
@@ -142,7 +149,12 @@ def lines(state: State, example: Example) -> TrainingSet:
     lettered = inked & tall & (~alone | (100 * bands.height >= _LETTER_HEIGHT * match.height))
     wanted = (on_line >= 0.6) | lettered
     wanted &= ~_are_crumbs(bands, match, wanted)
-    return TrainingSet(features, wanted, 1.0 * (ignored < 0.5))
+    if example.mask is not None:
+        unclear = inked & ~wanted & (features[:, LineFeature.glyphs] > 2)  # as a formula is
+        return TrainingSet(features, wanted, 1.0 * ((ignored < 0.5) & ~unclear))
+    whole = np.minimum(_SCRAP * match.height, match.length / 2)
+    targets = wanted * (bands.length / whole).clip(max=1)
+    return TrainingSet(features, targets, 1.0 * (ignored < 0.5))
 
 
 def _are_crumbs(bands: Bands, match: Match, wanted: Array) -> Array:

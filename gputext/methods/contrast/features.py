@@ -156,6 +156,7 @@ class ComponentFeature(Columns):
     components = "the number of components in the line"
     square = "how Chinese the line looks"
     leftward = "how Arabic or Hebrew the line looks"
+    paper = "how much of the image is plain paper"
 
 
 class GapFeature(Columns):
@@ -192,6 +193,7 @@ class GapFeature(Columns):
     ink_spread = "the unevenness of the line's ink"
     square = "how Chinese the line looks"
     leftward = "how Arabic or Hebrew the line looks"
+    paper = "how much of the image is plain paper"
 
 
 class LineFeature(Columns):
@@ -240,6 +242,7 @@ class LineFeature(Columns):
     stroke = "the width of its strokes beside its height"
     widest_gap = "its widest gap"
     of_image = "its height beside the image's"
+    paper = "how much of the image is plain paper"
     page_proposals = "how much else on the page could be text"
     polarity = "how surely it is dark on light, or light on dark"
 

@@ -19,6 +19,7 @@ class Proposal(Columns):
     mask_logit = "the detector's mean over its text kernel"
     duplicates = "hundredths of it that were found at other levels too, added up"
     finer = "how much of it holds the text kernels of much smaller lines"
+    paper = "hundredths of its image that are plain paper"
     leftover = "1 if only labelling found it"
     dark = "logit that it is darker than its paper"
     standing = "logit that its characters stand upright in a column"

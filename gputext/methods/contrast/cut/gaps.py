@@ -121,7 +121,7 @@ def _measure_line(
     own[Feature.wide_share] = percent(spacing[Spacing.wide_gaps], gaps)
     own[Feature.width] = percent(spacing[Spacing.width], size)
     own[Feature.size] = size // PIXEL + 1
-    own[Feature.line] = proposal[Proposal.logit]
+    own[Feature.line], own[Feature.paper] = proposal[Proposal.logit], proposal[Proposal.paper]
     own[Feature.square] = proposal[Proposal.square]
     own[Feature.leftward] = look[Appearance.leftward]
     own[Feature.ink_spread] = look[Appearance.ink_spread]

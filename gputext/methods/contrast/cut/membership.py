@@ -127,7 +127,7 @@ def _measure_component(
     proposal, look = proposals[crop], looks[crop]
     own[Feature.line], own[Feature.square] = proposal[Proposal.logit], proposal[Proposal.square]
     own[Feature.leftward], own[Feature.hard] = look[Appearance.leftward], look[Appearance.hard]
-    own[Feature.contrast] = look[Appearance.contrast]
+    own[Feature.contrast], own[Feature.paper] = look[Appearance.contrast], proposal[Proposal.paper]
     own[Feature.ink_spread] = look[Appearance.ink_spread]
     own[Feature.roughness] = look[Appearance.roughness]
     if asked[row]:

@@ -107,7 +107,7 @@ def _measure_look(own: Row[Feature], proposal: Row[Proposal], look: Row[Appearan
     own[Feature.text_logit] = look[Appearance.text] if look[Appearance.text] else _UNSEEN
     own[Feature.leftover] = proposal[Proposal.leftover]
     own[Feature.duplicates] = proposal[Proposal.duplicates]
-    own[Feature.finer] = proposal[Proposal.finer]
+    own[Feature.finer], own[Feature.paper] = proposal[Proposal.finer], proposal[Proposal.paper]
     own[Feature.polarity] = abs(proposal[Proposal.dark])
     own[Feature.hard] = look[Appearance.hard]
     own[Feature.contrast] = look[Appearance.step]

@@ -6,7 +6,7 @@ import numpy as np
 
 from gputext.backends.columns import AROUND, TILE_CELLS, Tile
 from gputext.methods.contrast.context import Context
-from gputext.methods.contrast.find.paper import TONES, count_tones, on_paper
+from gputext.methods.contrast.find.paper import PLAIN, TONES, count_tones, paper_shares
 from gputext.methods.contrast.find.tiles import Grid, ask_closer, link_tile, place_tile, plan_grids
 from gputext.tables import NONE, Array, Table
 
@@ -20,6 +20,7 @@ class Maps(NamedTuple):
     plan: Array  # a copy of `grids`
     read: Array  # whether each grid has any such tile
     on_paper: Array  # whether each image shows text on plain paper
+    papers: Array  # the share of each image that is paper
     first_looks: Array  # each image's finest grid that was looked at whole
     grids: Table[Grid]
     row_of_number: Array  # NONE for a tile that was not looked at
@@ -60,4 +61,6 @@ def run_detector(context: Context, min_contrast: int, quick: bool) -> Maps:
         _, *closer = look_at(xp.asarray(asked.nonzero()[0]))
         seen = [*map(backend.concatenate, zip(seen, closer, strict=True))]
     read = is_first | np.logical_or.reduceat(asked, plan[:, Grid.first])
-    return Maps(plan, read, on_paper(tones), first_looks, grids, row_of_number, activations, *seen)
+    papers = paper_shares(tones)
+    planned = first_looks, grids, row_of_number
+    return Maps(plan, read, papers >= PLAIN, xp.asarray(papers), *planned, activations, *seen)

@@ -81,7 +81,7 @@ def label_leftovers(
     outputs = maps.first_looks, maps.grids, maps.row_of_number, maps.contrasts, maps.cell_outputs
     run(_look_up_outputs, count, sized, own, texts, *outputs, features)
     logits = backend.predict(context.fitted.trees["leftover"], features, sized)
-    run(_propose, count, logits, own, darks, table, chosen)
+    run(_propose, count, logits, own, darks, maps.papers, table, chosen)
     return Leftovers(features, table, own, chosen)
 
 
@@ -217,6 +217,7 @@ def _propose(
     logits: Ints,
     bands: Table[Band],
     darks: Ints,
+    papers: Ints,
     proposals: Table[Proposal],
     chosen: Array,
 ) -> None:
@@ -224,6 +225,7 @@ def _propose(
     chosen[row] = logits[row] >= _WEAKEST
     proposal[Proposal.logit], proposal[Proposal.leftover] = logits[row], 1
     proposal[Proposal.dark] = 4 * LOGIT if darks[bands[row, Band.image]] > 0 else -4 * LOGIT
+    proposal[Proposal.paper] = papers[bands[row, Band.image]]
     proposal[Proposal.standing], proposal[Proposal.square] = -LOGIT, -LOGIT
 
 

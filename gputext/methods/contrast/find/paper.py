@@ -9,7 +9,7 @@ from gputext.tables import Array, Int, Ints, Table, add_to
 
 TONES = 16  # bins of grey
 _LIGHTEST, _DARKEST, _TEXT = range(3)  # an image's rows of counts
-_PLAIN = 0.6  # of the tiles show paper of one tone, or of two that are next to each other
+PLAIN = 60  # the share from which an image is a page of plain paper
 
 
 def count_tones(
@@ -37,8 +37,11 @@ def count_tones(
     add_to(own[_TEXT], 0, text)
 
 
-def on_paper(counts: Array) -> Array:
-    """On the host, whether each image has text, and most of its tiles one tone of paper."""
+def paper_shares(counts: Array) -> Array:
+    """On the host, the hundredths of each image's tiles that show its paper; 0 if it has no text.
+
+    Paper is of one tone, or of two that are next to each other.
+    """
     tones = counts[:, :_TEXT]
     usual = (tones[..., 1:] + tones[..., :-1]).max(axis=(1, 2))
-    return np.logical_and(usual >= _PLAIN * tones[:, 0].sum(axis=1), counts[:, _TEXT, 0])
+    return 100 * usual // tones[:, 0].sum(axis=1) * (counts[:, _TEXT, 0] > 0)

@@ -67,7 +67,7 @@ def suppress_duplicates(
     spots, canvas = backend.table(count, Spot), text_kernels.canvas
     shapes = text_kernels.regions, maps.grids, bands
     pooled = text_kernels.sums, text_kernels.line_sums
-    run(_measure_outputs, count, *shapes, *pooled, table, features)
+    run(_measure_outputs, count, *shapes, *pooled, maps.papers, table, features)
     run(_look_around, count, *shapes, canvas.frames, canvas.pixels, features, spots)
     neighbours = nearest(backend, spots, _NEIGHBOURS)
     run(_meet_rivals, count, bands, neighbours, table, features)
@@ -94,6 +94,7 @@ def _measure_outputs(
     bands: Table[Band],
     sums: Table[Sums],
     line_sums: Table[LineOutput],
+    papers: Array,
     proposals: Table[Proposal],
     features: Table[Feature],
 ) -> None:
@@ -109,6 +110,7 @@ def _measure_outputs(
     own[Feature.mask_logit], own[Feature.peak] = proposal[Proposal.mask_logit], pooled[Sums.peak]
     own[Feature.text], own[Feature.cut_off] = 16 * pooled[Sums.text] // weight, pooled[Sums.cut_off]
     own[Feature.wobble] = square_root(256 * pooled[Sums.height2] // weight - mean * mean)
+    proposal[Proposal.paper] = papers[bands[row, Band.image]]
     own[Feature.along] = percent(along, weight * WHOLE_TURN)
     own[Feature.polarity] = abs(proposal[Proposal.dark])
     own[Feature.square] = proposal[Proposal.square]
