@@ -94,7 +94,8 @@ def test_a_running_head_and_a_page_number_stay_out_of_the_columns():
     sheet = Sheet(760, 480)
     head = sheet.write(30, 35, "Harbour Review") + "\t" + sheet.write(730, 35, "Spring issue", "rs")
     columns = [sheet.prose(x, 95, 330, 12) for x in (30, 400)]
-    assert sheet.read() == "\n\n".join([head, *columns, sheet.write(30, 450, "Page 12")])
+    foot = sheet.write(30, 450, "Page 12")
+    assert sheet.read() == "\n\n".join([head, *columns, foot])
 
 
 def test_a_figure_and_an_overhanging_line_do_not_spoil_the_columns():

@@ -26,7 +26,7 @@ from training.split import MORE, images_of
 
 SHIPPED = Path(models.__file__).with_name("model.npz")
 
-_DRAWN, _RENDERED = 4240, 1600
+_DRAWN, _RENDERED = 4960, 1600
 _VARIATIONS = {"cases": 8, "reported": 8, "hazards": 20}
 _FRESH = {"cases": 10, "reported": 24, "hazards": 20}  # for the trees alone
 _FIRST_SEED = 1000  # for the cases: the tests and the benchmarks draw theirs with lower ones
@@ -84,8 +84,12 @@ def stages(paths: Paths, work: Path, seed: int) -> dict[str, Callable[[Model], M
     def fit(*names: str, one_in: int = 1) -> Callable[[Model], Model]:
         return lambda model: decisions.fit_decisions(model, list(names), shown()[::one_in], seed)
 
-    def train(name: str, sets: Callable[[Model], loop.Task]) -> Callable[[Model], Model]:
-        return lambda model: replace(model, **{name: loop.train(sets(model), seed, work / name)})
+    def train(name: str, task: Callable[[Model], loop.Task]) -> Callable[[Model], Model]:
+        def stage(model: Model) -> Model:
+            shown.cache_clear()  # to leave the memory to the task's own images
+            return replace(model, **{name: loop.train(task(model), seed, work / name)})
+
+        return stage
 
     def fit_shares(model: Model) -> Model:
         sets = paths["print"], paths["handwriting"], paths["drawn"][::85], paths["cases"][::17]

@@ -25,12 +25,13 @@ _CROWD = 10  # targets of yes in an image, from which each counts for less
 
 
 class Plan(NamedTuple):
-    """A decision says yes from some `mark` of logit on. Its odds only rise with `rising`."""
+    """A decision says yes from a logit of `mark` on. Some features may only raise it, or lower."""
 
     trees: int
     rate: float
     mark: int = 0
     rising: tuple[str, ...] = ()
+    falling: tuple[str, ...] = ()
 
 
 PLANS = {
@@ -46,7 +47,7 @@ PLANS = {
         rising=("proposal", "mask_logit", "text_logit", "duplicates", "unshared", "best_neighbour"),
     ),
     "page": Plan(30, 0.15, rising=("best", "total")),
-    "join": Plan(150, 0.12, rising=("heights", "blocked")),
+    "join": Plan(150, 0.12, rising=("heights", "blocked"), falling=("ruled", "starts", "ends")),
 }
 
 
@@ -119,9 +120,11 @@ def _sampled(samples: TrainingSet, weight: float, rng: np.random.Generator) -> T
 
 def _grow(model: Model, name: str, samples: TrainingSet, seed: int) -> Model:
     plan = PLANS[name]
-    rising = [int(column.name in plan.rising) for column in DECISIONS[name]]
+    signs = [
+        (column.name in plan.rising) - (column.name in plan.falling) for column in DECISIONS[name]
+    ]
     trees, expected = boosting.grow(
-        samples, plan.trees, plan.rate, seed=seed, monotone_constraints=rising
+        samples, plan.trees, plan.rate, seed=seed, monotone_constraints=signs
     )
     trees[0, LEAVES:] -= plan.mark
     passed, wanted = logits_of(trees, samples.features) >= 0, samples.targets > 0

@@ -33,7 +33,7 @@ REAL = {
     "scene": Use(7, 240, 1.5),
     "street": Use(9, 280, 1.5),
     "indic": Use(8, 260, 1),
-    "posters": Use(18, 500, 1),
+    "posters": Use(20, 500, 1),
     "receipts": Use(5, 120, 1.5),
     "slanted": Use(8, 260, 1),
     "print": Use(0.5, 24, 2),
@@ -42,14 +42,14 @@ REAL = {
     "backgrounds": Use(3, 200, 1),
 }
 MADE = {
-    "drawn": Use(44, 2600, 1.5),
+    "drawn": Use(48, 3100, 1.5),
     "rendered": Use(11, 800, 1.5),
     "cases": Use(4, 0, 0),
     "fresh": Use(0, 1150, 3),
 }
 USES = REAL | MADE
 SHARES = {name: use.share for name, use in USES.items() if use.share}
-RARE = "fine_print", "sparse", "watermarked"  # kinds of drawing that no real set has
+RARE = "fine_print", "marked", "sparse", "watermarked"  # kinds of drawing that no real set has
 
 _MOST_PIXELS = 1_500_000  # of a changed copy
 _FEW = 100

@@ -31,6 +31,7 @@ _LETTER_HEIGHT = 35  # hundredths of a line's height
 _CRUMBS = 4  # so many would not reach along their line
 _SCRAP = 2  # heights, under which a piece of a line is worth less
 _FALSE = 1.7  # what a false yes costs in images that have no masks, of which most are photographs
+_GUTTER, _GUTTER_ROWS = 70, 4  # hundredths of the height, and rows that start and end alike
 _ERASING = 3  # how much worse it is to erase a mark than to keep a speck
 _UNMASKED = 2.5  # the weight of a component that only a box speaks for: photographs have few
 
@@ -75,11 +76,13 @@ def joins(state: State, example: Example) -> TrainingSet:
     inside = left.inside(0.1), right.inside(0.1)
     same = inside[0] & inside[1] & (left.label == right.label)
     known = (inside[0] | inside[1]) & ~left.ignored & ~right.ignored
+    # Labels that run across a plain gutter are those of a listing or a close table.
+    features = state.joins.features.take(asked, 0)
+    agreeing = features[:, [JoinFeature.starts, JoinFeature.ends]].min(axis=1) >= _GUTTER_ROWS
+    known &= ~(same & agreeing & (features[:, JoinFeature.gap] >= _GUTTER))
     costs = np.where(same | (example.mask is not None), 1, _FALSE)
     guessed = inside[0] & inside[1] & ~same & (not example.ends_known)
-    return TrainingSet(
-        state.joins.features.take(asked, 0), same, known * np.where(guessed, 0.3, costs)
-    )
+    return TrainingSet(features, same, known * np.where(guessed, 0.3, costs))
 
 
 def components(state: State, example: Example) -> TrainingSet:

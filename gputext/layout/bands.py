@@ -117,9 +117,10 @@ def reverse(band: Row[Band]) -> None:
 
 
 def align(band: Row[Band], angle: Int, leeway: Int) -> None:
-    """Lay a straight band along an axis, if that shifts one end by under `leeway` to the other."""
+    """Lay a straight band along an axis near it, if that shifts an end by under `leeway`."""
     off = tilt(band[Band.angle] - angle)
-    if band[Band.radius] == 0 and (band[Band.length] * abs(sine(off))) >> ONE_BITS < leeway:
+    shift = (band[Band.length] * abs(sine(off))) >> ONE_BITS
+    if band[Band.radius] == 0 and shift < leeway and abs(off) <= QUARTER // 2:
         band[Band.angle] = wrapped(band[Band.angle] - off)
 
 

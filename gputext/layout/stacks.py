@@ -16,6 +16,7 @@ _WIDEST_STEP = 300  # the same within a paragraph, even if it is double-spaced
 _USUAL_STEP = 220  # the same, where no other step shows the spacing
 _IN_ROW = 35  # between the baselines of one row
 _FLUSH = 20  # between the ends of justified lines
+_OVERHANG = 300  # by which one line alone may reach further, and not move the margin
 _LONG = 700  # the length of a line of prose
 # In hundredths of the greater.
 _EVEN = 80  # the lesser of two steps in one paragraph
@@ -145,10 +146,17 @@ def _measure_stack(row: Int, stacks: Stacks) -> None:
     frames, neighbours = stacks.frames, stacks.neighbours
     if neighbours[row, Neighbours.previous] != NONE:
         return
-    line, left, right, count = row, FAR, -FAR, 0
+    line, left, right, second, count = row, FAR, -FAR, -FAR, 0
     while line != NONE:
-        left, right = min(left, frames[line, Frame.start]), max(right, frames[line, Frame.end])
+        end = frames[line, Frame.end]
+        left, right, second = (
+            min(left, frames[line, Frame.start]),
+            max(right, end),
+            max(second, min(right, end)),
+        )
         line, count = neighbours[line, Neighbours.following], count + 1
+    if count > _FEWEST_LINES and percent(right - second, frames[row, Frame.height]) > _OVERHANG:
+        right = second
     line, full = row, 0
     while line != NONE:
         full += Int(_is_full(stacks, line, right - left))

@@ -19,7 +19,7 @@ from training.drawing.lookalikes import textless
 from training.drawing.overlays import burned_in, crop, giant, watermarked
 from training.drawing.page import Page
 from training.drawing.pictures import poster, scene, subtitles
-from training.drawing.sparse import sparse
+from training.drawing.sparse import marked, sparse
 from training.drawing.typography import fine_print
 
 # Kinds take turns in this order, so that any run of numbers has the same mixture.
@@ -29,6 +29,7 @@ _TURNS += (comic, sparse, watermarked, crop, fine_print, comic, sparse, textless
 _TURNS += (comic, sparse, watermarked, crop, fine_print, giant)
 _TURNS += (watermarked, sparse, burned_in, subtitles, manuscript, fine_print, watermarked, scene)
 _TURNS += (charts, columns, sparse, crop, charts, columns, fine_print, crop, charts, columns, crop)
+_TURNS += (marked, watermarked, marked, columns, marked, burned_in, marked, watermarked, charts)
 
 
 def name_of(seed: int, number: int) -> str:

@@ -92,8 +92,8 @@ def columns(chance: Chance, photos: Sequence[Path]) -> Page:
         prose.paragraph(page, writer, (15, 15, right, top), ink)
     block = chance.pick({newspaper: 4, close_cells: 4, clauses: 1, tables.table: 1})
     block(page, writer, (15, top, right, bottom), ink)
-    if chance.maybe(0.25):
-        page = page.turned(chance.uniform(-3, 3), paper)
+    if chance.maybe(0.4):
+        page = page.turned(chance.choice([chance.uniform(-3, 3), chance.uniform(-9, 9)]), paper)
     if chance.maybe(0.3):
         damage.scanned(page, chance)
     return page

@@ -63,17 +63,22 @@ def keypad(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
 def choices(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
     """Rows of tick boxes or radio buttons, some of them marked, each before its answer."""
     chance, size, (x0, _, x1, _) = writer.chance, writer.size, box
-    pitch, radius = size * chance.uniform(6, 11), chance.choice([0, size])
-    for y in rows(box, size, chance.uniform(1.6, 3) * writer.script.height):
-        for x in np.arange(x0, x1 - 4 * size, pitch):
-            frame = np.add((x, y) * 2, np.multiply(size, (0, -0.8, 0.9, 0.1)))
-            page.frame(frame, ink, 1 + size // 20, radius)
+    pitch, radius = size * chance.uniform(6, 12), chance.choice([0, size])
+    side, gap = size * chance.uniform(0.7, 1.2), size * chance.uniform(0.35, 1.1)
+    width, asked = 1 + chance.randint(0, size // 12), chance.maybe(0.5)
+    for row, y in enumerate(rows(box, size, chance.uniform(1.5, 2.6) * writer.script.height)):
+        if asked and row % 2 == 0:
+            page.write(writer.line(x1 - x0), x0, y, ink)
+            continue
+        for x in np.arange(x0, x1 - 4.5 * size, pitch):
+            frame = np.add((x, y - 0.35 * size) * 2, np.multiply(side, (0, -0.5, 1, 0.5)))
+            page.frame(frame, ink, width, radius)
             if chance.maybe(0.2):
-                page.panel(frame + np.multiply(size / 4, (1, 1, -1, -1)), ink, radius)
-            answer = writer.line(min(pitch, x1 - x) - 3.2 * size, 2)
+                page.panel(frame + np.multiply(side / 4, (1, 1, -1, -1)), ink, radius)
+            answer = writer.line(max(min(pitch, x1 - x) - 3.8 * size, size), 2)
             if chance.maybe(0.3):
                 answer = plain(str(chance.randrange(12)), writer.font)
-            page.write(answer, x + 1.4 * size, y, ink)
+            page.write(answer, x + side + gap, y, ink)
 
 
 def diagram(page: Page, writer: Writer, box: Box, ink: Colour) -> None:

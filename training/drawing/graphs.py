@@ -40,11 +40,19 @@ def _heights(chance: Chance, count: int) -> np.ndarray:
     return (heights - heights.min()) / np.ptp(heights)
 
 
+def _dashes(page: Page, points: np.ndarray, colour: Colour, width: int, dash: float) -> None:
+    reached = np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum())
+    places = np.arange(0, reached[-1], dash)
+    ends = np.column_stack([np.interp(places, reached, axis) for axis in points.T])
+    for pair in zip(ends[::2], ends[1::2], strict=False):
+        page.stroke(pair, colour, width)
+
+
 def _curves(page: Page, chance: Chance, box: Box, colours: list[Colour], groups: int) -> None:
     x0, y0, x1, y1 = box
     xs = np.linspace(x0, x1, int((x1 - x0) / chance.spread(2, 40)) + 4)
     span, width = min(chance.spread(14, 500), y1 - y0), chance.choice([1, 1, 2, 2, 3])
-    kind = chance.pick({"line": 6, "marked": 2, "area": 1, "steps": 1, "dots": 2})
+    kind = chance.pick({"line": 6, "marked": 4, "area": 1, "steps": 1, "dots": 2})
     for colour in colours:
         ys = chance.uniform(y0 + span, y1) - span * _heights(chance, len(xs))
         points = np.column_stack([xs, ys])
@@ -52,6 +60,8 @@ def _curves(page: Page, chance: Chance, box: Box, colours: list[Colour], groups:
             points = np.column_stack([xs.repeat(2)[1:], ys.repeat(2)[:-1]])
         if kind == "area":
             page.stroke([*points, (x1, y1), (x0, y1)], colour, 0)
+        elif kind != "dots" and chance.maybe(0.3):
+            _dashes(page, points, colour, width, chance.uniform(2, 9))
         elif kind != "dots":
             page.stroke(points, colour, width)
         radius, corners = chance.uniform(2, 7), chance.choice([3, 4, 16, 16])
@@ -64,15 +74,18 @@ def _label_axes(page: Page, writer: Writer, box: Box, ink: Colour, groups: int) 
     chance, size, (left, top, right, bottom) = writer.chance, writer.size, box
     font, step = any_font(chance, "text", 0.9 * size), chance.choice([1, 5, 10, 0.5, -2])
     rule, end = mixed(ink, page.colour_at(box), 0.5), chance.choice([left, right])
+    tick, rule = size * chance.uniform(0.25, 0.7), chance.choice([rule, ink])
     pitch = max(size * chance.uniform(1.8, 4), (bottom - top) / chance.randint(4, 12))
     for count, y in enumerate(np.arange(bottom, top + size / 2, -pitch)):
-        page.panel((left - 4, y, end, y + 1), rule)
-        page.write(plain(f"{count * step:g}", font), left - 8, y + size / 3, ink, align=1)
+        page.panel((left - tick, y, end, y + 1), rule)
+        page.write(plain(f"{count * step:g}", font), left - tick - 4, y + size / 3, ink, align=1)
     room, named = (right - left) / groups, chance.maybe(0.5)
     for group in range(0, groups, int(3.2 * size / room) + 1):
         named &= room > 5 * size
         label = writer.line(room - 2 * size, 1) if named else plain(str(group + 1), font)
-        page.write(label, left + (group + 0.5) * room, bottom + 1.4 * size, ink, align=0.5)
+        x = left + (group + 0.5) * room
+        page.panel((x, bottom, x + 1, bottom + tick), rule)
+        page.write(label, x, bottom + tick + 1.1 * size, ink, align=0.5)
     if chance.maybe(0.5):
         title, middle = writer.label(bottom - top), (top + bottom) / 2
         page.write(title, left - 4.5 * size, middle, ink, align=0.5, angle=90)

@@ -33,7 +33,7 @@ def watermarked(chance: Chance, photos: Sequence[Path]) -> Page:
     light = grey(page.colour_at((0, 0, *page.size)))
     ink = BLACK if light > 175 or (light > 100 and chance.maybe(0.15)) else WHITE
     picture, opacity = page.pixels.copy(), chance.uniform(0.25, 0.6)
-    sizes = [chance.spread(70, 220), chance.spread(40, 120), chance.spread(13, 50)]
+    sizes = [chance.spread(70, 220), chance.spread(50, 130), chance.spread(13, 70)]
     for size in [chance.spread(18, 64)] if tiled else sizes:
         script = SCRIPTS["english"] if chance.maybe(0.6) else any_script(chance)
         writer = Writer.of(chance, size, script, chance.choice(["text", "text", "display"]))
@@ -57,7 +57,7 @@ def burned_in(chance: Chance, photos: Sequence[Path]) -> Page:
     if chance.maybe(0.5):
         grain = chance.field(page.cover.shape, chance.uniform(1, 4), chance.uniform(1, 4))
         dim = cv2.cvtColor(cv2.cvtColor(page.pixels, cv2.COLOR_RGB2GRAY) // 2, cv2.COLOR_GRAY2RGB)
-        page.pixels = backdrops.shaded(dim, chance.uniform(8, 35) * grain)
+        page.pixels = backdrops.shaded(dim, chance.uniform(8, 45) * grain)
     room = Room(page)
     for _ in range(2):
         writer = Writer.of(chance, chance.spread(11, 30), SCRIPTS["english"])
@@ -98,16 +98,19 @@ def _is_bold(face: str) -> bool:
 
 def crop(chance: Chance, photos: Sequence[Path]) -> Page:
     """One character, word or line, with next to no margin."""
-    script = SCRIPTS["english"] if chance.maybe(0.4) else any_script(chance)
-    writer = Writer.of(chance, chance.spread(12, 130), script, chance.choice(["text", "display"]))
+    script = chance.choice(
+        [*map(SCRIPTS.get, ("english", "english", "chinese")), *[any_script(chance)] * 2]
+    )
+    writer = Writer.of(chance, chance.spread(12, 170), script, chance.choice(["text", "display"]))
     if script.style == "text" and chance.maybe(0.35):  # so bold that paper and ink are hard to tell
         font = replace(writer.font, face=chance.choice([*filter(_is_bold, faces("text"))]))
         words = (word.upper() for word in writer.stock)
         stock = [*filter(characters(font.face).issuperset, words)]
         writer = replace(writer, font=font, stock=stock) if stock else writer
-    strip = writer.line(writer.size * chance.spread(1, 14), chance.choice([1, 1, 2, 5]))
+    longest = 1.2 if chance.maybe(0.2) else chance.spread(1, 14)
+    strip = writer.line(writer.size * longest, chance.choice([1, 1, 2, 5]))
     x0, y0, x1, y1 = map(int, ink_box(strip.cover))
-    most = chance.choice([0, 0, 1, 3])
+    most = chance.choice([0, 0, 1, 3, 8])
     left, top, right, bottom = (chance.randint(0, most) for _ in range(4))
     paper = chance.choice([WHITE, WHITE, BLACK, chance.colour(), chance.pale()])
     page = Page(left + x1 - x0 + right, top + y1 - y0 + bottom, paper)

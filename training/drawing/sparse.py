@@ -13,11 +13,13 @@ from training.drawing.documents import any_size, divided
 from training.drawing.lettering import Room
 from training.drawing.lookalikes import qr_code
 from training.drawing.page import Page
+from training.drawing.prose import rows
 from training.drawing.strips import Box, Strip, plain
 from training.drawing.wording import SCRIPTS
-from training.drawing.writer import Writer
+from training.drawing.writer import Writer, any_font
 
 _SHORT = "# # # ## ## ### @ @ @ #.# -# @- @+ @# #% @@".split()  # noqa: SIM905
+_SIGNS = [*"=====-+*:~_–—", "...", "...", "->", "=>", "==", "+=", "<="]  # noqa: RUF001
 _ATOMS = ["O", "N", "H", "C", "S", "OH", "HO", "NH", "Cl", "F", "Br", "CH3", "NH2"]
 
 
@@ -119,6 +121,23 @@ def _callouts(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
             _centred(page, short(writer, ["#", "#", "##", "##", "@"]), x, y, lettering)
 
 
+def _signs(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
+    """Short lines that begin or end with a sign or a number, as in a program."""
+    chance, font = (
+        writer.chance,
+        any_font(writer.chance, writer.chance.choice(["mono", "text"]), writer.size),
+    )
+    for y in rows(box, writer.size, chance.uniform(1.3, 2.2)):
+        name = chance.choice(["{}", "{}", "{}_{}", "__{}__", "_{}"]).format(
+            *chance.choices(writer.stock, k=2)
+        )
+        sign, number = chance.choice(_SIGNS), str(chance.randrange(100))
+        words = chance.choice(
+            [(name, sign), (sign, name), (name, sign, number), (name, sign, name)]
+        )
+        page.write(plain(" ".join(words), font), box[0], y, ink)
+
+
 def _captioned(page: Page, writer: Writer, box: Box, ink: Colour) -> None:
     """Codes and icons, each with a few words beside it."""
     chance, size, (x, y, x1, y1) = writer.chance, writer.size, box
@@ -146,6 +165,20 @@ def _strewn(page: Page, chance: Chance, ink: Colour) -> None:
                 strip = short(writer, [*_SHORT, "####", "######", "#### #### #### ####"])
             if place := room.find(chance, strip):
                 page.write(strip, *place[:2], ink, align=0.5)
+
+
+def marked(chance: Chance, photos: Sequence[Path]) -> Page:
+    """Signs that are easily lost, and rings and boxes that are easily taken for letters."""
+    paper, ink = chance.pick(
+        {(WHITE, BLACK): 7, (chance.pale(), BLACK): 2, (chance.dark(), WHITE): 1}
+    )
+    page = Page(chance.randint(400, 800), chance.randint(250, 500), paper)
+    blocks = {controls.choices: 4, _callouts: 4, _molecule: 2, _signs: 3}
+    writer = Writer.of(chance, chance.spread(12, 26), SCRIPTS["english"])
+    chance.pick(blocks)(page, writer, (15, 15, page.width - 15, page.height - 15), ink)
+    if chance.maybe(0.2):
+        damage.copied(page, chance)
+    return page
 
 
 def sparse(chance: Chance, photos: Sequence[Path]) -> Page:

@@ -80,7 +80,7 @@ Sample = namedtuple("Sample", ["cells", "present", *Targets._fields])
 
 
 class DetectorTask:
-    plans, schedule = PLANS, Schedule(steps=120_000, batch=16, reuse=3)
+    plans, schedule = PLANS, Schedule(steps=140_000, batch=16, reuse=3)
 
     def __init__(self, paths: Paths) -> None:
         self._sets = {

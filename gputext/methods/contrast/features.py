@@ -25,6 +25,7 @@ class TextKernelFeature(Columns):
     slope = "how far from level it lies"
     cut_off = "how much it touches what was not looked at"
     of_image = "its height beside the image's"
+    paper = "how much of the image is plain paper"
     along = "how well the writing runs along it"
     polarity = "how surely it is dark on light, or light on dark"
     square = "how Chinese it looks"

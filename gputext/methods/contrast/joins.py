@@ -96,7 +96,8 @@ def _point(text: Text, segment: Row[Extent], u: Int) -> tuple[Int, Int]:
 
 def _look_ahead(row: Int, text: Text, widest: Int, spots: Table[Spot]) -> None:
     """A segment lies at its start, and looks for other starts past its end."""
-    segment, spot, height = text.segments[row], spots[row], _height(text.segments[row])
+    segment, spot = text.segments[row], spots[row]
+    height = max(_height(segment), text.bands[segment[Extent.band], Band.height] // 2)  # of a dash
     x, y = _point(text, segment, segment[Extent.u0])
     end_x, end_y = _point(text, segment, segment[Extent.u1])
     size = max(height, (segment[Extent.u1] - segment[Extent.u0]) // (2 * _WIDEST), PIXEL)

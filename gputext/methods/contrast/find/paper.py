@@ -1,7 +1,5 @@
 """Tells from the first look which images show text on plain paper."""
 
-import numpy as np
-
 from gputext.backends.columns import BLANK, MEAN_GREY, TILE_CELLS, Tile
 from gputext.methods.contrast.find.outputs import CellOutput
 from gputext.methods.contrast.find.tiles import FLAT, Grid

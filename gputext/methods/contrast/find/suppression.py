@@ -111,6 +111,7 @@ def _measure_outputs(
     own[Feature.text], own[Feature.cut_off] = 16 * pooled[Sums.text] // weight, pooled[Sums.cut_off]
     own[Feature.wobble] = square_root(256 * pooled[Sums.height2] // weight - mean * mean)
     proposal[Proposal.paper] = papers[bands[row, Band.image]]
+    own[Feature.paper] = proposal[Proposal.paper]
     own[Feature.along] = percent(along, weight * WHOLE_TURN)
     own[Feature.polarity] = abs(proposal[Proposal.dark])
     own[Feature.square] = proposal[Proposal.square]
