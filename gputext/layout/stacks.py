@@ -16,6 +16,7 @@ _WIDEST_STEP = 300  # the same within a paragraph, even if it is double-spaced
 _USUAL_STEP = 220  # the same, where no other step shows the spacing
 _IN_ROW = 35  # between the baselines of one row
 _FLUSH = 20  # between the ends of justified lines
+_INDENT = 200  # the most between their starts
 _OVERHANG = 300  # by which one line alone may reach further, and not move the margin
 _LONG = 700  # the length of a line of prose
 # In hundredths of the greater.
@@ -42,7 +43,7 @@ class Neighbours(Columns):
     right_margin = "the greatest end in its stack"
     in_prose = "1 if its stack is prose"
     full = "1 if it is a long line of such a stack"
-    flush = "1 if it also ends exactly as the line above or below it does"
+    flush = "1 if it is also justified, as most of those are"
 
 
 class Stacks(NamedTuple):
@@ -157,19 +158,20 @@ def _measure_stack(row: Int, stacks: Stacks) -> None:
         line, count = neighbours[line, Neighbours.following], count + 1
     if count > _FEWEST_LINES and percent(right - second, frames[row, Frame.height]) > _OVERHANG:
         right = second
-    line, full = row, 0
+    line, full, flush = row, 0, 0
     while line != NONE:
-        full += Int(_is_full(stacks, line, right - left))
-        line = neighbours[line, Neighbours.following]
+        own = neighbours[line]
+        own[Neighbours.full] = Int(_is_full(stacks, line, right - left))
+        own[Neighbours.flush] = own[Neighbours.full] * Int(_is_flush(stacks, line))
+        full, flush = full + own[Neighbours.full], flush + own[Neighbours.flush]
+        line = own[Neighbours.following]
     line, prose = row, count >= _FEWEST_LINES and full >= _FEWEST_FULL and 3 * full >= count
     while line != NONE:
         own = neighbours[line]
         own[Neighbours.left_margin], own[Neighbours.right_margin] = left, right
         own[Neighbours.in_prose] = Int(prose)
-        own[Neighbours.full] = Int(prose and _is_full(stacks, line, right - left))
-        flush = _ends_as(frames, line, own[Neighbours.previous])
-        flush |= _ends_as(frames, line, own[Neighbours.following])
-        own[Neighbours.flush] = own[Neighbours.full] * Int(flush)
+        own[Neighbours.full] *= Int(prose)
+        own[Neighbours.flush] *= Int(prose and 2 * flush > full)
         line = own[Neighbours.following]
 
 
@@ -180,6 +182,15 @@ def _is_full(stacks: Stacks, row: Int, width: Int) -> bool:
     return wordy and is_long and percent(length_of(frame), width) >= _FULL
 
 
-def _ends_as(frames: Table[Frame], row: Int, other: Int) -> bool:
-    apart = abs(frames[row, Frame.end] - frames[max(other, 0), Frame.end])
-    return other != NONE and percent(apart, frames[row, Frame.height]) <= _FLUSH
+def _is_flush(stacks: Stacks, row: Int) -> bool:
+    """Whether it ends as the line before or after it does, and starts so but for an indent."""
+    own, flush = stacks.frames[row], False
+    for other in (
+        stacks.neighbours[row, Neighbours.previous],
+        stacks.neighbours[row, Neighbours.following],
+    ):
+        frame = stacks.frames[max(other, 0)]
+        ends = percent(abs(own[Frame.end] - frame[Frame.end]), own[Frame.height])
+        starts = percent(abs(own[Frame.start] - frame[Frame.start]), own[Frame.height])
+        flush |= other != NONE and ends <= _FLUSH and starts <= _INDENT
+    return flush
