@@ -8,11 +8,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 import gputext
 from gputext.backends import choose
+from gputext.found import Request
 from gputext.layout.assembly import assemble
 from gputext.layout.bands import PIXEL, Band
 from gputext.layout.glyphs import Extent, Glyph
 from gputext.layout.lines import links_within
 from gputext.layout.segments import Page, Script, Segment, Text, Word
+from gputext.methods.contrast.state import State
 from gputext.results.plain_text import plain_text
 from training.drawing.fonts import path_of
 from training.drawing.wording import COMMON
@@ -229,3 +231,22 @@ def test_text_has_tabs_in_rows_and_leaves_room_for_a_cell_that_says_nothing():
     texts = ["Title", "a", "b", "c", "d", "", "e", "Closing", "words"]
     blocks, cells = [0, 1, 1, 1, 2, 2, 2, 3, 3], [-1, 0, 1, 1, 0, 1, 2, -1, -1]
     assert plain_text(texts, blocks, cells) == "Title\n\na\tb c\nd\t\te\n\nClosing\nwords"
+
+
+def test_pages_give_the_same_in_a_batch_as_alone():
+    """Small print is seen in a closer look, and lone marks are judged by what that saw."""
+    sheets = [Sheet(400 + 40 * at, 300, size=9 + at) for at in range(3)]
+    for sheet in sheets:
+        sheet.prose(10, 20, 380, 8)
+        for at, mark in enumerate("1-7+4|0*2:9"):
+            sheet.write(20 + 33 * at, 200 + at % 3 * 35, mark)
+    images, host = [np.array(sheet.image) for sheet in sheets], choose("numpy")
+
+    def leftovers(batch):
+        state = State()
+        list(gputext.Contrast().stages(host, host.load(batch), Request(), state))
+        return state.leftovers.features
+
+    alone = np.vstack([leftovers([image]) for image in images])
+    assert len(alone) > 3
+    np.testing.assert_array_equal(leftovers(images), alone)

@@ -30,7 +30,7 @@ KERNEL sample_crops(Crops crops, const signed char* ink_logits) {
       crops.depths[pixel.at] = drawn(crop, ink_logits, pixel);
       continue;
     }
-    const CellOutput place = crops.place(tile.plane, pixel.x, pixel.y);
+    const Point place = crops.place(tile.plane, pixel.x, pixel.y);
     const u8* colour = image.nearest(place.x, place.y);
     const int value = red * colour[0] + green * colour[apart] + blue * colour[2 * apart] + offset;
     crops.depths[pixel.at] = image.holds(place.x, place.y) ? clamp(value >> 8, 0, 255) : crop[Crop::paper];
@@ -57,7 +57,7 @@ KERNEL subtract_from_paper(Crops crops, const u8* source) {
   const int radius = crops.table[tile.plane][Crop::paper_radius];
   slide_down(tile, source, radius, LEAST, [&](Pixel pixel, int paper) {
     if (!pixel.inside) return;
-    const CellOutput place = crops.place(tile.plane, pixel.x, pixel.y);
+    const Point place = crops.place(tile.plane, pixel.x, pixel.y);
     u8& value = crops.depths[pixel.at];
     if (!radius) paper = crops.table[tile.plane][Crop::paper];
     value = image.holds(place.x, place.y) ? max(paper - value, 0) : 0;
@@ -124,7 +124,7 @@ KERNEL cut_ink(Crops crops, Bits inked, u8* layers) {
   const int x = tile.x(), length = crops.table[tile.plane][Crop::rule_length];
   const auto fill = [&](int y0, int y1, bool ruled) {
     for (int y = y0; y < y1; ++y)
-      layers[frame.index(x, y)] = ruled ? RULED : crops.in_text_kernel(tile.plane, y) ? BODY : MARGIN;
+      layers[frame.index(x, y)] = ruled ? RULED : crops.in_body(tile.plane, y) ? BODY : MARGIN;
   };
   int solid = 0;
   while (inked[frame.index(x, solid)]) ++solid;  // a row of zeros lies under each plane

@@ -13,7 +13,7 @@ KERNEL measure_ink(Labels labels, Crops crops, Table<Ink> sums) {
     const int under_ink = peers.count(above && above != layer);
     const int over_ink = peers.count(below && below != layer);
     if (!layer) continue;
-    const CellOutput place = crops.place(tile.plane, pixel.x, pixel.y);
+    const Point place = crops.place(tile.plane, pixel.x, pixel.y);
     const int x0 = -peers.greatest(-place.x), x1 = peers.greatest(place.x) + 1;
     const int y0 = -peers.greatest(-place.y), y1 = peers.greatest(place.y) + 1;
     const int peak = peers.greatest(crops.depths[pixel.at]);
@@ -35,7 +35,7 @@ __device__ int kind_of(const Labels& labels, const bool* kept, Pixel pixel) {
 }
 
 __device__ i64 raster_index(const Crops& crops, const i64* starts, int crop, Pixel pixel) {
-  const CellOutput place = crops.place(crop, pixel.x, pixel.y);
+  const Point place = crops.place(crop, pixel.x, pixel.y);
   const i64 start = starts[crops.table[crop][Crop::image]];
   return start + (i64)place.y * crops.image(crop).width + place.x;
 }
@@ -89,7 +89,7 @@ KERNEL paint_ink(Planes kinds, Crops crops, Bits columns, const i64* starts, u8*
     int near = 0;
     for (int k = 0; k < 9; ++k)
       near |= kinds.or_zero(tile.frame, pixel.x + k % 3 - 1, pixel.y + k / 3 - 1);
-    const bool faint = shade >= crop[Crop::faint] && crops.in_text_kernel(tile.plane, pixel.y);
+    const bool faint = shade >= crop[Crop::faint] && crops.in_body(tile.plane, pixel.y);
     if (!(near & KEPT) && !(faint && bridged && !near)) continue;
     const int tone = 255 - min((shade * (int)crop[Crop::gain]) >> 4, 255);
     darken(ink, raster_index(crops, starts, tile.plane, pixel), tone);

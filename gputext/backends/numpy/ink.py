@@ -210,8 +210,8 @@ def _tones(
     for dy in range(-1, 2):
         for dx in range(-1, 2):
             near = near | load(kinds, at + dy * stride + dx, LANES)
-    in_text_kernel = crop[Crop.body_top] <= y < crop[Crop.body_bottom]
-    alone = (near == 0) & ((in_line & np.int64(in_text_kernel)) != 0) & (shades >= crop[Crop.faint])
+    in_body = crop[Crop.body_top] <= y < crop[Crop.body_bottom]
+    alone = (near == 0) & ((in_line & np.int64(in_body)) != 0) & (shades >= crop[Crop.faint])
     shown = ((own != _STRAY) & ((near & _KEPT) != 0)) | alone
     darkened = min((cast(shades, np.uint16) * crop[Crop.gain]) >> 4, 255)
     return where(shown, cast(darkened, np.uint8), 0)

@@ -23,7 +23,7 @@ class Maps(NamedTuple):
     papers: Array  # the share of each image that is paper
     first_looks: Array  # each image's finest grid that was looked at whole
     grids: Table[Grid]
-    row_of_number: Array  # NONE for a tile that was not looked at
+    row_of_number: Array  # in `tiles`, or NONE for a tile that was not looked at
     activations: list[Array]  # what the last layer took in each look, for fitting
     tiles: Table[Tile]
     contrasts: Array
@@ -41,12 +41,12 @@ def run_detector(context: Context, min_contrast: int, quick: bool) -> Maps:
     grids, row_of_number, first_looks, first_numbers = backend.upload(tables)
     gain, activations = USUAL_GAIN * USUAL_CONTRAST // min_contrast, []
 
-    def look_at(numbers: Array) -> tuple[Array, ...]:
+    def look_at(numbers: Array, earlier: int = 0) -> tuple[Array, ...]:
         count = len(numbers)
         tiles, neighbours = xp.empty((count, len(Tile)), int), xp.empty((count, AROUND), int)
-        backend.run(place_tile, count, numbers, grids, tiles, row_of_number)
+        backend.run(place_tile, count, earlier, numbers, grids, tiles, row_of_number)
         cells, contrasts = pixels.fill_cells(context.pyramids, tiles, gain)
-        backend.run(link_tile, count, tiles, grids, row_of_number, contrasts, neighbours)
+        backend.run(link_tile, count, earlier, tiles, grids, row_of_number, contrasts, neighbours)
         last, *outputs = pixels.convolve(context.fitted.detector, cells, neighbours)
         activations.append(last)
         return cells, tiles, contrasts, *outputs
@@ -58,7 +58,7 @@ def run_detector(context: Context, min_contrast: int, quick: bool) -> Maps:
     backend.run(count_tones, len(tiles), tiles, grids, contrasts, cells, outputs, tones)
     asked, tones = backend.download([asked, tones])
     if asked.any():
-        _, *closer = look_at(xp.asarray(asked.nonzero()[0]))
+        _, *closer = look_at(xp.asarray(asked.nonzero()[0]), len(tiles))
         seen = [*map(backend.concatenate, zip(seen, closer, strict=True))]
     read = is_first | np.logical_or.reduceat(asked, plan[:, Grid.first])
     papers = paper_shares(tones)

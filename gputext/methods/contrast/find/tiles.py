@@ -70,9 +70,14 @@ def number_of(grid: Row[Grid], column: Int, row: Int) -> Int:
 
 
 def place_tile(
-    row: Int, numbers: Array, grids: Table[Grid], tiles: Table[Tile], row_of_number: Ints
+    row: Int,
+    earlier: Int,
+    numbers: Array,
+    grids: Table[Grid],
+    tiles: Table[Tile],
+    row_of_number: Ints,
 ) -> None:
-    """Find the grid, column and row of the tile with a number."""
+    """Find the grid, column and row of the tile with a number. `earlier` tiles were seen before."""
     index, past = Int(0), Int(len(grids))
     while past - index > 1:
         middle = (index + past) >> 1
@@ -83,11 +88,12 @@ def place_tile(
     tile, grid, within = tiles[row], grids[index], numbers[row] - grids[index, Grid.first]
     tile[Tile.grid], tile[Tile.image], tile[Tile.level] = index, grid[Grid.image], grid[Grid.level]
     tile[Tile.column], tile[Tile.row] = within % grid[Grid.across], within // grid[Grid.across]
-    row_of_number[numbers[row]] = row
+    row_of_number[numbers[row]] = earlier + row
 
 
 def link_tile(
     row: Int,
+    earlier: Int,
     tiles: Table[Tile],
     grids: Table[Grid],
     row_of_number: Ints,
@@ -100,7 +106,8 @@ def link_tile(
         column, down = tile[Tile.column] + slot % 3 - 1, tile[Tile.row] + slot // 3 - 1
         number = number_of(grids[tile[Tile.grid]], column, down)
         other = NONE if number == NONE else row_of_number[max(number, 0)]
-        neighbours[row, slot] = other if contrasts[max(other, 0)] > FLAT else NONE
+        read = other != NONE and contrasts[max(other - earlier, 0)] > FLAT
+        neighbours[row, slot] = other - earlier if read else Int(NONE)
 
 
 def ask_closer(
