@@ -266,10 +266,11 @@ class Backend(Protocol):
     def join(self, links: Array) -> Array:
         """Unite each row with those that it lists, but `NONE`; give each its set's lowest row."""
 
-    def label(self, layers: Planes) -> tuple[Labels, Table[Region]]:
+    def label(self, layers: Planes, erode: bool = True) -> tuple[Labels, Table[Region]]:
         """Find each 8-connected `Region` of equal, non-zero value. One sync.
 
-        The rows are ordered by plane, then by each region's first pixel.
+        The rows are ordered by plane, then by each region's first pixel. Without `erode`, which
+        costs a GPU a pass over the canvas, `Region.eroded` is 0.
         """
 
     def touching(self, labels: Labels, count: int) -> Callable[[Array], Array]:

@@ -30,13 +30,18 @@ def predict(trees: Array, features: Row[Any]) -> Int:
     """The sum of the trees' leaves for one row. For many, `Backend.predict` is quicker."""
     total = Int(0)
     for index in range(len(trees)):
-        tree, node = trees[index], Int(1)
-        for _ in range(DEPTH):
-            question = tree[node]
-            value = features[question & ((1 << FEATURE_BITS) - 1)]
-            node = 2 * node + Int(value > (question >> FEATURE_BITS))
-        total += tree[node]
+        total += leaf_logit(trees[index], features)
     return total
+
+
+def leaf_logit(tree: Array, features: Row[Any]) -> Int:
+    """The logit in the leaf of one tree that a row reaches."""
+    node = Int(1)
+    for _ in range(DEPTH):
+        question = tree[node]
+        value = features[question & ((1 << FEATURE_BITS) - 1)]
+        node = 2 * node + Int(value > (question >> FEATURE_BITS))
+    return Int(tree[node])
 
 
 def chance(chances: Array, logit: Int) -> Int:

@@ -16,7 +16,7 @@ from gputext.layout.bands import Band
 from gputext.ocr.detectors import GivenLines, is_detector, polygons_from
 from gputext.ocr.lines import read_lines
 from gputext.results import rescaling
-from gputext.results.boxes import Boxes
+from gputext.results.boxes import Boxes, LazyBoxes
 from gputext.results.contents import Contents
 from gputext.results.polygons import band_around, checked_polygons
 from gputext.results.result import Result
@@ -81,7 +81,10 @@ def examine(
 
 
 def _contents(page: LoadedPage, found: pipeline.Detection, quick: bool) -> Contents:
-    lines, words, chars = (Boxes(*level) for level in (found.lines, found.words, found.chars))
+    blocks, lines, words, chars = (
+        Boxes(*level) if isinstance(level, tuple) else LazyBoxes.of(level)
+        for level in (found.blocks, found.lines, found.words, found.chars)
+    )
     rasters = found.mask, found.ink, found.explanation
-    shape, blocks, (rotation, score) = page.pixels.shape[:2], Boxes(*found.blocks), found.page
+    shape, (rotation, score) = page.pixels.shape[:2], found.page
     return Contents(shape, lines, words, chars, *rasters, blocks, rotation, score, quick)

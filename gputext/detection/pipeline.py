@@ -13,7 +13,7 @@ from gputext.found import Explanation, Found, Request, raster_starts
 from gputext.results.rasters import Packed
 from gputext.tables import Array, namespace
 
-BoxFields: TypeAlias = tuple[Array, ...]  # in the order of `Boxes`
+BoxFields: TypeAlias = Sequence[Array]  # in the order of `Boxes`
 
 IMAGE_OVERHEAD = 4096  # what an image costs beside its pixels, in pixels
 _SQUEEZE = 8  # a batch may be larger than the capacity by this fraction of it
@@ -35,6 +35,19 @@ class Detection:
     mask: Array | Packed | None
     ink: Array | Packed | None
     explanation: Explanation | None
+
+
+class _Rows(Sequence[Array]):
+    """Some rows of each column of a batch, as views that are made on demand."""
+
+    def __init__(self, columns: Sequence[Array], start: int, stop: int) -> None:
+        self._columns, self._rows = columns, slice(start, stop)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __getitem__(self, index: Any) -> Array:
+        return self._columns[index][self._rows]
 
 
 def batch_pixels(backend: Backend) -> int:
@@ -150,11 +163,14 @@ def _share_out(
         if ink is not None:
             inks = map(xp.ndarray.reshape, _pieces(ink, spans), shapes)
 
-    levels = (
-        zip(*[_pieces(column, rows) for column in columns], strict=True)
-        for rows in (list(pairwise(level)) for level in firsts.T.tolist())
-    )
+    levels = (_boxes(columns, list(pairwise(level))) for level in firsts.T.tolist())
     return list(map(Detection, *levels, pages, masks, inks, found.explanations or repeat(None)))
+
+
+def _boxes(columns: Sequence[Array], spans: Sequence[tuple[int, int]]) -> Iterable[BoxFields]:
+    if isinstance(columns[0], np.ndarray):
+        return zip(*[_pieces(column, spans) for column in columns], strict=True)
+    return [_Rows(columns, *span) for span in spans]
 
 
 def _pieces(array: Array, spans: Sequence[tuple[int, int]]) -> list[Array]:

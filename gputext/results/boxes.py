@@ -1,7 +1,8 @@
 """The boxes of one level: characters, words, lines or blocks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -116,7 +117,7 @@ class Boxes:
         return f"<Boxes: {len(self)}>"
 
     def _map(self, change: Callable[[Array], Array]) -> "Boxes":
-        given = {name: column for name, column in vars(self).items() if column is not None}
+        given = {name: column for name, column in columns_of(self).items() if column is not None}
         if (text := given.pop("text", None)) is not None:  # which stays on the host
             rows = change(beside(self.xyxy, np.arange(len(self))))
             text = [text[row] for row in rows.tolist()]
@@ -133,10 +134,39 @@ class Boxes:
         return beside(self.xyxy, points.astype(np.float32)), starts.tolist()
 
 
+def _fetched(index: int) -> Any:
+    return cached_property(lambda boxes: boxes.source[index])
+
+
+class LazyBoxes(Boxes):
+    """Boxes that take each column from a `source` when it is first read.
+
+    To cut all of an image's columns from its batch's takes the host as long as the GPU takes for
+    half a megapixel.
+    """
+
+    xyxy, parent, score, angle, band, block, standing, cell = map(_fetched, range(8))
+
+    @classmethod
+    def of(cls, source: Sequence[Array]) -> Boxes:
+        boxes = object.__new__(cls)
+        object.__setattr__(boxes, "source", source)
+        return boxes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Boxes, tuple(columns_of(self).values())
+
+
+def columns_of(boxes: Boxes) -> dict[str, Any]:
+    return {each.name: getattr(boxes, each.name) for each in fields(boxes)}
+
+
 def bands_of(boxes: Boxes) -> Bands:
     return Bands.of(on_host(boxes.band), on_host(boxes.angle))
 
 
 def changed(boxes: Boxes, **columns: Array) -> Boxes:
     """The same boxes with other columns, which are moved to where the rest lie."""
-    return Boxes(**vars(boxes) | {name: beside(boxes.xyxy, new) for name, new in columns.items()})
+    return Boxes(
+        **columns_of(boxes) | {name: beside(boxes.xyxy, new) for name, new in columns.items()}
+    )

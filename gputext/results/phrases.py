@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gputext.results.boxes import Boxes, bands_of, changed
+from gputext.results.boxes import Boxes, bands_of, changed, columns_of
 from gputext.results.contents import Contents
 from gputext.results.geometry import grouped, stretches
 from gputext.results.matches import Span
@@ -39,7 +39,9 @@ def select_phrases(contents: Contents, spans: set[Span]) -> Contents:
             parts.append(_as_line(line, words[own], phrase))
     if not chosen:
         return select(contents, chosen)
-    columns = {name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(lines)}
+    columns = {
+        name: np.concatenate([getattr(part, name) for part in parts]) for name in columns_of(lines)
+    }
     del columns["text"]
     text = [each for part in parts for each in part.text or ()]
     split = replace(changed(contents.lines, **columns), text=text)

@@ -40,8 +40,7 @@ KERNEL sample_crops(Crops crops, const signed char* ink_logits) {
 // `radius` is a column of the crops' table.
 KERNEL filter_rows(Crops crops, i64 radius, i64 flip, const u8* source, u8* out) {
   const WarpTile tile = crops.shades.tile();
-  slide_along(tile, source, crops.table[tile.plane][radius], flip,
-              [&](Pixel pixel, int extreme) { out[pixel.at] = extreme; });
+  slide_along(tile, source, crops.table[tile.plane][radius], flip, out);
 }
 
 KERNEL filter_columns(Crops crops, i64 radius, i64 flip, const u8* source, u8* out) {

@@ -7,6 +7,7 @@ import numpy as np
 
 from gputext.backends.cupy import scans
 from gputext.backends.cupy.launch import Kernels
+from gputext.backends.cupy.transfers import to_device
 from gputext.found import raster_starts
 from gputext.tables import Array
 
@@ -22,12 +23,12 @@ class Packing:
     ) -> None:
         starts = raster_starts(shapes)
         stops = starts[:-1] + [height * width for height, width in shapes]
-        stops = cupy.asarray(stops)
+        stops = to_device(stops)
         self._ink = ink
         self._mask_bits, _ = _pack(mask, 0, stops)
         self._ink_bits, counts = _pack(ink, _WHITE, stops)
         self._before = scans.starts(counts)
-        self.firsts = self._before.take(cupy.asarray(starts // _WORD * (ink is not None)))
+        self.firsts = self._before.take(to_device(starts // _WORD * (ink is not None)))
 
     def finish(self, count: int) -> tuple[Array, Array, Array]:
         values = cupy.empty(count, np.uint8)

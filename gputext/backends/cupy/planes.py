@@ -9,7 +9,7 @@ import numpy as np
 
 from gputext.backends.cupy.columns import TILE_HEIGHT, TILE_WIDTH, Placing
 from gputext.backends.cupy.launch import Kernels
-from gputext.backends.cupy.transfers import load, upload
+from gputext.backends.cupy.transfers import load, to_device, upload
 from gputext.backends.numpy.steps import run as on_host
 from gputext.backends.protocol import Canvas
 from gputext.found import raster_starts
@@ -55,7 +55,7 @@ class Planes:
         firsts = _first_tiles(self.on_host, choices)
         return [
             replace(self, first_tiles=own, tiles=tiles)
-            for own, tiles in zip(cupy.asarray(firsts), firsts[:, -1].tolist(), strict=True)
+            for own, tiles in zip(to_device(firsts), firsts[:, -1].tolist(), strict=True)
         ]
 
     def fields(self) -> tuple[Any, ...]:
@@ -75,7 +75,7 @@ def allocate(width: Array, height: Array, dtype: Any = np.uint8) -> Planes:
 
 def canvas(sizes: Array) -> Canvas:
     planes = allocate(*sizes.T)
-    return Canvas(planes, planes.pixels.reshape(-1), cupy.asarray(planes.frames))
+    return Canvas(planes, planes.pixels.reshape(-1), to_device(planes.frames))
 
 
 def layout(width: Array, height: Array) -> tuple[Array, tuple[int, int]]:
@@ -140,7 +140,7 @@ def to_arrays(planes: Planes) -> list[Array]:
 def rasters(sizes: Array, dtype: Any) -> tuple[Array, Array]:
     """Zeros for planes of these sizes, end to end, and on the device where each starts."""
     starts = raster_starts(sizes.tolist())
-    return cupy.zeros(int(starts[-1]), dtype), cupy.asarray(starts)
+    return cupy.zeros(int(starts[-1]), dtype), to_device(starts)
 
 
 def views(flat: Array, sizes: Array) -> list[Array]:

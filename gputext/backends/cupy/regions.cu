@@ -19,12 +19,13 @@ __device__ bool is_within_one_region(WarpTile tile, const int* marks, const bool
 }
 
 // The rows are in cuCIM's order. The canvas has `wide` pixels if it is of int32.
+// `eroded` may be null.
 KERNEL measure_regions(
     Planes layers, i64 wide, const int* marks, const bool* eroded, Table<Region> regions) {
   const WarpTile tile = layers.tile();
   if (!tile.rows) return;
   const int first_mark = marks[tile.frame.index(tile.x(), tile.top)];
-  if (is_within_one_region(tile, marks, eroded, first_mark)) {
+  if (eroded && is_within_one_region(tile, marks, eroded, first_mark)) {
     if (threadIdx.x) return;
     add_to(regions[first_mark - 1] + Region::area, TILE_WIDTH * tile.rows);
     add_to(regions[first_mark - 1] + Region::eroded, TILE_WIDTH * tile.rows);
@@ -35,7 +36,7 @@ KERNEL measure_regions(
     if (!__any_sync(WARP, mark)) continue;
     const bool starts = mark && (!pixel.x || marks[pixel.at - 1] != mark);
     const Peers peers(mark);
-    const int survivors = peers.count(eroded[pixel.at] && !starts && marks[pixel.at + 1] == mark);
+    const int survivors = peers.count(eroded && eroded[pixel.at] && !starts && marks[pixel.at + 1] == mark);
     const int runs = peers.count(starts);
     if (!mark || !peers.leads()) continue;
     i64* region = regions[mark - 1];
@@ -60,6 +61,10 @@ KERNEL renumber_regions(
   row_of_mark[order[row] + 1] = row;
   for (int column = 0; column < Region::COLUMNS; ++column)
     regions[row][column] = measured[order[row]][column];
+}
+
+KERNEL number_pixels(Labels labels, int* rows) {
+  for (const Pixel pixel : labels.layers.tile()) rows[pixel.at] = labels.row(pixel.at);
 }
 
 KERNEL map_regions(Labels labels, const i64* starts, int* flat) {

@@ -13,6 +13,8 @@ from gputext.backends.cupy.launch import Kernels
 from gputext.backends.cupy.planes import Planes, rasters, views
 from gputext.tables import HUGE, Array
 
+_NULL = 0  # as a pointer
+
 _kernels = Kernels("canvas.cuh", "regions.cu")
 
 
@@ -37,10 +39,11 @@ def empty_boxes(count: int, columns: Any) -> Array:
     return table
 
 
-def label(layers: Planes) -> tuple[Labels, Array]:
+def label(layers: Planes, erode: bool = True) -> tuple[Labels, Array]:
     marks, count = measure.label(layers.pixels, return_num=True)
     measured, wide = empty_boxes(count, Region), layers.pixels.itemsize > 1
-    _kernels.per_tile("measure_regions", layers, wide, marks, _eroded(layers, marks), measured)
+    eroded = _eroded(layers, marks) if erode else _NULL
+    _kernels.per_tile("measure_regions", layers, wide, marks, eroded, measured)
     # cuCIM numbers regions across the canvas; the sort is stable, so each plane keeps that order.
     order = sets.order(measured[:, Region.plane])
     regions, row_of_mark = cupy.empty_like(measured), cupy.empty(count + 1, np.int32)
@@ -60,7 +63,9 @@ def _eroded(layers: Planes, marks: Array) -> Array:
 
 
 def region_pixels(labels: Labels) -> Array:
-    return labels.row_of_mark.take(labels.marks.reshape(-1))
+    rows = cupy.empty(labels.marks.size, np.int32)
+    _kernels.per_tile("number_pixels", labels, rows)
+    return rows
 
 
 def region_maps(labels: Labels) -> list[Array]:

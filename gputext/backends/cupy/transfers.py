@@ -14,7 +14,10 @@ from gputext.tables import Array
 
 _ALIGNMENT = 64
 _WORTH_A_COPY = 1 << 18  # bytes. Smaller images are quicker to gather than to send one by one
-_MOST_PINNED = 1 << 30  # bytes in a process, in use or kept for reuse
+# Bytes in a process, in use or kept for reuse. Four batches in colour must fit, since to pin memory
+# anew takes longer than to find the text in it.
+_MOST_PINNED = 2 << 30
+_SENT_AT_ONCE = 1 << 16  # bytes that CUDA takes from ordinary memory without waiting for the device
 _OUT_OF_MEMORY = 2  # a value of cudaError_t
 
 
@@ -50,7 +53,7 @@ def load(arrays: Sequence[Array]) -> Images:
     sources[:, Source.address], sources[:, [Source.height, Source.width]] = addresses, shapes
     sources[:, Source.channels] = [array.nbytes for array in arrays] // np.prod(shapes, axis=1)
     coloured = [array.ndim == 3 for array in arrays]
-    return Images(shapes, coloured, cupy.asarray(sources), owners, arrived)
+    return Images(shapes, coloured, to_device(sources), owners, arrived)
 
 
 def _upload(arrays: Sequence[Array]) -> tuple[list[Array], list[int]]:
@@ -89,8 +92,17 @@ def _is_pinned(array: Array) -> bool:
     return isinstance(array, cupy.cuda.PinnedMemoryPointer)
 
 
+def to_device(table: Array) -> Array:
+    """As `cupy.asarray`, which is slow to pin a small array."""
+    if not (0 < table.nbytes <= _SENT_AT_ONCE and table.flags.c_contiguous):
+        return cupy.asarray(table)
+    sent = cupy.empty(table.shape, table.dtype)
+    sent.data.copy_from_host_async(table.ctypes.data, table.nbytes)
+    return sent
+
+
 def upload(tables: Sequence[Array]) -> list[Array]:
-    joint, start, parts = cupy.asarray(np.concatenate(tables, axis=None, dtype=np.int64)), 0, []
+    joint, start, parts = to_device(np.concatenate(tables, axis=None, dtype=np.int64)), 0, []
     for table in tables:
         parts.append(cupy.ndarray(table.shape, np.int64, joint.data + 8 * start))
         start += table.size

@@ -52,16 +52,18 @@ __device__ void slide_down(WarpTile tile, const u8* canvas, int radius, int flip
   }
 }
 
-// The same along the tile's rows, each of which a few lanes share. It skips what is not `inside`.
-template <class Use>
-__device__ void slide_along(WarpTile tile, const u8* canvas, int radius, int flip, Use use) {
+// The same along the tile's rows, each of which a few lanes share. A lane stores its run at once,
+// with zeros past the plane's edge.
+__device__ void slide_along(WarpTile tile, const u8* canvas, int radius, int flip, u8* target) {
+  static_assert(RUN == sizeof(int4));
   constexpr int LANES = TILE_WIDTH / RUN;
   const Frame frame = tile.frame;
   const int first = tile.left + threadIdx.x % LANES * RUN, y = tile.top + threadIdx.x / LANES;
   if (y >= tile.end() || first >= frame.width) return;
-  int out[RUN];
+  int out[RUN], words[4] = {};
   slide({canvas + frame.index(0, y), 1, frame.width}, first, radius, flip, out);
 #pragma unroll
   for (int k = 0; k < RUN; ++k)
-    if (first + k < frame.width) use(Pixel{frame.index(first + k, y), first + k, y, true}, out[k]);
+    if (first + k < frame.width) words[k / 4] |= (unsigned)out[k] << k % 4 * 8;
+  *(int4*)(target + frame.index(first, y)) = {words[0], words[1], words[2], words[3]};
 }

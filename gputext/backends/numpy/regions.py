@@ -29,7 +29,7 @@ class Runs(NamedTuple):
     region: Array
 
 
-def label(layers: Planes) -> tuple[Runs, Array]:
+def label(layers: Planes, erode: bool = True) -> tuple[Runs, Array]:
     runs, height, width = _count_runs(*layers)
     rows = np.empty(height + 1, np.int64)
     x0, x1, region, eroded = np.empty((4, runs + _AT_ONCE), np.int32)
@@ -40,6 +40,8 @@ def label(layers: Planes) -> tuple[Runs, Array]:
     count = _connect(*layers, rows, x0, x1, region, eroded, *scratch)
     table = np.zeros((count, len(Region)), np.int64)
     _measure(*layers, rows, x0, x1, region, eroded, table)
+    if not erode:
+        table[:, Region.eroded] = 0
     return Runs(layers, rows, x0, x1, region), table
 
 

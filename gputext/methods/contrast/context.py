@@ -25,6 +25,7 @@ class Context(NamedTuple):
     fitted: Fitted
     mode: Mode
     given: bool = False  # whether the caller gave the lines
+    explain: bool = False  # whether the caller asked why
 
     @property
     def cropped(self) -> bool:

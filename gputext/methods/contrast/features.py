@@ -46,7 +46,6 @@ class LeftoverFeature(Columns):
     width = "its width"
     height = "its height"
     fill = "how much of its box it fills"
-    resistance = "how much of it survives erosion"
     crossings = "how many strokes a row crosses in it"
     thickness = "the width of its strokes"
     beside = "the ink to its left and right"

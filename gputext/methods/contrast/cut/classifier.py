@@ -43,7 +43,7 @@ def sample_middles(
     context: Context, bands: Table[Band], channels: Array, crops: Table[ScaledCrop]
 ) -> tuple[Array, Array]:
     """The cells and neighbours of `TILES` tiles a line. Crops of no columns are skipped."""
-    starts = context.backend.xp.asarray(TILES * np.arange(len(bands) + 1))
+    (starts,) = context.backend.upload([TILES * np.arange(len(bands) + 1)])
     return sample_scaled_crops(context, bands, channels, crops, starts, TILES * len(bands))
 
 

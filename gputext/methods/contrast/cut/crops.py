@@ -70,7 +70,8 @@ def cut_crops(context: Context, bands: Table[Band], tones: Tones, ink_threshold:
     starts = np.zeros((2, count + 1), np.int64)
     on_host[:2].cumsum(axis=1, out=starts[:, 1:])
     column_count, tile_count = starts[:, -1].tolist()
-    (firsts, first_tiles), columns = xp.asarray(starts), xp.empty((column_count, len(Column)), int)
+    firsts, first_tiles = backend.upload(starts)
+    columns = xp.empty((column_count, len(Column)), int)
     shading = tones.table, tones.features, tones.looks, shares, ink_threshold
     backend.run(_choose_shading, count, lattices, *shading, table)
     backend.run(
@@ -81,7 +82,7 @@ def cut_crops(context: Context, bands: Table[Band], tones: Tones, ink_threshold:
     crops = pixels.sample_crops(context.images, table, on_host[::2].T, columns, ink_logits)
 
     layers, contrasts = pixels.separate(crops)
-    labels, regions = backend.label(layers)
+    labels, regions = backend.label(layers, erode=context.explain)
     inks = pixels.measure_ink(crops, labels, len(regions))
     return Cuts(table, lattices, columns, crops, contrasts, labels, regions, inks)
 

@@ -57,10 +57,11 @@ def run_detector(context: Context, min_contrast: int, quick: bool) -> Maps:
     backend.run(ask_closer, len(tiles) * TILE_CELLS, tiles, grids, contrasts, outputs, asked)
     backend.run(count_tones, len(tiles), tiles, grids, contrasts, cells, outputs, tones)
     asked, tones = backend.download([asked, tones])
-    if asked.any():
-        _, *closer = look_at(xp.asarray(asked.nonzero()[0]), len(tiles))
+    papers = paper_shares(tones)
+    numbers, shares = backend.upload([asked.nonzero()[0], papers])
+    if len(numbers):
+        _, *closer = look_at(numbers, len(tiles))
         seen = [*map(backend.concatenate, zip(seen, closer, strict=True))]
     read = is_first | np.logical_or.reduceat(asked, plan[:, Grid.first])
-    papers = paper_shares(tones)
     planned = first_looks, grids, row_of_number
-    return Maps(plan, read, papers >= PLAIN, xp.asarray(papers), *planned, activations, *seen)
+    return Maps(plan, read, papers >= PLAIN, shares, *planned, activations, *seen)

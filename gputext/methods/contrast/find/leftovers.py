@@ -72,7 +72,7 @@ def label_leftovers(
     run(_add_line, len(bands), *lines, texts, darks)
     backend.contrast.threshold(context.pyramids, darks, _CONTRASTS * min_contrast, canvas.planes)
     run(_clear_band, _SLICES * len(bands), *lines, canvas.frames, canvas.pixels)
-    _, regions = backend.label(canvas.planes)
+    _, regions = backend.label(canvas.planes, erode=False)
 
     count, sized = len(regions), xp.empty(len(regions), bool)
     features, table = backend.table(count, Feature), backend.table(count, Proposal)
@@ -160,7 +160,6 @@ def _measure_region(
     add_to(text, _Text.components, 1)
     own[Feature.width], own[Feature.height] = wide, high
     own[Feature.fill] = percent(area, width * height)
-    own[Feature.resistance] = percent(region[Region.eroded], area)
     own[Feature.crossings] = percent(region[Region.runs], height)
     own[Feature.thickness] = percent(area * PIXEL, region[Region.runs] * usual)
     own[Feature.size] = usual // PIXEL
