@@ -28,9 +28,9 @@ class Timed:
         if name in METHODS:
             return Timed(member, self._now, self._seconds)
 
-        def timed(*arguments: Any) -> Any:
+        def timed(*arguments: Any, **options: Any) -> Any:
             start = self._now()
-            result = member(*arguments)
+            result = member(*arguments, **options)
             self._seconds["tables" if name in _ON_TABLES else name] += self._now() - start
             return result
 

@@ -70,7 +70,7 @@ def cut_crops(context: Context, bands: Table[Band], tones: Tones, ink_threshold:
     starts = np.zeros((2, count + 1), np.int64)
     on_host[:2].cumsum(axis=1, out=starts[:, 1:])
     column_count, tile_count = starts[:, -1].tolist()
-    firsts, first_tiles = backend.upload(starts)
+    firsts, first_tiles = backend.upload([*starts])
     columns = xp.empty((column_count, len(Column)), int)
     shading = tones.table, tones.features, tones.looks, shares, ink_threshold
     backend.run(_choose_shading, count, lattices, *shading, table)

@@ -29,7 +29,7 @@ def count_tones(
             if cells[row, y, x, MEAN_GREY + 1] != BLANK:  # else it lies past the image
                 grey = Int(cells[row, y, x, MEAN_GREY])
                 lightest, darkest = max(lightest, grey), min(darkest, grey)
-                text |= Int(cell_outputs[row, y, x, CellOutput.text] > 0 and read)
+                text |= Int(read and cell_outputs[row, y, x, CellOutput.text] > 0)
     add_to(own[_LIGHTEST], lightest * TONES // (2 * BLANK), 1)
     add_to(own[_DARKEST], darkest * TONES // (2 * BLANK), 1)
     add_to(own[_TEXT], 0, text)
