@@ -18,7 +18,7 @@ from gputext.errors import FormatError, LabelError
 from gputext.fitting import adapting, boosting, labels, last_layer
 from gputext.fitting.sampling import logits_of, run_until
 from gputext.fitting.targets import share_on_lines
-from gputext.methods.contrast.features import JoinFeature
+from gputext.layout.joins import JoinFeature
 from gputext.methods.contrast.find.text_kernels import Sums
 from gputext.methods.contrast.model import shipped
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gputext.tables import Array, Columns, Int
+from gputext.tables import Array, Columns, Int, Row, clamp
 
 CHANNELS = ("grey", "red-green", "blue-yellow")
 BODY, MARGIN, RULED = 1, 2, 3  # the layers of a crop
@@ -215,6 +215,20 @@ def half_sums(weights: Array) -> Array:
     """
     halves = weights.reshape(-1, 4, weights.shape[1], 2, 2)
     return (abs(halves).sum((1, 4)) + abs(halves.sum((1, 4)))) / 2
+
+
+def plane_of(picture: Row[Picture], level: Int, channel: Int) -> Int:
+    """The row of the plane that has a channel, at a level or else at the nearest finer one."""
+    level = clamp(level, 1 if channel else 0, picture[Picture.levels] - 1)
+    if level == 0:
+        return picture[Picture.plane]
+    return picture[Picture.plane] + 1 + (level - 1) * picture[Picture.channels] + channel
+
+
+def pixel_of(pixels: Array, plane: Row[Plane], x: Int, y: Int) -> Int:
+    """A plane's value at a pixel. Past its edge, the last pixel is repeated."""
+    x, y = clamp(x, 0, plane[Plane.width] - 1), clamp(y, 0, plane[Plane.height] - 1)
+    return Int(pixels[plane[Plane.start] + y * plane[Plane.stride] + x])
 
 
 def plan_pyramids(shapes: Sequence[tuple[int, int]], coloured: Sequence[bool]) -> tuple[Array, ...]:

@@ -9,13 +9,13 @@ from gputext.fitting.labels import Example
 from gputext.fitting.truth import Match, Truth
 from gputext.layout.bands import PIXEL
 from gputext.layout.glyphs import Extent, Glyph
+from gputext.layout.joins import JoinFeature
 from gputext.layout.segments import Segment
 from gputext.methods.contrast.cut.gaps import NARROWEST_END
 from gputext.methods.contrast.explanation import crop_pixels
 from gputext.methods.contrast.features import (
     ComponentFeature,
     GapFeature,
-    JoinFeature,
     LeftoverFeature,
     LineFeature,
     TextKernelFeature,

@@ -65,3 +65,8 @@ def turned(x: Int, y: Int, angle: Int) -> tuple[Int, Int]:
         return x, y
     cos, sin = cosine(angle), sine(angle)
     return (x * cos - y * sin) >> ONE_BITS, (x * sin + y * cos) >> ONE_BITS
+
+
+def degrees_apart(angle: Int, other: Int) -> Int:
+    """The angle between two axes, from 0 to 90."""
+    return abs(tilt(angle - other)) // DEGREE

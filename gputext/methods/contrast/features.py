@@ -4,6 +4,7 @@ Shares and comparisons are in hundredths, angles in degrees, and logits in the u
 Model files know a feature by its name, so one whose meaning changes needs a new name.
 """
 
+from gputext.layout.joins import JoinFeature
 from gputext.tables import Columns
 
 
@@ -56,43 +57,6 @@ class LeftoverFeature(Columns):
     page_text = "how much sure text the page has"
     others = "the number of such components on the page"
     share = "that number beside the page's text"
-
-
-class JoinFeature(Columns):
-    """Does a line go on from one word to the next? Lengths are compared with their height."""
-
-    gap = "the gap between them"
-    ruled = "whether a ruled line stands in it"
-    apart = "whether they are of one segment, of one band, or of two"
-    offset = "how far their baselines are out of line"
-    turn = "the angle between them"
-    heights = "the likeness of their segments' heights"
-    strokes = "the likeness of their strokes"
-    shorter = "the length of the shorter side"
-    longer = "the length of the longer side"
-    left_score = "the score of the segment before"
-    right_score = "the score of the segment after"
-    left_width = "the width of the word before"
-    right_width = "the width of the word after"
-    left_height = "the height of the word before"
-    right_height = "the height of the word after"
-    words_before = "the words before those"
-    words_after = "the words after those"
-    before = "the space before"
-    after = "the space after"
-    of_next = "the gap beside the narrower of those"
-    of_spaces = "the gap beside the narrowest space nearby"
-    size = "their height"
-    slope = "how far from level they lie"
-    is_square = "whether they are Chinese or the like"
-    rows = "the rows above and below that leave the gap white"
-    one_sided = "such rows that have words on only one side"
-    blocked = "whether the next rows above and below cross the gap"
-    white = "how much of the gap the next rows leave white"
-    starts = "the rows with a word that starts where the second does"
-    ends = "the rows with a word that ends where the first does"
-    far_ends = "the rows with a word that ends where the second does"
-    rules = "the rows with a ruled line there"
 
 
 class ToneFeature(Columns):

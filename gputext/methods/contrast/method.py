@@ -11,10 +11,12 @@ from gputext.found import Found, Request
 from gputext.layout.assembly import assemble, fetch
 from gputext.layout.bands import Band
 from gputext.layout.glyphs import Extent, gather
+from gputext.layout.joins import USUAL_MAX_GAP, join_words
 from gputext.layout.lines import links_within
+from gputext.layout.rules import find_rules
 from gputext.layout.segments import Text
 from gputext.methods.contrast import given
-from gputext.methods.contrast.context import USUAL_MAX_GAP, Context
+from gputext.methods.contrast.context import Context
 from gputext.methods.contrast.cut.claims import settle_claims
 from gputext.methods.contrast.cut.classifier import classify_lines
 from gputext.methods.contrast.cut.components import join_regions
@@ -23,7 +25,6 @@ from gputext.methods.contrast.cut.gaps import judge_gaps
 from gputext.methods.contrast.cut.membership import judge_components
 from gputext.methods.contrast.cut.orientation import orient
 from gputext.methods.contrast.cut.painting import paint
-from gputext.methods.contrast.cut.rules import find_rules
 from gputext.methods.contrast.cut.scoring import score_segments
 from gputext.methods.contrast.cut.tones import measure_tones
 from gputext.methods.contrast.explanation import explain
@@ -33,7 +34,6 @@ from gputext.methods.contrast.find.single_line import propose_one_line
 from gputext.methods.contrast.find.suppression import suppress_duplicates
 from gputext.methods.contrast.find.text_kernels import label_text_kernels
 from gputext.methods.contrast.find.unclipping import unclip
-from gputext.methods.contrast.joins import join_words
 from gputext.methods.contrast.model import Model, shipped
 from gputext.methods.contrast.model_files import load
 from gputext.methods.contrast.proposals import Proposal
@@ -159,7 +159,7 @@ class Contrast:
         """Bring the words to the host, and say which of them make one line."""
         context, lines, scores = state.context, state.proposals, state.scores
         text = Text(lines.pages, lines.bands, lines.scripts, scores.segments, scores.words)
-        find_rules(context, text)
+        find_rules(context.backend, context.pyramids, text)
         text = fetch(context.backend, text)
         if context.given:
             text = given.with_every_line(text, context.images.shapes)

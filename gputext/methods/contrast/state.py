@@ -5,6 +5,7 @@ from typing import NamedTuple
 from gputext.found import Layout
 from gputext.layout.bands import Band
 from gputext.layout.glyphs import Extent, Glyphs
+from gputext.layout.joins import Joins
 from gputext.layout.segments import Segment, Text, Word
 from gputext.methods.contrast.context import Context
 from gputext.methods.contrast.cut.claims import Claims
@@ -17,7 +18,6 @@ from gputext.methods.contrast.find.detector import Maps
 from gputext.methods.contrast.find.leftovers import Leftovers
 from gputext.methods.contrast.find.suppression import Suppression
 from gputext.methods.contrast.find.text_kernels import TextKernels
-from gputext.methods.contrast.joins import Joins
 from gputext.methods.contrast.proposals import Proposal, Proposals
 from gputext.tables import Array, Table
 

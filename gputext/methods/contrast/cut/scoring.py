@@ -2,11 +2,12 @@
 
 from gputext.backends.columns import Picture
 from gputext.backends.trees import LOGIT, chance, predict
+from gputext.layout.angles import degrees_apart
 from gputext.layout.bands import PIXEL, Band, locate, sub_band
 from gputext.layout.glyphs import Extent, Glyph
 from gputext.layout.search import Spot, nearest
 from gputext.layout.segments import Page, Segment, group_glyphs
-from gputext.methods.contrast.context import EVEN, degrees_apart
+from gputext.methods.contrast.context import EVEN
 from gputext.methods.contrast.cut.claims import Share
 from gputext.methods.contrast.cut.crops import FINE, Lattice
 from gputext.methods.contrast.cut.membership import Totals

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gputext.backends.columns import CHANNELS, Picture, Plane
+from gputext.backends.columns import CHANNELS, Picture, Plane, pixel_of, plane_of
 from gputext.backends.trees import LOGIT, predict
 from gputext.layout.angles import turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, angle_at, place
-from gputext.methods.contrast.context import Context, pixel_of, plane_of
+from gputext.methods.contrast.context import Context
 from gputext.methods.contrast.features import ToneFeature as Feature
 from gputext.methods.contrast.proposals import Appearance, Proposal
 from gputext.tables import Array, Columns, Int, Row, Table, clamp, percent, ratio, square_root

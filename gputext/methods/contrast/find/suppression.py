@@ -9,10 +9,10 @@ import numpy as np
 
 from gputext.backends.columns import Region, Strided
 from gputext.backends.trees import LOGIT
-from gputext.layout.angles import DEGREE, turned
+from gputext.layout.angles import DEGREE, degrees_apart, turned
 from gputext.layout.bands import PIXEL_BITS, Band, angle_at, bend, extents, locate, place
 from gputext.layout.search import Spot, nearest
-from gputext.methods.contrast.context import EVEN, UNIT, Context, degrees_apart
+from gputext.methods.contrast.context import EVEN, UNIT, Context
 from gputext.methods.contrast.features import TextKernelFeature as Feature
 from gputext.methods.contrast.find.detector import Maps
 from gputext.methods.contrast.find.outputs import WHOLE_TURN, LineOutput

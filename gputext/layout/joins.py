@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gputext.backends import choose
-from gputext.layout.angles import direction
+from gputext.layout.angles import degrees_apart, direction
 from gputext.layout.bands import PIXEL, Band, angle_at, distance, locate, place
 from gputext.layout.frames import (
     Frame,
@@ -24,12 +24,11 @@ from gputext.layout.frames import (
 from gputext.layout.glyphs import Extent
 from gputext.layout.search import Spot, nearest
 from gputext.layout.segments import Script, Segment, Text, Word
-from gputext.methods.contrast.context import USUAL_MAX_GAP, degrees_apart
-from gputext.methods.contrast.features import JoinFeature as Feature
 from gputext.tables import (
     HUGE,
     NONE,
     Array,
+    Columns,
     Int,
     Ints,
     Links,
@@ -42,6 +41,8 @@ from gputext.tables import (
     row_of,
 )
 
+USUAL_MAX_GAP = 1560  # the `max_gap` at which the trees were fitted
+
 # In hundredths of a line's height.
 _NARROWEST = 36  # a gap within a segment that the trees are asked about
 _WIDEST = 400  # a gap between two segments that they are asked about
@@ -52,6 +53,46 @@ _GUTTER_REACH, _OPEN, _ALIGNED, _BESIDE = 900, 25, 22, 1000  # see `_follow_gutt
 _MOST_TURN = 30  # degrees
 _LIKELY = 500  # the score from which a word can show a gutter. `min_score` must not change lines
 _CANDIDATES = 2
+
+
+class JoinFeature(Columns):
+    """Does a line go on from one word to the next? Lengths are compared with their height."""
+
+    gap = "the gap between them"
+    ruled = "whether a ruled line stands in it"
+    apart = "whether they are of one segment, of one band, or of two"
+    offset = "how far their baselines are out of line"
+    turn = "the angle between them"
+    heights = "the likeness of their segments' heights"
+    strokes = "the likeness of their strokes"
+    shorter = "the length of the shorter side"
+    longer = "the length of the longer side"
+    left_score = "the score of the segment before"
+    right_score = "the score of the segment after"
+    left_width = "the width of the word before"
+    right_width = "the width of the word after"
+    left_height = "the height of the word before"
+    right_height = "the height of the word after"
+    words_before = "the words before those"
+    words_after = "the words after those"
+    before = "the space before"
+    after = "the space after"
+    of_next = "the gap beside the narrower of those"
+    of_spaces = "the gap beside the narrowest space nearby"
+    size = "their height"
+    slope = "how far from level they lie"
+    is_square = "whether they are Chinese or the like"
+    rows = "the rows above and below that leave the gap white"
+    one_sided = "such rows that have words on only one side"
+    blocked = "whether the next rows above and below cross the gap"
+    white = "how much of the gap the next rows leave white"
+    starts = "the rows with a word that starts where the second does"
+    ends = "the rows with a word that ends where the first does"
+    far_ends = "the rows with a word that ends where the second does"
+    rules = "the rows with a ruled line there"
+
+
+Feature = JoinFeature
 
 
 class Joins(NamedTuple):

@@ -4,12 +4,12 @@ A rule is a ridge that survives erosion along its own direction: at every sample
 what lies on both its sides, or lighter.
 """
 
-from gputext.backends.columns import Picture, Plane
+from gputext.backends.columns import Picture, Plane, pixel_of
+from gputext.backends.protocol import Backend, Pyramids
 from gputext.layout.angles import QUARTER, turned
 from gputext.layout.bands import PIXEL, PIXEL_BITS, Band, angle_at, place
 from gputext.layout.glyphs import Extent
 from gputext.layout.segments import Segment, Text, Word
-from gputext.methods.contrast.context import Context, pixel_of
 from gputext.tables import Array, Int, Row, Table
 
 _SAMPLES = 7  # along a rule
@@ -20,11 +20,9 @@ _PAST = 15  # by which a rule must reach past the text that it stands beside
 _SAMPLED = 250  # of a segment's length
 
 
-def find_rules(context: Context, text: Text) -> None:
+def find_rules(backend: Backend, pyramids: Pyramids, text: Text) -> None:
     """Fill in `Word.rule_after` and `Segment.rule_below`."""
-    pyramids, bands, segments = context.pyramids, text.bands, text.segments
-    planes = pyramids
-    context.backend.run(_find_rules, len(text.words), *planes, bands, segments, text.words)
+    backend.run(_find_rules, len(text.words), *pyramids, text.bands, text.segments, text.words)
 
 
 def _find_rules(
