@@ -27,8 +27,8 @@ from training.split import MORE, images_of
 SHIPPED = Path(models.__file__).with_name("model.npz")
 
 _DRAWN, _RENDERED = 4960, 1600
-_VARIATIONS = {"cases": 8, "reported": 8, "hazards": 20}
-_FRESH = {"cases": 10, "reported": 24, "hazards": 20}  # for the trees alone
+_VARIATIONS = {"cases": 20, "reported": 32, "hazards": 20}
+_FRESH = {"cases": 12, "reported": 32, "hazards": 20}  # for the trees alone
 _FIRST_SEED = 1000  # for the cases: the tests and the benchmarks draw theirs with lower ones
 # The cases are labelled with upright boxes, which say too little about these.
 _TURNED = "skewed", "slanted", "arcs", "steep", "upside", "sideways"

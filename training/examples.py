@@ -44,8 +44,8 @@ REAL = {
 MADE = {
     "drawn": Use(48, 3100, 1.5),
     "rendered": Use(11, 800, 1.5),
-    "cases": Use(4, 0, 0),
-    "fresh": Use(0, 1150, 3),
+    "cases": Use(13, 0, 0),
+    "fresh": Use(0, 1700, 3),
 }
 USES = REAL | MADE
 SHARES = {name: use.share for name, use in USES.items() if use.share}

@@ -289,7 +289,7 @@ class Packing(Protocol):
 
 class DeviceBackend(Backend, Protocol):
     def send_ahead(self, array: Array) -> Array:
-        """The array, or a view of it whose pixels `load` finds uploaded. Any thread may call this."""
+        """The array, or a view of it that `load` finds uploaded. Any thread may call this."""
 
     def pack(
         self, mask: Array | None, ink: Array | None, shapes: Sequence[tuple[int, int]]
