@@ -12,11 +12,14 @@ from scipy import ndimage
 
 import gputext
 from bench import cases
+from bench.cases.canvas import Canvas
+from bench.cases.dice import Dice
 from bench.speed import hard
 from gputext import Contrast, metrics
 from gputext.backends import choose
 from gputext.backends.columns import Picture
 from gputext.methods.contrast.features import LineFeature
+from training.drawing.glyphs import tile
 
 SAMPLES = Path(__file__).parents[1] / "notebooks" / "samples"
 
@@ -88,8 +91,22 @@ def test_columns_of_chinese_are_read_from_the_right():
 
 @pytest.mark.parametrize("kind", ["chinese-paragraph", "vertical-cjk", "plain"])
 def test_a_character_of_several_parts_is_one_character(kind):
-    canvas = drawn(kind)
-    wanted = [box for line in canvas.lines for box in line["chars"]]
+    """Each is drawn by itself, so that its own box is known."""
+    texts, font = (
+        [line["text"] for line in drawn(kind).lines][:6],
+        Dice(kind).font("chinese", 24, 24),
+    )
+    font = Dice(kind).body(22, 22) if kind == "plain" else font
+    canvas = Canvas(600, 600)
+    for row, text in enumerate(texts):
+        along, across = 40, 60 + 44 * row
+        for char in text[:20]:
+            if char != " ":
+                canvas.text(
+                    *((across, along) if kind == "vertical-cjk" else (along, across)), char, font
+                )
+            along += tile(font, char).advance
+    wanted = [line["box"] for line in canvas.lines]
     assert metrics.match_boxes(detect(canvas.image()).chars, wanted).f >= 0.85
 
 

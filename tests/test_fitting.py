@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from typer.testing import CliRunner
 
 import gputext
-from gputext import Contrast
+from gputext import Contrast, metrics
 from gputext.backends import trees
 from gputext.backends.trees import FEATURE_BITS, LEAVES
 from gputext.cli import app
@@ -32,7 +32,7 @@ WORDS = [
     "lantern",
     "meadow",
     "pencil",
-    "scaled_crop",
+    "ribbon",
     "timber",
 ]
 
@@ -209,7 +209,20 @@ def test_a_model_of_0_2_0_keeps_what_it_learnt(caplog):
     assert (adapted > plain).all()
 
 
-def test_a_question_about_a_lost_measure_gives_what_was_expected():
+def test_a_model_of_0_3_0_keeps_what_it_learnt(caplog):
+    """It was fitted on twenty of these tickets too."""
+    path = Path(__file__).parent / "fixtures" / "0.3.0" / "tickets.npz"
+    method, (image, boxes) = Contrast(model=path), ticket(99)
+    assert not caplog.text
+    with np.load(path) as stored:
+        np.testing.assert_array_equal(method.model.segmenter.weights, stored["inker.weights"])
+        np.testing.assert_array_equal(method.model.expected["line"], stored["line.expected"])
+    wanted = [entry["box"] for entry in boxes]
+    adapted, plain = (gputext.detect(image, method=each).lines for each in (method, "contrast"))
+    assert metrics.match_boxes(adapted, wanted).f == 1 > metrics.match_boxes(plain, wanted).f
+
+
+def test_a_question_about_a_lost_feature_gives_what_was_expected():
     features = np.random.default_rng(0).integers(-50, 50, (4000, 2))
     samples = boosting.TrainingSet(features, (features > 0).all(axis=1), np.ones(4000))
     grown, expected = boosting.grow(samples, 5, 0.5, feature_fraction=1)

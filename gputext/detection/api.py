@@ -42,8 +42,8 @@ def detect(
             CuPy or DLPack) of shape (H, W) or (H, W, 1 to 4) in RGB order. It is never changed.
         method: "contrast", "classic", or a `Contrast` or `Classic` with other parameters.
         mode: What the image shows: a "page", one "line" or one "char".
-        order: "auto" reads columns in the direction of the page's script, "ltr" and "rtl" in that
-            direction, and "rows" reads across them, as for a table or a receipt.
+        order: "auto" reads columns of prose down and all else across, in the direction of the
+            page's script; "ltr" and "rtl" in that direction; and "rows" reads everything across.
         backend: "cupy", "numpy", or "auto" for the GPU where one works. The results are the same.
         explain: Also fill `Result.regions` with every region and why it was kept or dropped.
         page: The page of a TIFF or PDF, counted from 1.
