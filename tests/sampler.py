@@ -54,6 +54,30 @@ def page():
     return np.array(image)
 
 
+def journal():
+    """A running head over two columns, a ruled table, and numbered clauses."""
+    prose = (
+        "the old kettle sings all day",
+        "when the wind is in the east",
+        "and boats lie at the quay",
+    )
+    texts = [(8, 2, "Harbour News", 14), (320, 2, "Page 12", 14)]
+    texts += [(x, 44 + 17 * row, prose[(row + x) % 3], 14) for x in (8, 220) for row in range(6)]
+    texts += [(8, 156, "the kettle and the boats are all that the town has to tell of", 14)]
+    for row, name in enumerate(["Apples", "Bread", "Honey", "Tea"]):
+        cells = zip((12, 90, 130, 170), (name, str(row + 3), f"{row}.5", "1200"), strict=True)
+        texts += [(x, 198 + 22 * row, cell, 14) for x, cell in cells]
+    for row in range(3):
+        texts += [(8, 300 + 40 * row, f"4.{row}", 14), (60, 300 + 40 * row, prose[row] + ",", 14)]
+        texts += [(60, 317 + 40 * row, "and so on", 14)]
+    image = _written((410, 420), *texts)
+    for x in (8, 80, 120, 162, 215):
+        ImageDraw.Draw(image).line((x, 195, x, 283), 0)
+    for y in range(195, 284, 22):
+        ImageDraw.Draw(image).line((8, y, 215, y), 0)
+    return image
+
+
 def large():
     return np.array(_written((170, 100), (2, -10, "Big", 96)))
 

@@ -92,19 +92,14 @@ def test_columns_of_chinese_are_read_from_the_right():
 @pytest.mark.parametrize("kind", ["chinese-paragraph", "vertical-cjk", "plain"])
 def test_a_character_of_several_parts_is_one_character(kind):
     """Each is drawn by itself, so that its own box is known."""
-    texts, font = (
-        [line["text"] for line in drawn(kind).lines][:6],
-        Dice(kind).font("chinese", 24, 24),
-    )
-    font = Dice(kind).body(22, 22) if kind == "plain" else font
-    canvas = Canvas(600, 600)
-    for row, text in enumerate(texts):
+    texts, canvas = [line["text"] for line in drawn(kind).lines], Canvas(600, 600)
+    font = Dice(kind).font("sans serif" if kind == "plain" else "chinese", 22, 26)
+    for row, text in enumerate(texts[:6]):
         along, across = 40, 60 + 44 * row
         for char in text[:20]:
             if char != " ":
-                canvas.text(
-                    *((across, along) if kind == "vertical-cjk" else (along, across)), char, font
-                )
+                place = (across, along) if kind == "vertical-cjk" else (along, across)
+                canvas.text(*place, char, font)
             along += tile(font, char).advance
     wanted = [line["box"] for line in canvas.lines]
     assert metrics.match_boxes(detect(canvas.image()).chars, wanted).f >= 0.85

@@ -79,6 +79,9 @@ TRIALS = {
 TRIALS["contrast"]["rivals"] = Trial(
     biased(text_kernel=0, component=0), [sampler.crossword(), sampler.clutter(3), sampler.bent(-1)]
 )
+TRIALS["contrast"]["layout"] = Trial(
+    Contrast(), [np.array(sampler.journal().rotate(turn, 3, fillcolor=255)) for turn in (0, 1)]
+)
 TRIALS["contrast"]["quick"] = Trial(Contrast(), [*sampler.PAGES, sampler.BLANK], quick=True)
 TRIALS["contrast"]["hard"] = Trial(biased(hard=0), [*sampler.CROPS[:3], sampler.large()])
 TRIALS["contrast"]["faint"] = Trial(Contrast(min_contrast=170), [sampler.PAGES[2] // 2])
