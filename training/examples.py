@@ -42,14 +42,15 @@ REAL = {
     "backgrounds": Use(3, 200, 1),
 }
 MADE = {
-    "drawn": Use(48, 3100, 1.5),
+    "drawn": Use(48, 3600, 1.5),
     "rendered": Use(11, 800, 1.5),
     "cases": Use(13, 0, 0),
     "fresh": Use(0, 1700, 3),
 }
 USES = REAL | MADE
 SHARES = {name: use.share for name, use in USES.items() if use.share}
-RARE = "fine_print", "marked", "sparse", "watermarked"  # kinds of drawing that no real set has
+# Kinds of drawing that no real set has.
+RARE = "columns", "fine_print", "marked", "sparse", "watermarked"
 
 _MOST_PIXELS = 1_500_000  # of a changed copy
 _FEW = 100
