@@ -31,8 +31,8 @@ DISTINCT = 4  # images of each kind; a batch repeats them, which spares the CPU
 EMULATED = "This is host memory, not a GPU: the timings mean nothing."
 
 
-def detect(images: Sequence[Array], backend: str, method: str = "contrast") -> list[Any]:
-    options = {"method": method, "backend": backend, "progress": False, "on_error": "raise"}
+def detect(images: Sequence[Array], backend: str, **options: Any) -> list[Any]:
+    options |= {"backend": backend, "progress": False, "on_error": "raise"}
     return list(gputext.detect_many(images, **options))
 
 
@@ -62,7 +62,7 @@ def differences(side: int, count: int, repeats: int) -> int:
     ]
     images[::3] = [image[..., 1].copy() for image in images[::3]]
     for method in ("contrast", "classic"):
-        wanted = filled(detect(images, "numpy", method), count)
+        wanted = filled(detect(images, "numpy", method=method), count)
         for place, inputs in (("host", images), ("device", [*map(cupy.asarray, images)])):
             runs = (in_two_batches(filled(inputs, count), method) for _ in range(repeats))
             wrong = sum(a != b for run in runs for a, b in zip(run, wanted, strict=True))
@@ -104,6 +104,7 @@ def timings(side: int, count: int, repeats: int) -> None:
             "classic.text_mask": partial(classic.text_mask, stack),
             "default": partial(detect, images, "cupy"),
             "default, host to host": partial(detect, on_host, "cupy"),
+            "quick": partial(detect, images, "cupy", quick=True),
         }
         rates = {name: megapixels(images) / seconds(job, repeats) for name, job in jobs.items()}
         rates["plain cuCIM"] = plain
@@ -113,6 +114,17 @@ def timings(side: int, count: int, repeats: int) -> None:
             peak = stages.peak_bytes(images, "cupy")
             print(f"\nThose are the stages of dense pages, which take {peak:.0f} bytes a pixel.")
     print_table(["Input", "Work", "Gpx/s", "Times as fast as plain cuCIM"], rows)
+
+
+def latencies(side: int, repeats: int) -> None:
+    cupy, rows = choose("cupy").xp, []
+    for kind, draw in KINDS.items():
+        image = draw(side, side, 0)
+        jobs = (
+            partial(gputext.detect, own, backend="cupy") for own in (cupy.asarray(image), image)
+        )
+        rows.append((kind, *(1e3 * seconds(job, 4 * repeats) for job in jobs)))
+    print_table(["One image alone", "ms on the device", "ms from host to host"], rows)
 
 
 def main(
@@ -138,6 +150,7 @@ def main(
     failed = tests and subprocess.call(command, cwd=ROOT)
     wrong = differences(side, count, repeats)
     timings(side, count, repeats)
+    latencies(side, repeats)
     if emulate:
         print(f"\n{EMULATED}")
     if failed or wrong:
