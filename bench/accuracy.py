@@ -43,8 +43,8 @@ FIGURES = ("pixel", "marks", "box", "area", "order", "empty", "ocr")
 AVERAGED = ("pixel", "area")  # over images; the others are pooled
 
 
-def with_gputext(image: np.ndarray, method: str = "contrast") -> Found:
-    result = gputext.detect(image, method=method).to_numpy()
+def with_gputext(image: np.ndarray, **options: Any) -> Found:
+    result = gputext.detect(image, **options).to_numpy()
     polygons = {"words": result.words.polygons(), "lines": result.lines.polygons()}
     return Found(result.mask, result.words.xyxy, result.lines.xyxy, result.ink(), polygons=polygons)
 
@@ -58,6 +58,7 @@ FINDERS: dict[str, Finder] = {
     "gputext": with_gputext,
     "quick": with_quick_look,
     "classic": partial(with_gputext, method="classic"),
+    "pp-ocr-lines": partial(with_gputext, lines="rapidocr"),
     **PEERS,
 }
 
