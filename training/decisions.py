@@ -38,16 +38,16 @@ PLANS = {
     "text_kernel": Plan(160, 0.12, -EVEN, ("mask_logit", "peak", "duplicate_logit")),
     "leftover": Plan(60, 0.15, -EVEN, ("far", "near")),
     "hard": Plan(80, 0.15, -LOGIT),
-    "component": Plan(80, 0.25),
-    "space": Plan(60, 0.25, rising=("gap", "of_narrow")),
-    "end": Plan(100, 0.2, rising=("gap", "pixels", "of_height")),
+    "component": Plan(150, 0.22),
+    "space": Plan(100, 0.22, rising=("gap", "of_narrow")),
+    "end": Plan(140, 0.2, rising=("gap", "pixels", "of_height")),
     "line": Plan(
         400,
         0.07,
         rising=("proposal", "mask_logit", "text_logit", "duplicates", "unshared", "best_neighbour"),
     ),
     "page": Plan(30, 0.15, rising=("best", "total")),
-    "join": Plan(150, 0.12, rising=("heights", "blocked"), falling=("ruled", "starts", "ends")),
+    "join": Plan(260, 0.12, rising=("heights", "blocked"), falling=("ruled", "starts", "ends")),
 }
 
 

@@ -79,6 +79,8 @@ class JoinFeature(Columns):
     after = "the space after"
     of_next = "the gap beside the narrower of those"
     of_spaces = "the gap beside the narrowest space nearby"
+    as_before = "its likeness to the gap before it in the row, as in justified prose"
+    as_after = "its likeness to the gap after it"
     size = "their height"
     slope = "how far from level they lie"
     is_square = "whether they are Chinese or the like"
@@ -117,7 +119,9 @@ def join_words(text: Text, trees: Array, max_gap: int) -> Joins:
     host.run(_claim_next, segments, text, nearest(host, spots, _CANDIDATES), claims)
     host.run(_frame_word, count, text, frames, joins.following)
     host.run(_follow_claim, segments, claims, firsts, joins.following)
-    host.run(_measure_gap, count, text, firsts, min(max_gap // 10, _NARROWEST), joins)
+    widths = np.zeros(count, np.int64)
+    host.run(_measure_gap, count, text, firsts, min(max_gap // 10, _NARROWEST), widths, joins)
+    host.run(_compare_gaps, count, widths, joins)
     host.run(_measure_gutter, count, text, frames, index_of(host, frames, len(text.pages)), joins)
     logit = host.predict(trees, joins.features, joins.features[:, Feature.heights] > 0)
     host.run(_link_word, count, logit, max_gap, joins)
@@ -185,7 +189,9 @@ def _follow_claim(row: Int, claims: Links, firsts: Ints, following: Ints) -> Non
         following[firsts[row_of(claims[row, 0]) + 1] - 1] = firsts[row]
 
 
-def _measure_gap(row: Int, text: Text, firsts: Ints, narrowest: Int, joins: Joins) -> None:
+def _measure_gap(
+    row: Int, text: Text, firsts: Ints, narrowest: Int, widths: Ints, joins: Joins
+) -> None:
     if joins.following[row] == NONE:
         return
     own, left, right = joins.features[row], text.words[row], text.words[joins.following[row]]
@@ -196,7 +202,7 @@ def _measure_gap(row: Int, text: Text, firsts: Ints, narrowest: Int, joins: Join
         x, y = place(text.bands[right[Extent.band]], u, v)
         u, v = locate(band, x, y)
     gap, apart = u - left[Extent.u1], left[Word.segment] != right[Word.segment]
-    own[Feature.gap] = percent(gap, height)
+    widths[row], own[Feature.gap] = max(gap, 0), percent(gap, height)
     own[Feature.ruled] = Int(0 < left[Word.rule_after] <= gap)
     if not (apart or own[Feature.ruled] or own[Feature.gap] >= narrowest):
         return
@@ -217,6 +223,14 @@ def _measure_gap(row: Int, text: Text, firsts: Ints, narrowest: Int, joins: Join
     own[Feature.right_height] = percent(_height(right), height)
     own[Feature.strokes] = likeness(_stroke(left), _stroke(right))
     _measure_spaces(own, text.words, (row, joins.following[row]), firsts, height)
+
+
+def _compare_gaps(row: Int, widths: Ints, joins: Joins) -> None:
+    following = joins.following[row]
+    if following != NONE and widths[following]:
+        alike = likeness(widths[row], widths[following])
+        joins.features[row, Feature.as_after] = alike
+        joins.features[following, Feature.as_before] = alike
 
 
 def _stroke(word: Row[Extent]) -> Int:
@@ -315,7 +329,8 @@ def _are_aligned(one: Int, other: Int, height: Int) -> Int:
 def _link_word(row: Int, logit: Ints, max_gap: Int, joins: Joins) -> None:
     """The trees know only the usual `max_gap`. Another joins all narrower gaps, or no wider one."""
     own = joins.features[row]
-    joined, within = logit[row] >= 0, 10 * own[Feature.gap] < max_gap
+    in_table = own[Feature.ruled] and own[Feature.rows] + own[Feature.rules] > 0
+    joined, within = logit[row] >= 0 and not in_table, 10 * own[Feature.gap] < max_gap
     if max_gap != USUAL_MAX_GAP:
         joined = joined or within if max_gap > USUAL_MAX_GAP else joined and within
     joins.links[row, 0] = joins.following[row] if joined or not own[Feature.heights] else NONE
