@@ -39,7 +39,7 @@ PLANS = {
     "leftover": Plan(60, 0.15, -EVEN, ("far", "near")),
     "hard": Plan(80, 0.15, -LOGIT),
     "component": Plan(150, 0.22),
-    "space": Plan(100, 0.22, rising=("gap", "of_narrow")),
+    "space": Plan(100, 0.22, -LOGIT, rising=("gap", "of_narrow")),
     "end": Plan(140, 0.2, rising=("gap", "pixels", "of_height")),
     "line": Plan(
         400,
@@ -47,7 +47,9 @@ PLANS = {
         rising=("proposal", "mask_logit", "text_logit", "duplicates", "unshared", "best_neighbour"),
     ),
     "page": Plan(30, 0.15, rising=("best", "total")),
-    "join": Plan(260, 0.12, rising=("heights", "blocked"), falling=("ruled", "starts", "ends")),
+    "join": Plan(
+        260, 0.12, rising=("heights", "blocked", "closed"), falling=("ruled", "starts", "ends")
+    ),
 }
 
 

@@ -20,6 +20,7 @@ from gputext.methods.contrast.features import (
     LineFeature,
     TextKernelFeature,
 )
+from gputext.methods.contrast.find.paper import PLAIN
 from gputext.methods.contrast.proposals import Proposal
 from gputext.methods.contrast.state import State
 from gputext.results.geometry import Bands
@@ -136,7 +137,15 @@ def ends(state: State, example: Example) -> TrainingSet:
 
 
 def lines(state: State, example: Example) -> TrainingSet:
-    """Does the segment follow a line, or hold the mask's letters?"""
+    """Does the segment follow a line, or hold the mask's letters? On paper, a false yes costs less."""
+    features, targets, weights = _lines(state, example)
+    on_picture = features[:, LineFeature.paper] < PLAIN
+    return TrainingSet(
+        features, targets, weights * np.where(on_picture & (targets == 0), _FALSE, 1)
+    )
+
+
+def _lines(state: State, example: Example) -> TrainingSet:
     features = state.scores.features
     inked = np.zeros(len(features), bool)
     if example.mask is not None:

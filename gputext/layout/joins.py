@@ -44,12 +44,16 @@ from gputext.tables import (
 USUAL_MAX_GAP = 1560  # the `max_gap` at which the trees were fitted
 
 # In hundredths of a line's height.
+_LEAST_SPACE = 18
 _NARROWEST = 36  # a gap within a segment that the trees are asked about
 _WIDEST = 400  # a gap between two segments that they are asked about
 _NO_GAP = 500  # stands for the gap past a segment's end
+_STRETCHED = 240  # the widest space of justified prose
 _MOST_OFFSET = 60  # between two segments' middles
 _GUTTER_REACH, _OPEN, _ALIGNED, _BESIDE = 900, 25, 22, 1000  # see `_follow_gutter`
 
+_EVEN = 85  # hundredths: the likeness of two spaces of one justified line
+_COLUMN = 3  # other rows that start or end alike, and so show a gutter
 _MOST_TURN = 30  # degrees
 _LIKELY = 500  # the score from which a word can show a gutter. `min_score` must not change lines
 _CANDIDATES = 2
@@ -87,6 +91,7 @@ class JoinFeature(Columns):
     rows = "the rows above and below that leave the gap white"
     one_sided = "such rows that have words on only one side"
     blocked = "whether the next rows above and below cross the gap"
+    closed = "whether any rows near above and below cross it, as they do a river of white"
     white = "how much of the gap the next rows leave white"
     starts = "the rows with a word that starts where the second does"
     ends = "the rows with a word that ends where the first does"
@@ -202,7 +207,8 @@ def _measure_gap(
         x, y = place(text.bands[right[Extent.band]], u, v)
         u, v = locate(band, x, y)
     gap, apart = u - left[Extent.u1], left[Word.segment] != right[Word.segment]
-    widths[row], own[Feature.gap] = max(gap, 0), percent(gap, height)
+    own[Feature.gap] = percent(gap, height)
+    widths[row] = gap if own[Feature.gap] >= _LEAST_SPACE else 0
     own[Feature.ruled] = Int(0 < left[Word.rule_after] <= gap)
     if not (apart or own[Feature.ruled] or own[Feature.gap] >= narrowest):
         return
@@ -226,7 +232,11 @@ def _measure_gap(
 
 
 def _compare_gaps(row: Int, widths: Ints, joins: Joins) -> None:
+    """A word that came in two pieces has a gap of no width, which is passed over."""
     following = joins.following[row]
+    if not widths[row]:
+        return
+    following = following if widths[following] else joins.following[following]
     if following != NONE and widths[following]:
         alike = likeness(widths[row], widths[following])
         joins.features[row, Feature.as_after] = alike
@@ -314,6 +324,7 @@ def _follow_gutter(
                 own[Feature.far_ends] += _are_aligned(word[Frame.end], right[Frame.end], height)
         if percent(high - low, height) < min(_OPEN, own[Feature.gap] // 2):
             own[Feature.blocked] += Int(rows == 0)
+            own[Feature.closed] += 1
             return
         rows += Int(beside > 0)
         own[Feature.rows] += Int(beside == 2)
@@ -329,8 +340,21 @@ def _are_aligned(one: Int, other: Int, height: Int) -> Int:
 def _link_word(row: Int, logit: Ints, max_gap: Int, joins: Joins) -> None:
     """The trees know only the usual `max_gap`. Another joins all narrower gaps, or no wider one."""
     own = joins.features[row]
-    in_table = own[Feature.ruled] and own[Feature.rows] + own[Feature.rules] > 0
-    joined, within = logit[row] >= 0 and not in_table, 10 * own[Feature.gap] < max_gap
+    joined = (logit[row] >= 0 or _is_stretched(own)) and not _is_cell_wall(own)
+    within = 10 * own[Feature.gap] < max_gap
     if max_gap != USUAL_MAX_GAP:
         joined = joined or within if max_gap > USUAL_MAX_GAP else joined and within
     joins.links[row, 0] = joins.following[row] if joined or not own[Feature.heights] else NONE
+
+
+def _is_cell_wall(own: Row[Feature]) -> bool:
+    """A ruled line among other rows. On its own it may be a post or a stray stroke."""
+    return own[Feature.ruled] != 0 and own[Feature.rows] + own[Feature.rules] > 0
+
+
+def _is_stretched(own: Row[Feature]) -> bool:
+    """A space of justified prose is as wide as the next, and the rows around it soon cross it."""
+    even = max(own[Feature.as_before], own[Feature.as_after]) >= _EVEN
+    aligned = max(own[Feature.starts], own[Feature.ends]) >= _COLUMN
+    in_prose = own[Feature.rows] > 0 and own[Feature.closed] > 0 and not aligned
+    return even and in_prose and own[Feature.gap] <= _STRETCHED and own[Feature.ruled] == 0

@@ -41,6 +41,7 @@ _PROBES = 8  # on each side of a region's box
 _SMALLEST, _HIGHEST, _WIDEST = 30, 170, 400
 _LOWEST_BAND = 55
 _WEAKEST = EVEN - 3 * LOGIT // 2
+_CLEARED = EVEN - LOGIT // 2  # the logit from which a line holds its ink
 _UNSEEN = -128  # in place of the detector's output where it did not look
 
 
@@ -111,7 +112,7 @@ def _clear_band(
 ) -> None:
     """A step for each region of each band. Several may clear one pixel."""
     band, frame = bands[row // _SLICES], frames[bands[row // _SLICES, Band.image]]
-    likely = proposals[row // _SLICES, Proposal.logit] >= EVEN
+    likely = proposals[row // _SLICES, Proposal.logit] >= _CLEARED
     if not chosen[row // _SLICES] or not likely or frame[Strided.width] == 1:
         return
     cos, sin = cosine(band[Band.angle]), sine(band[Band.angle])
