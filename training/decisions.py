@@ -14,7 +14,6 @@ from gputext.fitting import boosting
 from gputext.fitting.boosting import TrainingSet
 from gputext.fitting.labels import Example
 from gputext.fitting.sampling import SAMPLERS, logits_of, run_until
-from gputext.methods.contrast.context import EVEN
 from gputext.methods.contrast.features import DECISIONS
 from gputext.methods.contrast.model import Model
 from training import examples, hardness
@@ -29,26 +28,31 @@ class Plan(NamedTuple):
 
     trees: int
     rate: float
-    mark: int = 0
+    mark: float = 0
     rising: tuple[str, ...] = ()
     falling: tuple[str, ...] = ()
 
 
 PLANS = {
-    "text_kernel": Plan(160, 0.12, -EVEN, ("mask_logit", "peak", "duplicate_logit")),
-    "leftover": Plan(60, 0.15, -EVEN, ("far", "near")),
-    "hard": Plan(80, 0.15, -LOGIT),
-    "component": Plan(150, 0.22),
-    "space": Plan(100, 0.22, -LOGIT, rising=("gap", "of_narrow")),
-    "end": Plan(140, 0.2, rising=("gap", "pixels", "of_height")),
+    "text_kernel": Plan(160, 0.12, -2.8, ("mask_logit", "peak", "duplicate_logit")),
+    "leftover": Plan(60, 0.15, -2.8, ("far", "near")),
+    "hard": Plan(80, 0.15, -0.3),
+    "component": Plan(150, 0.22, 0.1),
+    "space": Plan(100, 0.22, -1.2, rising=("gap", "of_narrow")),
+    "end": Plan(140, 0.2, -0.8, rising=("gap", "pixels", "of_height")),
     "line": Plan(
         400,
         0.07,
+        0.2,
         rising=("proposal", "mask_logit", "text_logit", "duplicates", "unshared", "best_neighbour"),
     ),
     "page": Plan(30, 0.15, rising=("best", "total")),
     "join": Plan(
-        260, 0.12, rising=("heights", "blocked", "closed"), falling=("ruled", "starts", "ends")
+        260,
+        0.12,
+        -0.3,
+        rising=("heights", "blocked", "closed"),
+        falling=("ruled", "starts", "ends"),
     ),
 }
 
@@ -128,7 +132,7 @@ def _grow(model: Model, name: str, samples: TrainingSet, seed: int) -> Model:
     trees, expected = boosting.grow(
         samples, plan.trees, plan.rate, seed=seed, monotone_constraints=signs
     )
-    trees[0, LEAVES:] -= plan.mark
+    trees[0, LEAVES:] -= round(plan.mark * LOGIT)
     passed, wanted = logits_of(trees, samples.features) >= 0, samples.targets > 0
     yes, no = (
         np.average(passed[rows], weights=samples.weights[rows]) for rows in (wanted, ~wanted)

@@ -137,15 +137,16 @@ def ends(state: State, example: Example) -> TrainingSet:
 
 
 def lines(state: State, example: Example) -> TrainingSet:
-    """Does the segment follow a line, or hold the mask's letters? On paper, a false yes costs less."""
-    features, targets, weights = _lines(state, example)
+    """Is the segment text? A false yes costs more on a picture than on paper."""
+    features, targets, weights = _on_lines(state, example)
     on_picture = features[:, LineFeature.paper] < PLAIN
     return TrainingSet(
         features, targets, weights * np.where(on_picture & (targets == 0), _FALSE, 1)
     )
 
 
-def _lines(state: State, example: Example) -> TrainingSet:
+def _on_lines(state: State, example: Example) -> TrainingSet:
+    """Does the segment follow a line, or hold the mask's letters?"""
     features = state.scores.features
     inked = np.zeros(len(features), bool)
     if example.mask is not None:

@@ -52,18 +52,8 @@ def settle_claims(
     backend, run, count, logits = context.backend, context.backend.run, len(table), judged.logits
     spots, shapes = backend.table(count, Spot), backend.table(count, Band)
     claims, shares = backend.table(count, Claim), backend.table(len(judged.totals), Share)
-    run(
-        _claim,
-        count,
-        table,
-        judged.features,
-        logits,
-        lines.table,
-        lines.bands,
-        claims,
-        spots,
-        shapes,
-    )
+    inks = table, judged.features, logits
+    run(_claim, count, *inks, lines.table, lines.bands, claims, spots, shapes)
     run(_contest, count, nearest(backend, spots, _RIVALS), table, shapes, claims)
     run(_give_up, count, logits, claims, table, shares)
     return Claims(claims, shares)
