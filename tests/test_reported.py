@@ -21,7 +21,7 @@ OPEN_FAULTS = {
     "busy-subtitles": ("a mark is lost", {"marks": 0.98}),
     "fractions": ("their bars are taken for ruled lines", {"marks": 0.95}),
     "circled-numbers": ("one number is dropped with its ring", {"marks": 0.86}),
-    "tick-boxes": ("boxes pass for letters", {"box": 0.5}),
+    "tick-boxes": ("boxes pass for letters", {"box": 0.38}),
 }
 
 

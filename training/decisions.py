@@ -38,7 +38,7 @@ PLANS = {
     "leftover": Plan(60, 0.15, -2.8, ("far", "near")),
     "hard": Plan(80, 0.15, -0.3),
     "component": Plan(150, 0.22, 0.1),
-    "space": Plan(100, 0.22, -1.2, rising=("gap", "of_narrow")),
+    "space": Plan(140, 0.22, -0.6, rising=("gap", "of_narrow")),
     "end": Plan(140, 0.2, -0.8, rising=("gap", "pixels", "of_height")),
     "line": Plan(
         400,

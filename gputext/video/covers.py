@@ -14,7 +14,7 @@ from gputext.tables import Array
 
 HOLD = 0.4  # seconds before and after a line was found, for its fades and the frames that miss it
 
-_SLACK = 1 / 20  # of a patch's height, by which it may stick out of a cover: a part of its margin
+_SLACK = 1 / 8  # of a patch's height, by which it may stick out of a cover: a part of its margin
 _ALIKE = 0.6  # of a cover's area, that a patch must fill to keep it there
 
 

@@ -137,6 +137,8 @@ class GapFeature(Columns):
     before = "the gap before"
     after = "the gap after"
     pitch = "the distance between the glyphs' middles"
+    of_pitch_before = "that distance beside the one before, which it equals among digits"
+    of_pitch_after = "that distance beside the one after"
     left_width = "the width of the glyph before"
     left_top = "the top of the glyph before"
     left_foot = "the foot of the glyph before"

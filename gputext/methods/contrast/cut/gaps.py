@@ -90,6 +90,16 @@ def _measure_width(
     own[Feature.of_after] = percent(gap, own[Feature.after] * size // 100 + blur)
     between = gap + (own[Feature.left_width] + own[Feature.right_width]) * size // 200
     own[Feature.pitch] = percent(between, spacing[Spacing.width] + spacing[Spacing.gap])
+    if row > first:
+        own[Feature.of_pitch_before] = percent(_pitch(glyphs, row), _pitch(glyphs, row - 1))
+    if row + 1 < end:
+        own[Feature.of_pitch_after] = percent(_pitch(glyphs, row), _pitch(glyphs, row + 1))
+
+
+def _pitch(glyphs: Table[Extent], row: Int) -> Int:
+    """From the middle of the glyph before one to its own."""
+    left, right = glyphs[row - 1], glyphs[row]
+    return (right[Extent.u0] + right[Extent.u1] - left[Extent.u0] - left[Extent.u1]) // 2
 
 
 def _measure_glyphs(
