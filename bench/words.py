@@ -9,17 +9,11 @@ Spared  Of the words just before and after those, the share that it leaves untou
 Times are CPU time on one thread, for finding and reading a page.
 """
 
-import importlib.util
 import os
 import re
-import sys
 import time
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
-from unittest import mock
 
 import numpy as np
 
@@ -28,36 +22,10 @@ from bench import pdf_pages
 from bench.figures import match_tokens, match_words
 from bench.pdf_pages import Layer, plain
 from bench.speed.measuring import hardware, print_table
-from gputext.ocr import engines, lines
 from gputext.results.boxes import bands_of
-
-Reader = Callable[[gputext.Result, np.ndarray], gputext.Result]
 
 PATTERN = r"\d{2,}|\bthe\b|tion"
 _SLACK = 0.15  # of a word's height, by which a character's middle may lie outside it
-
-
-def reader(engines: ModuleType, lines: ModuleType, name: str) -> Reader:
-    engine = engines.engine_of(name)
-
-    def read(result: gputext.Result, image: np.ndarray) -> gputext.Result:
-        lines.read_lines([contents := replace(result._found)], [image], engine)
-        return gputext.Result(contents)
-
-    return read
-
-
-def earlier_reader(checkout: Path, name: str) -> Reader:
-    """The reading code of a checkout of 0.3.0, to be given the lines that this one finds."""
-    modules = []
-    with mock.patch.dict(sys.modules):
-        for part in "engines", "lines":
-            path = checkout / "gputext" / "ocr" / f"{part}.py"
-            spec = importlib.util.spec_from_file_location(f"gputext.ocr.{part}", path)
-            modules.append(importlib.util.module_from_spec(spec))
-            sys.modules[spec.name] = modules[-1]
-            spec.loader.exec_module(modules[-1])
-    return reader(*modules, name)
 
 
 def share_placed(words: gputext.Boxes, layer: Layer) -> float:
@@ -105,39 +73,26 @@ def main() -> None:
     parser = pdf_pages.command("bench.words", __doc__)
     parser.add_argument("--scan", action="store_true", help="as a cheap scanner gives the pages")
     parser.add_argument("--read", default="rapidocr", metavar="ENGINE")
-    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="of 0.3.0, to take turns")
     args = parser.parse_args()
-    readers = {"This": reader(engines, lines, args.read)}
-    if args.against:
-        readers["0.3.0"] = earlier_reader(args.against, args.read)
-    keep = ["ink"] * engines.engine_of(args.read).takes_ink
-    gputext.detect(Path(__file__).parents[1] / "notebooks/samples/receipt.png", backend="numpy")
+    options = {"backend": "numpy", "keep": (), "read": args.read, "workers": 1}
+    gputext.detect(Path(__file__).parents[1] / "notebooks/samples/receipt.png", **options)
 
-    totals, placed = {name: Counter() for name in readers}, []
+    total, placed = Counter(), []
     for path in pdf_pages.pages(args.data, args.limit):
         image, layer = pdf_pages.picture(path, args.dpi, args.scan)
         pixels, start = np.asarray(image), cpu_seconds()
-        found = gputext.detect(pixels, backend="numpy", keep=keep)
-        finding = cpu_seconds() - start
-        for name, read in readers.items():
-            start = cpu_seconds()
-            result = read(found, pixels)
-            totals[name].update(pages=1, seconds=finding + cpu_seconds() - start)
-            totals[name].update(count_read(result.text, layer))
-            if result.words.text:
-                placed.append(share_placed(result.words, layer))
-                totals[name].update(count_redacted(result, layer))
+        result = gputext.detect(pixels, **options)
+        total.update(pages=1, seconds=cpu_seconds() - start)
+        total.update(count_read(result.text, layer))
+        if result.words.text:
+            placed.append(share_placed(result.words, layer))
+            total.update(count_redacted(result, layer))
 
-    rows = []
-    for name, total in totals.items():
-        shares = [total["read"] / total["runs"], total["exact"] / total["words"]]
-        if total["matched"]:
-            shares += np.median(placed), total["leaked"] / total["matched"]
-            shares.append(total["spared"] / total["beside"])
-        cells = [f"{share:.4f}" for share in shares] + [""] * (5 - len(shares))
-        rows.append([name, total["pages"], *cells, total["seconds"] / total["pages"]])
+    shares = [total["read"] / total["runs"], total["exact"] / total["words"], np.median(placed)]
+    shares += total["leaked"] / max(total["matched"], 1), total["spared"] / max(total["beside"], 1)
+    row = [total["pages"], *(f"{share:.4f}" for share in shares), total["seconds"] / total["pages"]]
     print(hardware())
-    print_table(["Code", "Pages", "Read", "Exact", "Placed", "Leaked", "Spared", "Seconds"], rows)
+    print_table(["Pages", "Read", "Exact", "Placed", "Leaked", "Spared", "Seconds"], [row])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import zlib
 from pathlib import Path
 
-NEVER_FITTED = "forms", "curved", "cases", "reported", "everyday"
+NEVER_FITTED = "forms", "curved", "cases", "reported", "everyday", "ordinary"
 MORE = "more"  # the folder of DATA that has further images of some sets
 
 
