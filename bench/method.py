@@ -10,6 +10,7 @@ import gputext
 from gputext import backends
 from gputext.backends.columns import TILE
 from gputext.found import Request
+from gputext.layout.assembly import assemble
 from gputext.methods.contrast.fates import Fate, trace
 from gputext.methods.contrast.find.tiles import Tile
 from gputext.methods.contrast.state import State
@@ -115,6 +116,8 @@ def panels(image: Image.Image) -> Iterator[tuple[str, str, Image.Image]]:
     state, loaded = State(), BACKEND.load([np.asarray(image)])
     for _ in METHOD.stages(BACKEND, loaded, Request(explain=True), state):
         pass
+    words = state.text, state.glyphs.table, state.links
+    state.word_scores = assemble(BACKEND, *words, METHOD.min_score, "auto").scores
     result = gputext.detect(image, method=METHOD, explain=True)
     yield "The image", "A network reads it at half size, and at each half of that.", image
     yield (

@@ -8,7 +8,7 @@ from gputext.backends.cupy.launch import Kernels
 from gputext.backends.protocol import Groups
 from gputext.tables import Array
 
-_FEW = 1 << 14  # keys compared all with all, to spare a sort and its wait; not timed on a GPU
+_FEW = 1 << 14  # keys compared all with all, to spare a sort and its wait
 
 _kernels = Kernels("sets.cu")
 
