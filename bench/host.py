@@ -41,7 +41,7 @@ def main() -> None:
 def _measure(count: int, rounds: int) -> tuple[int, int, int, float]:
     images = [pages.poster(800, 600, seed) for seed in range(count)]
     backend, request = choose("cupy"), Request(keep=("mask", "ink"))
-    images = [*map(backend.send_ahead, images)]  # as the threads that decode them do
+    images = [*map(backend.pin, images)]  # as the threads that decode them do
 
     def find() -> None:
         pipeline.find(images, Contrast(), backend, request)

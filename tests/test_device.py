@@ -100,7 +100,7 @@ def test_planes_are_packed_closely_and_apart(cupy):
     assert claims.sum() == ((width + 1) * (height + 1)).sum() > claims.size / 1.25
 
 
-def test_the_decoding_threads_send_large_images_ahead(cupy, monkeypatch):
+def test_the_decoding_threads_fill_the_pinned_buffers(cupy, monkeypatch):
     from gputext.backends.cupy import transfers
 
     def noted(arrays, pinned_like=transfers._pinned_like):

@@ -101,12 +101,10 @@ def test_pinned_memory_is_bounded_and_the_rest_goes_without(cupy, alone, monkeyp
     monkeypatch.setattr(transfers, "_MOST_PINNED", most)
     monkeypatch.setattr(transfers, "_WORTH_A_COPY", 1)
     for size in (1 << 13, 1 << 12, 1 << 14):  # blocks kept for reuse make way for other sizes
-        held = [transfers._pinned_bytes(size) for _ in range(9)]
+        held = [transfers.pin(np.zeros(size, np.uint8)) for _ in range(9)]
         assert sum(array.nbytes for array in held if transfers._is_pinned(array)) == most
         del held
-    assert (
-        plain(find([*map(transfers.send_ahead, IMAGES)], "cupy", method=Recording(most=9))) == alone
-    )
+    assert plain(find([*map(transfers.pin, IMAGES)], "cupy", method=Recording(most=9))) == alone
     assert sum(block.size for block in transfers._blocks) <= most
 
 

@@ -288,8 +288,8 @@ class Packing(Protocol):
 
 
 class DeviceBackend(Backend, Protocol):
-    def send_ahead(self, array: Array) -> Array:
-        """The array, or a view of it that `load` finds uploaded. Any thread may call this."""
+    def pin(self, array: Array) -> Array:
+        """The array, or a copy that `load` takes in without copying. Any thread may call this."""
 
     def pack(
         self, mask: Array | None, ink: Array | None, shapes: Sequence[tuple[int, int]]

@@ -86,7 +86,7 @@ class _Stream:
         self, jobs: Iterable[_Job | Result], pool: Executor, workers: int
     ) -> Iterator[Result]:
         room = pipeline.batch_pixels(self._backend)
-        loaded = self._map(self._load_and_send, ([job] for job in jobs), pool, _most_pages(), room)
+        loaded = self._map(self._load_pinned, ([job] for job in jobs), pool, _most_pages(), room)
         for batch in _gather(loaded, room, _BATCH_SECONDS, repeat(math.inf)):
             yield from self._examine(batch, workers)
             batch.clear()
@@ -146,11 +146,11 @@ class _Stream:
             job if isinstance(job, Result) else self._load(job) for job in task if not self._stopped
         ]
 
-    def _load_and_send(self, task: _Task) -> list[LoadedPage | Result]:
+    def _load_pinned(self, task: _Task) -> list[LoadedPage | Result]:
         """So that the GPU does not wait while one thread copies a whole batch."""
-        send = cast(DeviceBackend, self._backend).send_ahead
+        pin = cast(DeviceBackend, self._backend).pin
         return [
-            page._replace(pixels=send(page.pixels)) if isinstance(page, LoadedPage) else page
+            page._replace(pixels=pin(page.pixels)) if isinstance(page, LoadedPage) else page
             for page in self._load_all(task)
         ]
 

@@ -83,9 +83,9 @@ class CupyBackend:
         refuse_after_fork()
         self._device = cupy.cuda.Device().id
 
-    def send_ahead(self, array: Array) -> Array:
+    def pin(self, array: Array) -> Array:
         with cupy.cuda.Device(self._device):  # a new thread would start CUDA on the first GPU
-            return transfers.send_ahead(array)
+            return transfers.pin(array)
 
     def placed(self, array: Array) -> AbstractContextManager[object]:
         refuse_after_fork()

@@ -14,7 +14,9 @@ from gputext.tables import Array
 
 _ALIGNMENT = 64
 _WORTH_A_COPY = 1 << 18  # bytes. Smaller images are quicker to gather than to send one by one
-_MOST_PINNED = 1 << 30  # bytes in a process, in use or kept for reuse
+# Bytes in a process, in use or kept for reuse. Four batches in colour must fit, since to pin memory
+# anew takes longer than to find the text in it.
+_MOST_PINNED = 2 << 30
 _SENT_AT_ONCE = 1 << 16  # bytes that CUDA takes from ordinary memory without waiting for the device
 _OUT_OF_MEMORY = 2  # a value of cudaError_t
 
@@ -38,7 +40,7 @@ def load(arrays: Sequence[Array]) -> Images:
     """Device arrays stay where they are. Host arrays set off on a side stream."""
     shapes = [array.shape[:2] for array in arrays]
     if isinstance(arrays[0], np.ndarray):
-        side = _side_stream(cupy.cuda.Device().id, "load")
+        side = _side_stream(cupy.cuda.Device().id)
         # The pool may hand the side stream a block that kernels queued earlier still read.
         side.wait_event(cupy.cuda.get_current_stream().record())
         with side:
@@ -55,14 +57,15 @@ def load(arrays: Sequence[Array]) -> Images:
 
 
 def _upload(arrays: Sequence[Array]) -> tuple[list[Array], list[int]]:
-    """Send in one copy all that `send_ahead` has not. Gives each array's address on the device."""
-    device = cupy.cuda.Device().id
-    copies = [getattr(array, "copies", {}).get(device) for array in arrays]
-    loose = [array for array, copy in zip(arrays, copies, strict=True) if copy is None]
-    gathered, views = _pinned_copies(loose)
-    joint = _send(gathered)
+    """What `pin` made goes as it is, and all the rest in one copy. Gives each array's address."""
+    loose = [array for array in arrays if not _is_pinned(array)]
+    gathered, views = _pinned_like(loose)
+    for view, array in zip(views, loose, strict=True):
+        view[...] = array
+    joint, own = _send(gathered), [_send(each) for each in arrays if _is_pinned(each)]
     in_joint = (joint.data.ptr + view.ctypes.data - gathered.ctypes.data for view in views)
-    return [joint, *copies], [next(in_joint) if own is None else own.data.ptr for own in copies]
+    in_own = (array.data.ptr for array in own)
+    return [joint, *own], [next(in_own if _is_pinned(each) else in_joint) for each in arrays]
 
 
 def _send(array: Array) -> Array:
@@ -73,32 +76,14 @@ def _send(array: Array) -> Array:
     return sent
 
 
-class _Sent(np.ndarray):
-    """A view of a host array that is also on a device."""
-
-    copies: dict[int, Array]  # by device
-
-
-def send_ahead(array: Array) -> Array:
-    """Wait until the image is up, so that a few pinned blocks serve any number of images."""
+def pin(array: Array) -> Array:
     if not isinstance(array, np.ndarray) or array.nbytes < _WORTH_A_COPY:
         return array
-    device, sent = cupy.cuda.Device().id, array.view(_Sent)
-    _, (pinned,) = _pinned_copies([array])
-    with _side_stream(device, "ahead") as stream:
-        try:
-            sent.copies = {device: _send(pinned)}
-        except MemoryError:
-            return array
-        stream.record().synchronize()
-    return sent
-
-
-def _pinned_copies(arrays: Sequence[Array]) -> tuple[Array, list[Array]]:
-    gathered, views = _pinned_like(arrays)
-    for view, array in zip(views, arrays, strict=True):
-        view[...] = array
-    return gathered, views
+    _, (pinned,) = _pinned_like([array])
+    if not _is_pinned(pinned):
+        return array
+    pinned[...] = array
+    return pinned
 
 
 def _is_pinned(array: Array) -> bool:
@@ -177,6 +162,5 @@ _pool = cupy.cuda.PinnedMemoryPool(_new_block)
 
 
 @functools.cache
-def _side_stream(device: int, purpose: str) -> Any:
-    """CuPy keeps each stream's memory apart, so one purpose never takes another's busy block."""
+def _side_stream(device: int) -> Any:
     return cupy.cuda.Stream(non_blocking=True)
