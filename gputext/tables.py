@@ -84,7 +84,7 @@ def namespace(array: Array) -> Any:
 
 
 def on_host(array: Array) -> Array:
-    return np.asarray(array) if isinstance(array, np.ndarray) else array.get()
+    return array if isinstance(array, np.ndarray) else array.get()
 
 
 def clamp(value: Int, low: Int, high: Int) -> Int:

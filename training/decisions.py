@@ -34,23 +34,23 @@ class Plan(NamedTuple):
 
 
 PLANS = {
-    "text_kernel": Plan(160, 0.12, -2.8, ("mask_logit", "peak", "duplicate_logit")),
-    "leftover": Plan(60, 0.15, -2.8, ("far", "near")),
-    "hard": Plan(80, 0.15, -0.3),
-    "component": Plan(150, 0.22, 0.1),
-    "space": Plan(140, 0.22, -0.6, rising=("gap", "of_narrow")),
-    "end": Plan(140, 0.2, -0.8, rising=("gap", "pixels", "of_height")),
+    "text_kernel": Plan(160, 0.12, mark=-2.8, rising=("mask_logit", "peak", "duplicate_logit")),
+    "leftover": Plan(60, 0.15, mark=-2.8, rising=("far", "near")),
+    "hard": Plan(80, 0.15, mark=-0.3),
+    "component": Plan(150, 0.22, mark=0.1),
+    "space": Plan(140, 0.22, mark=-0.6, rising=("gap", "of_narrow")),
+    "end": Plan(140, 0.2, mark=-0.8, rising=("gap", "pixels", "of_height")),
     "line": Plan(
         400,
         0.07,
-        0.2,
+        mark=0.2,
         rising=("proposal", "mask_logit", "text_logit", "duplicates", "unshared", "best_neighbour"),
     ),
     "page": Plan(30, 0.15, rising=("best", "total")),
     "join": Plan(
         260,
         0.12,
-        -0.3,
+        mark=-0.3,
         rising=("heights", "blocked", "closed"),
         falling=("ruled", "starts", "ends"),
     ),

@@ -44,7 +44,7 @@ from gputext.tables import (
 USUAL_MAX_GAP = 1560  # the `max_gap` at which the trees were fitted
 
 # In hundredths of a line's height.
-_LEAST_SPACE = 18
+_LEAST_SPACE = 18  # a narrower gap lies within a word
 _NARROWEST = 36  # a gap within a segment that the trees are asked about
 _WIDEST = 400  # a gap between two segments that they are asked about
 _NO_GAP = 500  # stands for the gap past a segment's end

@@ -99,9 +99,10 @@ class Contrast:
     ) -> Iterator[str]:
         """Fill in `state`, and name each fitted decision once it is made, so fitting can stop."""
         fitted = (self.model or shipped()).on(backend)
-        pyramids = backend.contrast.pyramids(images)
-        told = request.mode, request.lines is not None, request.explain
-        state.context = Context(backend, images, pyramids, fitted, *told)
+        pyramids, is_given = backend.contrast.pyramids(images), request.lines is not None
+        state.context = Context(
+            backend, images, pyramids, fitted, request.mode, is_given, request.explain
+        )
         if request.lines is None:
             state.found = yield from self._find_lines(state, request.quick)
         else:

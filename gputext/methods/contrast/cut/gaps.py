@@ -90,10 +90,11 @@ def _measure_width(
     own[Feature.of_after] = percent(gap, own[Feature.after] * size // 100 + blur)
     between = gap + (own[Feature.left_width] + own[Feature.right_width]) * size // 200
     own[Feature.pitch] = percent(between, spacing[Spacing.width] + spacing[Spacing.gap])
+    pitch = _pitch(glyphs, row)
     if row > first:
-        own[Feature.of_pitch_before] = percent(_pitch(glyphs, row), _pitch(glyphs, row - 1))
+        own[Feature.of_pitch_before] = percent(pitch, _pitch(glyphs, row - 1))
     if row + 1 < end:
-        own[Feature.of_pitch_after] = percent(_pitch(glyphs, row), _pitch(glyphs, row + 1))
+        own[Feature.of_pitch_after] = percent(pitch, _pitch(glyphs, row + 1))
 
 
 def _pitch(glyphs: Table[Extent], row: Int) -> Int:

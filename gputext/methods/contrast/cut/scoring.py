@@ -33,6 +33,7 @@ from gputext.tables import (
 
 _NEIGHBOURS = 6
 _REACH = 4  # heights around a line in which others speak for it or against it
+_ALIGNED = 25  # hundredths of its height, by which a line may be off another's row or column
 _UNSEEN = 3 * LOGIT  # for a line that was too sure to be shown to the classifier
 _NO_LINE = -LOGIT  # below the logit of any line that was cut out
 
@@ -222,7 +223,8 @@ def _is_aligned(band: Row[Band], other: Row[Band]) -> Int:
     """1 if another shares a band's row, or its middle or one of its ends."""
     u, v = locate(band, other[Band.x], other[Band.y])
     ends = abs(abs(u) - abs(band[Band.length] - other[Band.length]) // 2)
-    return Int(4 * min(abs(v), min(abs(u), ends)) < band[Band.height])
+    off = min(abs(v), min(abs(u), ends))
+    return Int(100 * off < _ALIGNED * band[Band.height])
 
 
 def _lies_in(band: Row[Band], other: Row[Band]) -> bool:
